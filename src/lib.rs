@@ -1,0 +1,8 @@
+//! A model checker for dynamic epistemic logic that says why.
+
+#[macro_use]
+mod util;
+
+pub mod logic;
+pub mod source;
+pub mod spec;

@@ -1,0 +1,308 @@
+//! A system: agents, finite variables, the initial worlds, what is seen, actions and a protocol.
+
+use std::sync::Arc;
+
+use super::term::{Binder, Call, Observable, Set, Subsets, Term};
+use crate::source::Span;
+
+index!(
+    /// An agent, by seat. As a value, an agent is the member of [`SortId::HOLDER`] with the same number.
+    Agent
+);
+index!(
+    /// A sort of named values.
+    SortId
+);
+index!(ArrayId);
+index!(
+    /// One element of one array.
+    Var
+);
+index!(ActionId);
+
+impl SortId {
+    /// The agents, followed by the other holders.
+    pub const HOLDER: SortId = SortId(0);
+    /// The one sort whose members may be interchangeable.
+    pub const CARD: SortId = SortId(1);
+    pub const CATEGORY: SortId = SortId(2);
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Type {
+    Bool,
+    Int,
+    Named(SortId),
+    Set(SortId),
+}
+
+/// The values that a variable, an index or a parameter can take.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Domain {
+    /// Both ends included, and never empty.
+    Range(i64, i64),
+    /// Sorted, without repeats, and never empty.
+    List(Arc<[i64]>),
+}
+
+impl Domain {
+    pub fn size(&self) -> u64 {
+        match self {
+            Domain::Range(low, high) => high.abs_diff(*low).saturating_add(1),
+            Domain::List(values) => values.len() as u64,
+        }
+    }
+
+    /// The value in a given place.
+    pub fn value(&self, place: u64) -> i64 {
+        match self {
+            Domain::Range(low, _) => low.wrapping_add(place as i64),
+            Domain::List(values) => values[place as usize],
+        }
+    }
+
+    pub fn place(&self, value: i64) -> Option<u64> {
+        match self {
+            Domain::Range(low, high) => (*low..=*high).contains(&value).then(|| value.abs_diff(*low)),
+            Domain::List(values) => values.binary_search(&value).ok().map(|place| place as u64),
+        }
+    }
+
+    pub fn values(&self) -> impl Iterator<Item = i64> + '_ {
+        (0..self.size()).map(|place| self.value(place))
+    }
+
+    /// How many bits hold a place.
+    pub fn bits(&self) -> u32 {
+        u64::BITS - (self.size() - 1).leading_zeros()
+    }
+}
+
+/// An array of variables, numbered from `first` with the last index running fastest.
+#[derive(Clone, Debug)]
+pub struct Array {
+    pub first: Var,
+    pub indices: Vec<(Type, Domain)>,
+    pub ty: Type,
+    pub domain: Domain,
+    /// The initial value, with the indices in slots 0, 1 and so on. It may read other variables.
+    pub initial: Option<Term>,
+    /// For an array that `initially` reads: the array whose first values it keeps for ever.
+    pub remembers: Option<ArrayId>,
+    pub span: Span,
+}
+
+impl Array {
+    pub fn len(&self) -> usize {
+        self.indices.iter().map(|(_, domain)| domain.size() as usize).product()
+    }
+
+    pub fn vars(&self) -> impl Iterator<Item = Var> + use<> {
+        (self.first.index()..self.first.index() + self.len()).map(Var::new)
+    }
+
+    pub fn element(&self, indices: &[i64]) -> Option<Var> {
+        let mut offset = 0;
+        for ((_, domain), &index) in self.indices.iter().zip(indices) {
+            offset = offset * domain.size() + domain.place(index)?;
+        }
+        Some(Var::new(self.first.index() + offset as usize))
+    }
+
+    pub fn indices_of(&self, var: Var) -> Vec<i64> {
+        let mut offset = u64::from(var.0 - self.first.0);
+        let mut indices = vec![0; self.indices.len()];
+        for (index, (_, domain)) in indices.iter_mut().zip(&self.indices).rev() {
+            *index = domain.value(offset % domain.size());
+            offset /= domain.size();
+        }
+        indices
+    }
+}
+
+/// Exactly `count` of these variables start with this value. A deal is a list of these, in which each
+/// pair of a variable and a value that it may start with stands once.
+#[derive(Clone, Debug)]
+pub struct Quota {
+    pub vars: Vec<Var>,
+    pub value: i64,
+    pub count: usize,
+}
+
+/// A relation written out over the worlds of a model or the events of an event model.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Drawn {
+    /// The class of each.
+    Classes(Vec<u32>),
+    /// The successors of each.
+    Arrows(Vec<Vec<u32>>),
+}
+
+/// A statement about the whole game, or a part of an action.
+#[derive(Clone, Debug)]
+pub enum Rule {
+    /// An initial condition, or a precondition.
+    Require(Term),
+    /// What agents always see, or what they learn in a step.
+    Observe(Set, Vec<Observable>),
+    If(Term, Vec<Rule>, Vec<Rule>),
+    For(Binder, Vec<Rule>),
+    Assign {
+        array: ArrayId,
+        indices: Vec<Term>,
+        value: Term,
+        span: Span,
+    },
+    /// These agents see the parameter with this number.
+    SeenBy(usize, Set),
+    MissedBy(Set),
+    MistakenBy(Set, Call),
+}
+
+#[derive(Clone, Debug)]
+pub enum Range {
+    Values(Domain),
+    Sets(Subsets),
+}
+
+#[derive(Clone, Debug)]
+pub struct Parameter {
+    pub ty: Type,
+    pub range: Range,
+    /// Whether only the agents named by [`Rule::SeenBy`] see it.
+    pub hidden: bool,
+    /// Whether it is out of the actor's hands.
+    pub chance: bool,
+}
+
+/// An action. Its rules find the arguments in slots 0, 1 and so on.
+#[derive(Clone, Debug)]
+pub struct Action {
+    pub parameters: Vec<Parameter>,
+    pub actor: Option<Actor>,
+    pub rules: Vec<Rule>,
+    /// For an event model written out: each agent's relation on the values of its one hidden parameter.
+    pub drawn: Option<Vec<Drawn>>,
+    pub span: Span,
+}
+
+/// Whose step it is.
+#[derive(Clone, Copy, Debug)]
+pub enum Actor {
+    /// The heading starts with an argument that is an agent.
+    FirstArgument,
+    /// The heading starts with an agent's name.
+    Always(Agent),
+}
+
+/// A protocol, with its routines written in place.
+#[derive(Clone, Debug)]
+pub enum Program {
+    Step(Call),
+    Test(Term),
+    Sequence(Vec<Program>),
+    Either(Vec<Program>),
+    Choose(Binder, Box<Program>),
+    If(Term, Box<Program>, Box<Program>),
+    For(Binder, Box<Program>),
+    Loop(Span, Box<Program>),
+    Turn(Box<Program>),
+    Break,
+    Stop,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct System {
+    pub agents: usize,
+    /// In order of their first variables.
+    pub arrays: Vec<Array>,
+    pub quotas: Vec<Quota>,
+    /// Initial conditions and observations: only `Require`, `Observe`, `If` and `For`, all factual.
+    pub rules: Vec<Rule>,
+    /// For a model written out: the variable that names the world, and each agent's relation on its values.
+    pub drawn: Option<(Var, Vec<Drawn>)>,
+    pub actions: Vec<Action>,
+    /// With none, any step may come at any time.
+    pub protocol: Option<Program>,
+    /// The members of [`SortId::CARD`], by category.
+    pub categories: Vec<Arc<[i64]>>,
+    /// Where to point when there is no initial world.
+    pub span: Span,
+}
+
+impl System {
+    pub fn array(&self, id: ArrayId) -> &Array {
+        &self.arrays[id.index()]
+    }
+
+    pub fn action(&self, id: ActionId) -> &Action {
+        &self.actions[id.index()]
+    }
+
+    pub fn variables(&self) -> usize {
+        self.arrays.last().map_or(0, |array| array.first.index() + array.len())
+    }
+
+    pub fn array_of(&self, var: Var) -> ArrayId {
+        ArrayId::new(self.arrays.partition_point(|array| array.first <= var) - 1)
+    }
+
+    pub fn domain(&self, var: Var) -> &Domain {
+        &self.array(self.array_of(var)).domain
+    }
+}
+
+impl Rule {
+    /// Calls `visit` on this rule and on every rule inside it.
+    pub fn walk<'a>(&'a self, visit: &mut dyn FnMut(&'a Rule)) {
+        visit(self);
+        match self {
+            Rule::If(_, then, otherwise) => then.iter().chain(otherwise).for_each(|rule| rule.walk(visit)),
+            Rule::For(_, body) => body.iter().for_each(|rule| rule.walk(visit)),
+            _ => {}
+        }
+    }
+
+    /// Calls `visit` on the outermost terms of this rule and of the rules inside it.
+    pub fn terms<'a>(&'a self, visit: &mut dyn FnMut(&'a Term)) {
+        self.walk(&mut |rule| match rule {
+            Rule::Require(term) | Rule::If(term, ..) => visit(term),
+            Rule::Observe(agents, values) => {
+                agents.terms(visit);
+                values.iter().for_each(|value| value.terms(visit));
+            }
+            Rule::For(binder, _) => binder.terms(visit),
+            Rule::Assign { indices, value, .. } => indices.iter().chain([value]).for_each(&mut *visit),
+            Rule::SeenBy(_, agents) | Rule::MissedBy(agents) => agents.terms(visit),
+            Rule::MistakenBy(agents, call) => {
+                agents.terms(visit);
+                call.terms(visit);
+            }
+        });
+    }
+}
+
+impl Program {
+    /// Calls `visit` on this program and on every program inside it.
+    pub fn walk<'a>(&'a self, visit: &mut dyn FnMut(&'a Program)) {
+        visit(self);
+        match self {
+            Program::Sequence(parts) | Program::Either(parts) => parts.iter().for_each(|part| part.walk(visit)),
+            Program::If(_, then, otherwise) => [then, otherwise].iter().for_each(|part| part.walk(visit)),
+            Program::Choose(_, body) | Program::For(_, body) | Program::Loop(_, body) | Program::Turn(body) => {
+                body.walk(visit)
+            }
+            Program::Step(_) | Program::Test(_) | Program::Break | Program::Stop => {}
+        }
+    }
+
+    /// Calls `visit` on the outermost terms of this program and of the programs inside it.
+    pub fn terms<'a>(&'a self, visit: &mut dyn FnMut(&'a Term)) {
+        self.walk(&mut |program| match program {
+            Program::Step(call) => call.terms(visit),
+            Program::Test(term) | Program::If(term, ..) => visit(term),
+            Program::Choose(binder, _) | Program::For(binder, _) => binder.terms(visit),
+            _ => {}
+        });
+    }
+}

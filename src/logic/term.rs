@@ -1,0 +1,367 @@
+//! Terms: typed formulas and expressions, with quantifiers, arrays and arguments still unexpanded.
+
+use std::sync::Arc;
+
+use num_bigint::BigInt;
+
+use super::system::{ActionId, ArrayId, Type};
+use crate::source::Span;
+
+index!(
+    /// A bound name's place in the environment. Two names in scope together never share one.
+    Slot
+);
+
+/// The code of `nobody` and `nothing`. The named values of a sort are numbered from 0, and `true` is 1.
+pub const NONE: i64 = -1;
+
+/// What a bound name stands for.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Value {
+    One(i64),
+    /// A set, sorted.
+    Many(Arc<[i64]>),
+}
+
+/// A formula or an expression. The span covers its text, so that explanations can quote it; it is empty for a
+/// term that nobody wrote.
+#[derive(Clone, Debug)]
+pub struct Term {
+    pub kind: Arc<Kind>,
+    pub ty: Type,
+    pub span: Span,
+}
+
+#[derive(Debug)]
+pub enum Kind {
+    Const(i64),
+    /// A literal beyond 64 bits, which can only be compared.
+    Big(BigInt),
+    /// A bound name. Its type may be [`Type::Set`].
+    Local(Slot),
+    /// An element of an array; a plain variable has no indices.
+    Var(ArrayId, Vec<Term>),
+    /// `table[code]` for a named value: a seat, a neighbour, a card's category or number. `None` is an error.
+    Lookup(Arc<[Option<i64>]>, Term),
+    /// A set as the argument of a step.
+    Set(Set),
+    Not(Term),
+    And(Vec<Term>),
+    Or(Vec<Term>),
+    /// Odd parity.
+    Xor(Vec<Term>),
+    Implies(Term, Term),
+    Iff(Term, Term),
+    /// The sum of numbers, or of truth values taken as 0 and 1.
+    Sum(Vec<Term>),
+    Arithmetic(Arithmetic, Term, Term),
+    Compare(Comparison, Term, Term),
+    If(Term, Term, Term),
+    In(Term, Set),
+    /// `array[i] == value` for all, some or none of the indices: what a holder has.
+    Holds {
+        array: ArrayId,
+        value: Term,
+        indices: Set,
+        amount: Amount,
+    },
+    Quantified(Quantifier, Binder, Term),
+    /// For the operators of one agent, the group is a list of one.
+    Modal(Modality, Set, Term),
+    KnowsValue(Term, Vec<Observable>),
+    Options(Term, Vec<Observable>),
+    Count(Vec<Observable>),
+    /// The inner term reads the arrays that keep initial values, in place of the present ones.
+    Initially(Term),
+    /// A box, or with `diamond` its dual.
+    After {
+        diamond: bool,
+        steps: Vec<Step>,
+        body: Term,
+    },
+    Legal(Call),
+    /// The unary operators have no `hold`.
+    Temporal {
+        path: Path,
+        operator: Temporal,
+        hold: Option<Term>,
+        goal: Term,
+        bound: Option<(Term, Unit)>,
+    },
+    Force {
+        agent: Term,
+        goal: Term,
+        bound: Option<(Term, Unit)>,
+    },
+    /// The body of a named formula, with `arguments` substituted. The span is that of the use.
+    Named {
+        arguments: Vec<Term>,
+        body: Term,
+    },
+    /// A substituted argument. The span is that of the parameter's name in the body.
+    Argument(Term),
+    /// Boolean quantification over variables, as in SMCDEL's format.
+    ForAllValues(Vec<Term>, Term),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Arithmetic {
+    Subtract,
+    Multiply,
+    Divide,
+    Remainder,
+    Min,
+    Max,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Comparison {
+    Equal,
+    Unequal,
+    Less,
+    AtMost,
+    Greater,
+    AtLeast,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Amount {
+    All,
+    Any,
+    None,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Quantifier {
+    ForAll,
+    Exists,
+    /// Also `count`, whose body is a truth value.
+    Sum,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Modality {
+    Knows,
+    Believes,
+    Possible,
+    Whether,
+    Everybody,
+    Common,
+    Distributed,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Path {
+    Every,
+    Some,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Temporal {
+    Next,
+    Always,
+    /// `eventually` and `reachable` too.
+    Until,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Unit {
+    Turns,
+    Steps,
+}
+
+/// `x in S where φ`.
+#[derive(Clone, Debug)]
+pub struct Binder {
+    pub slot: Slot,
+    pub domain: Set,
+    pub filter: Option<Term>,
+}
+
+/// An ordered collection. Only a `List` may have members that depend on the world, and only in `in` and `has`.
+#[derive(Clone, Debug)]
+pub enum Set {
+    /// A whole sort or category. Naming it singles out none of its members.
+    Fixed(Arc<[i64]>),
+    Range(Term, Term),
+    List(Vec<Term>),
+    /// The members of a term of type [`Type::Set`].
+    Members(Term),
+    /// `table[code]` for a named value: a category's cards, the agents after this one.
+    Lookup(Arc<[Arc<[i64]>]>, Term),
+    /// Each in turn, without repeats.
+    Union(Vec<Set>),
+    /// A collection of sets.
+    Subsets(Subsets),
+}
+
+/// The sets that take a number of members from each of some disjoint pools.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Subsets {
+    /// Each pool, with the least and the most to take from it.
+    pub pools: Vec<(Arc<[i64]>, usize, usize)>,
+}
+
+/// Something whose value can be seen, learnt or counted.
+#[derive(Clone, Debug)]
+pub enum Observable {
+    Term(Term),
+    /// The indices at which an array has this value: a holder's hand.
+    Hand(ArrayId, Term),
+    Array(ArrayId),
+}
+
+/// An action applied to arguments.
+#[derive(Clone, Debug)]
+pub struct Call {
+    pub action: ActionId,
+    /// One for each parameter.
+    pub arguments: Vec<Argument>,
+    pub span: Span,
+}
+
+#[derive(Clone, Debug)]
+pub enum Argument {
+    Given(Term),
+    /// `?`
+    Any,
+    /// Left for the protocol to settle, in a story.
+    Omitted,
+}
+
+/// Anything that updates a model.
+#[derive(Clone, Debug)]
+pub enum Step {
+    Call(Call),
+    Tell(Tell),
+}
+
+/// `announce` and `tell`.
+#[derive(Clone, Debug)]
+pub struct Tell {
+    /// `None` for a public announcement.
+    pub audience: Option<Set>,
+    pub message: Message,
+    /// Whether the others miss it.
+    pub secretly: bool,
+    pub span: Span,
+}
+
+#[derive(Clone, Debug)]
+pub enum Message {
+    That(Term),
+    Whether(Vec<Observable>),
+}
+
+impl Term {
+    pub fn new(kind: Kind, ty: Type, span: Span) -> Term {
+        Term { kind: Arc::new(kind), ty, span }
+    }
+
+    /// Calls `visit` on each term directly inside this one. Of a named formula, that is its body.
+    pub fn children<'a>(&'a self, visit: &mut dyn FnMut(&'a Term)) {
+        match &*self.kind {
+            Kind::Const(_) | Kind::Big(_) | Kind::Local(_) => {}
+            Kind::Var(_, terms) | Kind::And(terms) | Kind::Or(terms) | Kind::Xor(terms) | Kind::Sum(terms) => {
+                terms.iter().for_each(visit)
+            }
+            Kind::Lookup(_, term) | Kind::Not(term) | Kind::Initially(term) | Kind::Argument(term) => visit(term),
+            Kind::Named { body, .. } => visit(body),
+            Kind::Set(set) => set.terms(visit),
+            Kind::Implies(a, b) | Kind::Iff(a, b) | Kind::Arithmetic(_, a, b) | Kind::Compare(_, a, b) => {
+                [a, b].into_iter().for_each(visit)
+            }
+            Kind::If(a, b, c) => [a, b, c].into_iter().for_each(visit),
+            Kind::In(term, set) | Kind::Holds { value: term, indices: set, .. } | Kind::Modal(_, set, term) => {
+                set.terms(visit);
+                visit(term);
+            }
+            Kind::Quantified(_, binder, body) => {
+                binder.terms(visit);
+                visit(body);
+            }
+            Kind::KnowsValue(agent, values) | Kind::Options(agent, values) => {
+                visit(agent);
+                values.iter().for_each(|value| value.terms(visit));
+            }
+            Kind::Count(values) => values.iter().for_each(|value| value.terms(visit)),
+            Kind::After { steps, body, .. } => {
+                steps.iter().for_each(|step| step.terms(visit));
+                visit(body);
+            }
+            Kind::Legal(call) => call.terms(visit),
+            Kind::Temporal { hold, goal, bound, .. } => {
+                hold.iter().chain([goal]).chain(bound.iter().map(|bound| &bound.0)).for_each(visit)
+            }
+            Kind::Force { agent, goal, bound } => {
+                [agent, goal].into_iter().chain(bound.iter().map(|bound| &bound.0)).for_each(visit)
+            }
+            Kind::ForAllValues(variables, body) => variables.iter().chain([body]).for_each(visit),
+        }
+    }
+
+    /// Calls `visit` on this term and on every term inside it.
+    pub fn walk<'a>(&'a self, visit: &mut dyn FnMut(&'a Term)) {
+        visit(self);
+        crate::util::deep(|| self.children(&mut |child| child.walk(visit)));
+    }
+}
+
+impl Set {
+    pub fn terms<'a>(&'a self, visit: &mut dyn FnMut(&'a Term)) {
+        match self {
+            Set::Fixed(_) | Set::Subsets(_) => {}
+            Set::Range(low, high) => [low, high].into_iter().for_each(visit),
+            Set::List(terms) => terms.iter().for_each(visit),
+            Set::Members(term) | Set::Lookup(_, term) => visit(term),
+            Set::Union(sets) => sets.iter().for_each(|set| set.terms(visit)),
+        }
+    }
+}
+
+impl Binder {
+    pub fn terms<'a>(&'a self, visit: &mut dyn FnMut(&'a Term)) {
+        self.domain.terms(visit);
+        self.filter.iter().for_each(visit);
+    }
+}
+
+impl Observable {
+    pub fn terms<'a>(&'a self, visit: &mut dyn FnMut(&'a Term)) {
+        if let Observable::Term(term) | Observable::Hand(_, term) = self {
+            visit(term);
+        }
+    }
+}
+
+impl Call {
+    pub fn terms<'a>(&'a self, visit: &mut dyn FnMut(&'a Term)) {
+        for argument in &self.arguments {
+            if let Argument::Given(term) = argument {
+                visit(term);
+            }
+        }
+    }
+}
+
+impl Step {
+    pub fn span(&self) -> Span {
+        match self {
+            Step::Call(call) => call.span,
+            Step::Tell(tell) => tell.span,
+        }
+    }
+
+    pub fn terms<'a>(&'a self, visit: &mut dyn FnMut(&'a Term)) {
+        match self {
+            Step::Call(call) => call.terms(visit),
+            Step::Tell(tell) => {
+                tell.audience.iter().for_each(|audience| audience.terms(visit));
+                match &tell.message {
+                    Message::That(term) => visit(term),
+                    Message::Whether(values) => values.iter().for_each(|value| value.terms(visit)),
+                }
+            }
+        }
+    }
+}

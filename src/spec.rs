@@ -1,0 +1,75 @@
+//! A spec with its names resolved: a system, the claims about it, and the words to speak of both.
+
+use crate::logic::system::{ArrayId, System};
+use crate::logic::term::{Binder, Step, Term};
+use crate::source::{Sources, Span};
+
+#[derive(Clone, Debug)]
+pub struct Spec {
+    pub sources: Sources,
+    pub system: System,
+    pub names: Names,
+    /// In the order of the file. Checks outside any story are in stories with no heading.
+    pub stories: Vec<Story>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Names {
+    /// By `SortId`.
+    pub sorts: Vec<Sort>,
+    /// By `ArrayId`. An array that keeps initial values has the name of the array that it copies.
+    pub arrays: Vec<String>,
+    /// The heading of each action, by `ActionId`.
+    pub actions: Vec<Vec<Word>>,
+    /// The array that gives each card's holder, if there are cards.
+    pub holder_of: Option<ArrayId>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Sort {
+    pub name: String,
+    pub values: Vec<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Word {
+    Literal(String),
+    /// The next parameter, with its name.
+    Parameter(String),
+}
+
+#[derive(Clone, Debug)]
+pub struct Story {
+    pub name: Option<String>,
+    /// The heading, or `None` for checks outside any story.
+    pub heading: Option<Span>,
+    pub lines: Vec<Line>,
+}
+
+#[derive(Clone, Debug)]
+pub enum Line {
+    Given(Term),
+    Step(Step),
+    /// One of the protocol's tests, taken by name.
+    Test(Term),
+    Check(Check),
+    /// `for`, `repeat` and `if`, whose conditions are constant once the names are bound.
+    For(Binder, Vec<Line>),
+    If(Term, Vec<Line>, Vec<Line>),
+}
+
+#[derive(Clone, Debug)]
+pub struct Check {
+    pub claim: Claim,
+    pub name: Option<String>,
+    pub formula: Term,
+    /// The whole statement.
+    pub span: Span,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Claim {
+    Check,
+    Refute,
+    Possible,
+}
