@@ -3,6 +3,9 @@
 #[macro_use]
 mod util;
 
+pub mod check;
+pub mod limits;
 pub mod logic;
 pub mod source;
 pub mod spec;
+mod words;

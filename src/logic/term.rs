@@ -23,6 +23,43 @@ pub enum Value {
     Many(Arc<[i64]>),
 }
 
+/// The values of the bound names, by slot.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Env(Vec<Option<Value>>);
+
+impl Env {
+    /// An environment with these values in slots 0, 1 and so on.
+    pub fn of(values: impl IntoIterator<Item = Value>) -> Env {
+        Env(values.into_iter().map(Some).collect())
+    }
+
+    pub fn get(&self, slot: Slot) -> Option<&Value> {
+        self.0.get(slot.index())?.as_ref()
+    }
+
+    /// Fills or empties a slot, and returns what it held.
+    pub fn set(&mut self, slot: Slot, value: Option<Value>) -> Option<Value> {
+        if self.0.len() <= slot.index() {
+            self.0.resize(slot.index() + 1, None);
+        }
+        let old = std::mem::replace(&mut self.0[slot.index()], value);
+        while self.0.last() == Some(&None) {
+            self.0.pop();
+        }
+        old
+    }
+
+    pub fn with(&self, slot: Slot, value: Value) -> Env {
+        let mut env = self.clone();
+        env.set(slot, Some(value));
+        env
+    }
+
+    pub fn bound(&self) -> impl Iterator<Item = (Slot, &Value)> {
+        self.0.iter().enumerate().filter_map(|(slot, value)| Some((Slot::new(slot), value.as_ref()?)))
+    }
+}
+
 /// A formula or an expression. The span covers its text, so that explanations can quote it; it is empty for a
 /// term that nobody wrote.
 #[derive(Clone, Debug)]

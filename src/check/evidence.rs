@@ -1,0 +1,157 @@
+//! Evidence: why a formula is true or false, as data that names histories and never world indices.
+
+use std::sync::Arc;
+
+use num_bigint::{BigInt, BigUint};
+
+use crate::logic::event::Label;
+use crate::logic::system::{Agent, Var};
+use crate::logic::term::{Env, Term};
+
+/// The value of every variable, by `Var`.
+pub type Facts = Vec<i64>;
+
+/// One way that things may have gone: an initial world, and the event that happened at each step.
+#[derive(Clone, Debug, PartialEq)]
+pub struct History {
+    pub initial: Facts,
+    pub steps: Vec<Occurrence>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Occurrence {
+    pub label: Label,
+    /// The step as a story would write it, or `nothing happens` for what an agent who missed it believes.
+    pub text: String,
+    /// The turn that it belongs to, from 1, if the protocol has turns and the step is the protocol's.
+    pub turn: Option<u32>,
+    /// The facts after it.
+    pub facts: Facts,
+}
+
+impl History {
+    pub fn facts(&self) -> &Facts {
+        self.steps.last().map_or(&self.initial, |step| &step.facts)
+    }
+}
+
+/// A formula has this truth value at the end of this history, for this reason.
+#[derive(Clone, Debug)]
+pub struct Reason {
+    /// The formula in the words of the spec, with the values of bound names filled in.
+    pub text: String,
+    pub formula: Term,
+    pub env: Env,
+    pub holds: bool,
+    pub history: Arc<History>,
+    pub because: Because,
+}
+
+#[derive(Clone, Debug)]
+pub enum Because {
+    /// The formula is about the facts alone, and these variables settle it. There may be none.
+    Facts(Vec<Var>),
+    /// The expressions that it compares have these values. Truth values and named values are in words.
+    Values(Vec<(String, Shown)>),
+    /// The parts that decide a connective, a quantifier or a named formula, at the same history.
+    Parts(Vec<Reason>),
+    /// `K`, `B`, `E`, `C` or `D` is false, or `M` true: the shortest chain of histories, each of which cannot be
+    /// ruled out from the one before, to one where the inner formula goes the other way.
+    Chain { links: Vec<Link>, then: Box<Reason> },
+    /// `Kw` or `Kv` is false: two histories that the agent cannot rule out disagree about `what`. The first is
+    /// the present one, unless the agent is mistaken.
+    Unsure { agent: Agent, what: String, one: (Arc<History>, String), other: (Arc<History>, String) },
+    /// `K`, `B`, `E`, `C`, `D`, `Kw` or `Kv` is true, or `M` false: nothing that these agents consider
+    /// possible says otherwise.
+    Sure {
+        agents: Vec<Agent>,
+        /// What they are sure of, as a sentence or a formula: `s2`, `case is s2,w4`.
+        what: String,
+        /// For one agent: how many ways it thinks the facts may now stand. 0 if its beliefs are inconsistent.
+        possibilities: Option<BigUint>,
+        /// How many steps of the history had happened when the formula last came to have this value.
+        since: usize,
+    },
+    /// A box or diamond: `then` is about this history made longer by the steps.
+    After { then: Box<Reason> },
+    /// A box or diamond whose step cannot happen, with the precondition that fails if there is one to show.
+    Impossible { step: String, precondition: Option<Box<Reason>> },
+    /// A counterexample or witness in time: `then` is about this history made longer by the run.
+    Run { then: Box<Reason>, end: RunEnd },
+    /// A temporal formula that no single run settles: every run within its bound was searched.
+    Searched,
+    /// `legal(step)`: the steps that the protocol offers instead, or some of them.
+    Offered(Vec<String>),
+    /// `can force` is true.
+    Strategy { agent: Agent, strategy: Strategy },
+    /// `can force` is false: how the first choices of the agent are foiled, and how many more there are.
+    Foiled { agent: Agent, lines: Vec<Foil>, more: usize },
+}
+
+#[derive(Clone, Debug)]
+pub enum Shown {
+    Number(BigInt),
+    Words(String),
+}
+
+/// These agents, pooling what they know, cannot rule out this history.
+#[derive(Clone, Debug)]
+pub struct Link {
+    pub agents: Vec<Agent>,
+    pub history: Arc<History>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum RunEnd {
+    /// The last state is the point.
+    Arrives,
+    /// No step is left.
+    Stops,
+    /// The bound runs out.
+    Bound,
+    /// The state is again what it was after this many steps of the history, so the run can go round for ever.
+    Repeats(usize),
+}
+
+/// A strategy as a decision graph. The first decision is the root, and several branches may lead to one decision.
+#[derive(Clone, Debug, Default)]
+pub struct Strategy {
+    pub decisions: Vec<Decision>,
+    /// Whether some branches were left out, because the whole is too large to list.
+    pub abridged: bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct Decision {
+    /// The agent's step here. `None` to wait for the others.
+    pub choice: Option<String>,
+    pub branches: Vec<Branch>,
+}
+
+/// What the agent sees next.
+#[derive(Clone, Debug)]
+pub struct Branch {
+    /// The step, with `?` for what the agent does not see.
+    pub step: String,
+    /// What else the agent sees that tells this branch from the others, such as `P1 has s4,w3`. Often empty.
+    pub sees: Vec<String>,
+    pub next: Next,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Next {
+    /// The goal has been reached in every history that fits.
+    Done,
+    Decision(usize),
+    /// Left out of an abridged strategy.
+    Omitted,
+}
+
+/// One play in which the goal is never reached: this history made longer by the play.
+#[derive(Clone, Debug)]
+pub struct Foil {
+    /// The agent's first choice in it.
+    pub choice: Option<String>,
+    pub history: Arc<History>,
+    pub end: RunEnd,
+}

@@ -1,0 +1,61 @@
+//! Runs a spec: picks the engine, tells each story, and gathers verdicts and evidence.
+
+pub mod evidence;
+pub mod report;
+
+use crate::limits::{Limits, Watcher};
+use crate::logic::term::Term;
+use crate::spec::{Line, Spec};
+use report::{EngineKind, Report};
+
+#[derive(Clone, Default)]
+pub struct Options {
+    pub limits: Limits,
+    /// `None` to choose for each story.
+    pub engine: Option<EngineKind>,
+    /// Build exact state graphs, with no reductions.
+    pub no_reduce: bool,
+    pub reasons: Reasons,
+    /// Run only checks whose name, formula or story's name contains this, in any letter case.
+    pub filter: Option<String>,
+    pub watcher: Option<Watcher>,
+}
+
+/// Which outcomes get a reason. Traces are always given.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Reasons {
+    /// Those that did not come out as expected.
+    #[default]
+    Surprises,
+    All,
+    None,
+}
+
+/// A point at which to ask something.
+#[derive(Clone, Debug, Default)]
+pub struct Point {
+    /// A story's number in `Spec::stories`, or `None` for the initial model.
+    pub story: Option<usize>,
+    pub place: Place,
+    /// Further `given`s and steps, taken from there.
+    pub then: Vec<Line>,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub enum Place {
+    #[default]
+    End,
+    /// After this many steps, and any `given` that follows them.
+    AfterSteps(usize),
+    /// After the statements that start before this byte of the story's file.
+    Before(u32),
+}
+
+pub fn run(_spec: &Spec, _options: &Options) -> Report {
+    Report::default()
+}
+
+/// Evaluates a formula or an expression at a point. The report has one outcome, unless it has an error.
+pub fn evaluate(_spec: &Spec, _point: &Point, _term: &Term, _options: &Options) -> Report {
+    Report::default()
+}

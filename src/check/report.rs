@@ -1,0 +1,114 @@
+//! What running a spec found: a verdict for each check, and how it was established.
+
+use num_bigint::BigUint;
+
+use super::evidence::{Reason, Shown};
+use crate::limits::Limit;
+use crate::logic::system::Agent;
+use crate::logic::term::Unit;
+use crate::source::{Diagnostic, Span};
+use crate::spec::Claim;
+
+#[derive(Clone, Debug, Default)]
+pub struct Report {
+    pub outcomes: Vec<Outcome>,
+    /// Warnings, and errors such as a step that cannot happen. An error ends its story, and the others go on.
+    pub diagnostics: Vec<Diagnostic>,
+    /// Steps that hit a limit. The checks after each in its story are undecided.
+    pub stalled: Vec<(Span, Limit)>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Outcome {
+    pub span: Span,
+    /// The story's number in `Spec::stories`.
+    pub story: usize,
+    pub name: Option<String>,
+    pub claim: Claim,
+    /// The formula in the words of the spec.
+    pub text: String,
+    pub verdict: Verdict,
+    /// In how many of the actual worlds the formula holds, and how many there are.
+    pub tally: Option<(BigUint, BigUint)>,
+    /// How many steps of the story came before.
+    pub steps: usize,
+    /// The turn of the last of them, if the protocol has turns.
+    pub turn: Option<u32>,
+    pub engine: EngineKind,
+    /// One for each state graph that a temporal formula needed.
+    pub searches: Vec<Search>,
+    /// For a temporal counterexample or witness, lines to paste into the story at this point: a `given`, if
+    /// there is anything to say, and then the steps.
+    pub trace: Option<Vec<String>>,
+    /// At an actual world that shows the verdict.
+    pub reason: Option<Reason>,
+}
+
+#[derive(Clone, Debug)]
+pub enum Verdict {
+    /// At every actual world; for `possible`, at some.
+    Holds,
+    Fails,
+    /// `advice` says what kept the search open, and what to do about it.
+    Undecided {
+        limit: Limit,
+        advice: Vec<String>,
+    },
+    /// An expression that is not a formula was evaluated: its values, each with how many actual worlds have it.
+    Values(Vec<(Shown, BigUint)>),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum EngineKind {
+    Explicit,
+    Symbolic,
+}
+
+/// How much of a state graph was explored.
+#[derive(Clone, Debug)]
+pub struct Search {
+    pub coverage: Coverage,
+    /// States that the search reached, as stored.
+    pub states: u64,
+    /// Those of them at turn boundaries.
+    pub boundary_states: u64,
+    /// The contracted connected models that the latter lie in, each counted once for each protocol position.
+    pub boundary_models: u64,
+    pub reductions: Vec<Reduction>,
+    /// Under renaming: how many states at turn boundaries the stored ones stand for, where that is known.
+    pub stands_for: Option<BigUint>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Coverage {
+    /// Every reachable state. No new one turned up after this many turns.
+    Closed { turns: u32 },
+    /// Every state within the formula's bound.
+    Bounded { bound: u32, unit: Unit },
+    /// Every state within this many turns, which was enough to settle it, or all that the limits allowed.
+    Partial { turns: u32 },
+    /// A search for a strategy, which visits only the states that it needs.
+    Game,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Reduction {
+    /// States that agree on knowledge up to this depth were merged.
+    Depth(usize),
+    /// The knowledge of these agents was left out.
+    WithoutAgents(Vec<Agent>),
+    /// States were merged under this many renamings of cards.
+    Symmetry(BigUint),
+}
+
+impl Outcome {
+    /// Whether it came out as its claim expects, or `None` if undecided.
+    pub fn as_expected(&self) -> Option<bool> {
+        match self.verdict {
+            Verdict::Holds => Some(self.claim != Claim::Refute),
+            Verdict::Fails => Some(self.claim == Claim::Refute),
+            Verdict::Undecided { .. } => None,
+            Verdict::Values(_) => Some(true),
+        }
+    }
+}
