@@ -4,6 +4,8 @@
 mod util;
 
 pub mod check;
+pub mod explicit;
+pub mod graph;
 pub mod limits;
 pub mod logic;
 pub mod source;

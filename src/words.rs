@@ -2,9 +2,10 @@
 
 use std::fmt::Write;
 
-use crate::logic::event::Instance;
+use crate::logic::event::{Instance, Pattern};
+use crate::logic::formula::{Formula, Node, Store};
 use crate::logic::system::{Agent, SortId, Type, Var};
-use crate::logic::term::{Env, Kind, NONE, Slot, Term, Value};
+use crate::logic::term::{Arithmetic, Env, Kind, NONE, Slot, Term, Value};
 use crate::source::Span;
 use crate::spec::{Spec, Word};
 use crate::util::deep;
@@ -76,20 +77,64 @@ impl Spec {
         hands.into_iter().map(hand).chain(others).collect()
     }
 
-    /// A step as a story writes it.
-    pub fn step_text(&self, instance: &Instance) -> String {
-        self.step_text_hiding(instance, |_| false)
+    /// Says that a factual expression has a value.
+    pub fn sight_text(&self, store: &Store, formula: Formula, value: i64) -> String {
+        match (store.node(formula), store.traits(formula).boolean) {
+            (&Node::Var(var), _) => self.equation(var, value),
+            (_, false) => format!("{} == {value}", self.ground_text(store, formula)),
+            (_, true) if value == 0 => format!("~{}", as_operand(self.ground_text(store, formula))),
+            (_, true) => self.ground_text(store, formula),
+        }
     }
 
-    /// A step with `?` for the arguments whose numbers are `hidden`.
-    pub fn step_text_hiding(&self, instance: &Instance, hidden: impl Fn(usize) -> bool) -> String {
-        let parameters = &self.system.action(instance.action).parameters;
-        let mut next = 0..;
-        let words = self.names.actions[instance.action.index()].iter().map(|word| match word {
+    fn equation(&self, var: Var, value: i64) -> String {
+        self.facts_text(&vec![value; var.index() + 1], [var]).concat()
+    }
+
+    /// A factual ground formula or expression. Named values that are not a variable's own appear as their codes.
+    fn ground_text(&self, store: &Store, formula: Formula) -> String {
+        let operand = |inner| as_operand(deep(|| self.ground_text(store, inner)));
+        let joined =
+            |items, by: &str| store.items(items).iter().map(|&item| operand(item)).collect::<Vec<_>>().join(by);
+        match *store.node(formula) {
+            Node::Var(var) => self.variable_name(var),
+            Node::Is(var, value) => self.equation(var, value),
+            Node::Not(inner) => format!("~{}", operand(inner)),
+            Node::And(items) => joined(items, " & "),
+            Node::Or(items) => joined(items, " | "),
+            Node::Xor(items) => joined(items, " xor "),
+            Node::Sum(items) => joined(items, " + "),
+            Node::Equal(a, b) => format!("{} == {}", operand(a), operand(b)),
+            Node::Less(a, b) => format!("{} < {}", operand(a), operand(b)),
+            Node::If(a, b, c) => format!("if {} then {} else {}", operand(a), operand(b), operand(c)),
+            Node::Arithmetic(operator, a, b) => match (operator, operand(a), operand(b)) {
+                (Arithmetic::Subtract, a, b) => format!("{a} - {b}"),
+                (Arithmetic::Multiply, a, b) => format!("{a} * {b}"),
+                (Arithmetic::Divide, a, b) => format!("{a} / {b}"),
+                (Arithmetic::Remainder, a, b) => format!("{a} % {b}"),
+                (Arithmetic::Min, a, b) => format!("min({a}, {b})"),
+                (Arithmetic::Max, a, b) => format!("max({a}, {b})"),
+            },
+            _ => store.as_big(formula).map_or("…".into(), |value| value.to_string()),
+        }
+    }
+
+    /// A step as a story writes it.
+    pub fn step_text(&self, instance: &Instance) -> String {
+        self.pattern_text(&Pattern {
+            action: instance.action,
+            arguments: instance.arguments.iter().cloned().map(Some).collect(),
+        })
+    }
+
+    /// A step with `?` for the arguments that are left open.
+    pub fn pattern_text(&self, pattern: &Pattern) -> String {
+        let mut arguments = self.system.action(pattern.action).parameters.iter().zip(&pattern.arguments);
+        let words = self.names.actions[pattern.action.index()].iter().map(|word| match word {
             Word::Literal(word) => word.clone(),
-            Word::Parameter(_) => match next.next().unwrap_or_default() {
-                at if hidden(at) => "?".into(),
-                at => as_operand(self.value_text(parameters[at].ty, &instance.arguments[at])),
+            Word::Parameter(_) => match arguments.next() {
+                Some((parameter, Some(value))) => as_operand(self.value_text(parameter.ty, value)),
+                _ => "?".into(),
             },
         });
         words.collect::<Vec<_>>().join(" ")

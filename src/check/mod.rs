@@ -1,7 +1,17 @@
 //! Runs a spec: picks the engine, tells each story, and gathers verdicts and evidence.
 
 pub mod evidence;
+mod explain;
+mod explain_time;
+mod judge;
 pub mod report;
+pub mod scene;
+mod select;
+mod steps;
+mod story;
+mod strategy;
+mod time;
+mod witness;
 
 use crate::limits::{Limits, Watcher};
 use crate::logic::term::Term;
@@ -51,11 +61,11 @@ pub enum Place {
     Before(u32),
 }
 
-pub fn run(_spec: &Spec, _options: &Options) -> Report {
-    Report::default()
+pub fn run(spec: &Spec, options: &Options) -> Report {
+    story::Teller::tell_all(spec, options)
 }
 
 /// Evaluates a formula or an expression at a point. The report has one outcome, unless it has an error.
-pub fn evaluate(_spec: &Spec, _point: &Point, _term: &Term, _options: &Options) -> Report {
-    Report::default()
+pub fn evaluate(spec: &Spec, point: &Point, term: &Term, options: &Options) -> Report {
+    story::Teller::ask(spec, point, term, options)
 }

@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
-use super::formula::{Formula, Tuple};
+use super::formula::{Formula, Store, Tuple};
 use super::system::{ActionId, Agent, Var};
 use super::term::Value;
-use crate::source::Span;
+use crate::source::{Diagnostic, Span};
 
 index!(EventModelId);
 index!(
@@ -18,6 +18,33 @@ index!(
 pub struct Instance {
     pub action: ActionId,
     pub arguments: Arc<[Value]>,
+}
+
+/// An action with some of its arguments.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Pattern {
+    pub action: ActionId,
+    pub arguments: Vec<Option<Value>>,
+}
+
+impl Pattern {
+    /// Whether some instance fits both.
+    pub fn overlaps(&self, other: &Pattern) -> bool {
+        let mut pairs = self.arguments.iter().zip(&other.arguments);
+        self.action == other.action && pairs.all(|(own, theirs)| own.is_none() || theirs.is_none() || own == theirs)
+    }
+
+    pub fn admits(&self, instance: &Instance) -> bool {
+        let mut pairs = self.arguments.iter().zip(instance.arguments.iter());
+        self.action == instance.action && pairs.all(|(wanted, found)| wanted.as_ref().is_none_or(|it| it == found))
+    }
+}
+
+/// An event model, and those of its events that may be the actual one.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Update {
+    pub model: EventModelId,
+    pub events: Arc<[EventId]>,
 }
 
 /// Which event this is, in terms that mean something outside its event model.
@@ -38,6 +65,23 @@ pub struct Event {
     pub assignments: Vec<(Var, Formula)>,
     /// Conditions under which the event would do something meaningless.
     pub faults: Vec<Fault>,
+}
+
+impl Event {
+    pub fn new(label: Label, precondition: Formula) -> Event {
+        Event { label, precondition, assignments: Vec::new(), faults: Vec::new() }
+    }
+
+    pub fn assigned(&self, var: Var) -> Option<Formula> {
+        self.assignments.binary_search_by_key(&var, |assignment| assignment.0).ok().map(|at| self.assignments[at].1)
+    }
+}
+
+impl Fault {
+    pub fn error(&self) -> Diagnostic {
+        Diagnostic::error(self.span, format!("this assignment {}", self.problem))
+            .hint("rule the case out with a `pre` or an `if`, or widen the variable's sort")
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -86,6 +130,21 @@ impl EventModel {
 
     pub fn access(&self, agent: Agent) -> &Access {
         &self.access[agent.index()]
+    }
+
+    /// Every formula that updating with it evaluates.
+    pub fn formulas(&self, store: &Store) -> Vec<Formula> {
+        let mut formulas = Vec::new();
+        for event in &self.events {
+            formulas.push(event.precondition);
+            formulas.extend(event.assignments.iter().map(|assignment| assignment.1));
+            formulas.extend(event.faults.iter().map(|fault| fault.when));
+        }
+        for access in &self.access {
+            formulas.extend(access.signals.iter().flat_map(|signal| store.items(signal.1)));
+            formulas.extend(access.arrows.iter().flatten().flatten().map(|arrow| arrow.when));
+        }
+        formulas
     }
 
     /// Whether it keeps equivalence relations so.

@@ -1,8 +1,361 @@
-index!(Formula);
-index!(Tuple);
+//! Ground formulas and expressions, stored once each, so that an engine evaluates a shared part once.
+
+use std::sync::Arc;
+
+use num_bigint::BigInt;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::event::{EventId, EventModel, EventModelId, Pattern};
+use super::system::{Agent, Var};
+use super::term::{Arithmetic, Path, Unit};
+use crate::util::Interner;
+
+index!(
+    /// A ground formula or expression. Truth values are the numbers 0 and 1.
+    Formula
+);
+index!(
+    /// A list of formulas.
+    Tuple
+);
+index!(
+    /// A set of agents. Its relation is the intersection of theirs.
+    Group
+);
+
 impl Formula {
+    pub const FALSE: Formula = Formula(0);
     pub const TRUE: Formula = Formula(1);
 }
+
 impl Tuple {
     pub const EMPTY: Tuple = Tuple(0);
+}
+
+impl Group {
+    pub fn of(agent: Agent) -> Group {
+        Group(agent.0)
+    }
+}
+
+pub type Bound = Option<(u32, Unit)>;
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Node {
+    Const(i64),
+    Big(Arc<BigInt>),
+    Var(Var),
+    Is(Var, i64),
+    Not(Formula),
+    And(Tuple),
+    Or(Tuple),
+    Xor(Tuple),
+    Sum(Tuple),
+    Arithmetic(Arithmetic, Formula, Formula),
+    Equal(Formula, Formula),
+    Less(Formula, Formula),
+    /// With branches that are not both truth values.
+    If(Formula, Formula, Formula),
+    /// Distributed knowledge, for a group of more than one.
+    Knows(Group, Formula),
+    Common(Group, Formula),
+    KnowsValue(Agent, Tuple),
+    Options(Agent, Tuple),
+    /// The box of these events of an event model.
+    After(EventModelId, Arc<[EventId]>, Formula),
+    /// For all values of these boolean variables, whether or not they make a world.
+    ForAll(Arc<[Var]>, Formula),
+    Legal(Arc<Pattern>),
+    Next(Path, Formula),
+    Until {
+        path: Path,
+        hold: Formula,
+        goal: Formula,
+        bound: Bound,
+    },
+    Force {
+        agent: Agent,
+        goal: Formula,
+        bound: Bound,
+    },
+}
+
+/// What can be said of a formula without a model.
+#[derive(Clone, Copy, Debug)]
+pub struct Traits {
+    pub low: i64,
+    pub high: i64,
+    /// Whether it is a formula, and not some other expression.
+    pub boolean: bool,
+    /// Whether the facts of a world settle it, with no operator of knowledge, update or time.
+    pub factual: bool,
+    /// Whether it speaks of the protocol.
+    pub temporal: bool,
+    /// Whether it counts worlds, so that it may be larger than `high`.
+    pub unbounded: bool,
+}
+
+/// Every ground formula and event model made so far.
+#[derive(Clone, Debug)]
+pub struct Store {
+    nodes: Interner<Node>,
+    traits: Vec<Traits>,
+    tuples: Interner<Box<[Formula]>>,
+    groups: Interner<Box<[Agent]>>,
+    event_models: Interner<Arc<EventModel>>,
+}
+
+impl Store {
+    pub fn new(agents: usize) -> Store {
+        let mut store = Store {
+            nodes: Interner::default(),
+            traits: Vec::new(),
+            tuples: Interner::default(),
+            groups: Interner::default(),
+            event_models: Interner::default(),
+        };
+        store.constant(0);
+        store.constant(1);
+        store.tuple(Vec::new());
+        for agent in 0..agents {
+            store.group(vec![Agent::new(agent)]);
+        }
+        store
+    }
+
+    pub fn len(&self) -> usize {
+        self.nodes.len()
+    }
+
+    pub fn node(&self, formula: Formula) -> &Node {
+        &self.nodes[formula.index()]
+    }
+
+    pub fn traits(&self, formula: Formula) -> Traits {
+        self.traits[formula.index()]
+    }
+
+    pub fn items(&self, tuple: Tuple) -> &[Formula] {
+        &self.tuples[tuple.index()]
+    }
+
+    pub fn members(&self, group: Group) -> &[Agent] {
+        &self.groups[group.index()]
+    }
+
+    pub fn event_model(&self, id: EventModelId) -> &Arc<EventModel> {
+        &self.event_models[id.index()]
+    }
+
+    pub fn as_constant(&self, formula: Formula) -> Option<i64> {
+        if let Node::Const(value) = self.node(formula) { Some(*value) } else { None }
+    }
+
+    pub fn tuple(&mut self, items: Vec<Formula>) -> Tuple {
+        Tuple::new(self.tuples.intern(items.into()).0)
+    }
+
+    pub fn group(&mut self, mut members: Vec<Agent>) -> Group {
+        members.sort();
+        members.dedup();
+        Group::new(self.groups.intern(members.into()).0)
+    }
+
+    pub fn add_event_model(&mut self, model: EventModel) -> EventModelId {
+        EventModelId::new(self.event_models.intern(Arc::new(model)).0)
+    }
+
+    /// Adds a node as it is. `range` bounds an expression, and is `None` for a formula.
+    pub(super) fn add(&mut self, node: Node, range: Option<(i64, i64)>) -> Formula {
+        let (index, new) = self.nodes.intern(node);
+        if new {
+            let node = &self.nodes[index];
+            let (low, high) = range.unwrap_or((0, 1));
+            let temporal = matches!(node, Node::Legal(_) | Node::Next(..) | Node::Until { .. } | Node::Force { .. });
+            let modal = matches!(
+                node,
+                Node::Knows(..) | Node::Common(..) | Node::KnowsValue(..) | Node::Options(..) | Node::After(..)
+            );
+            let mut traits = Traits {
+                low,
+                high,
+                boolean: range.is_none() || matches!(node, Node::Const(0 | 1)),
+                factual: !temporal && !modal && !matches!(node, Node::ForAll(..)),
+                temporal,
+                unbounded: matches!(node, Node::Options(..) | Node::Big(_)),
+            };
+            self.children(Formula::new(index), |child| {
+                let child = self.traits(child);
+                traits.factual &= child.factual;
+                traits.temporal |= child.temporal;
+                traits.unbounded |= child.unbounded && !traits.boolean;
+            });
+            self.traits.push(traits);
+        }
+        Formula::new(index)
+    }
+
+    /// The formula with something else in place of each `legal` that is not under a temporal operator.
+    pub fn resolve_legal(&mut self, formula: Formula, answers: &mut FxHashMap<Formula, Formula>) -> Formula {
+        if let Some(&known) = answers.get(&formula) {
+            return known;
+        }
+        let (traits, node) = (self.traits(formula), self.node(formula).clone());
+        if !traits.temporal {
+            return formula;
+        }
+        let mut one = |store: &mut Store, inner| crate::util::deep(|| store.resolve_legal(inner, answers));
+        let mut all = |store: &mut Store, items| {
+            let items = store.items(items).to_vec().into_iter().map(|item| one(store, item)).collect();
+            store.tuple(items)
+        };
+        let node = match node {
+            Node::And(items) => Node::And(all(self, items)),
+            Node::Or(items) => Node::Or(all(self, items)),
+            Node::Xor(items) => Node::Xor(all(self, items)),
+            Node::Sum(items) => Node::Sum(all(self, items)),
+            Node::KnowsValue(agent, items) => Node::KnowsValue(agent, all(self, items)),
+            Node::Options(agent, items) => Node::Options(agent, all(self, items)),
+            Node::Not(inner) => Node::Not(one(self, inner)),
+            Node::Knows(group, inner) => Node::Knows(group, one(self, inner)),
+            Node::Common(group, inner) => Node::Common(group, one(self, inner)),
+            Node::Arithmetic(operator, a, b) => Node::Arithmetic(operator, one(self, a), one(self, b)),
+            Node::Equal(a, b) => Node::Equal(one(self, a), one(self, b)),
+            Node::Less(a, b) => Node::Less(one(self, a), one(self, b)),
+            Node::If(a, b, c) => Node::If(one(self, a), one(self, b), one(self, c)),
+            _ => return formula,
+        };
+        let resolved = self.add(node, (!traits.boolean).then_some((traits.low, traits.high)));
+        answers.insert(formula, resolved);
+        resolved
+    }
+
+    /// Calls `visit` on the operands of a formula, leaving out the formulas inside event models.
+    pub fn children(&self, formula: Formula, mut visit: impl FnMut(Formula)) {
+        match *self.node(formula) {
+            Node::Const(_) | Node::Big(_) | Node::Var(_) | Node::Is(..) | Node::Legal(_) => {}
+            Node::And(items)
+            | Node::Or(items)
+            | Node::Xor(items)
+            | Node::Sum(items)
+            | Node::KnowsValue(_, items)
+            | Node::Options(_, items) => self.items(items).iter().copied().for_each(visit),
+            Node::Not(inner)
+            | Node::Knows(_, inner)
+            | Node::Common(_, inner)
+            | Node::After(_, _, inner)
+            | Node::ForAll(_, inner)
+            | Node::Next(_, inner)
+            | Node::Force { goal: inner, .. } => visit(inner),
+            Node::Arithmetic(_, a, b) | Node::Equal(a, b) | Node::Less(a, b) | Node::Until { hold: a, goal: b, .. } => {
+                [a, b].into_iter().for_each(visit)
+            }
+            Node::If(a, b, c) => [a, b, c].into_iter().for_each(visit),
+        }
+    }
+
+    /// Calls `visit` once on each formula inside the roots, those in event models included.
+    pub fn walk(&self, roots: impl IntoIterator<Item = Formula>, mut visit: impl FnMut(Formula, &Node)) {
+        let mut pending: Vec<Formula> = roots.into_iter().collect();
+        let (mut seen, mut models) = (FxHashSet::default(), FxHashSet::default());
+        while let Some(formula) = pending.pop() {
+            if !seen.insert(formula) {
+                continue;
+            }
+            let node = self.node(formula);
+            visit(formula, node);
+            self.children(formula, |child| pending.push(child));
+            if let Node::After(model, ..) = node
+                && models.insert(*model)
+            {
+                pending.extend(self.event_model(*model).formulas(self));
+            }
+        }
+    }
+
+    /// The variables that the roots read, sorted.
+    pub fn variables(&self, roots: impl IntoIterator<Item = Formula>) -> Vec<Var> {
+        let mut vars = Vec::new();
+        self.walk(roots, |_, node| {
+            if let Node::Var(var) | Node::Is(var, _) = node {
+                vars.push(*var);
+            }
+        });
+        vars.sort();
+        vars.dedup();
+        vars
+    }
+
+    /// The groups whose relations the roots need, sorted. Common knowledge needs those of its members.
+    pub fn groups(&self, roots: impl IntoIterator<Item = Formula>) -> Vec<Group> {
+        let mut groups = Vec::new();
+        self.walk(roots, |_, node| match *node {
+            Node::Knows(group, _) => groups.push(group),
+            Node::Common(group, _) => groups.extend(self.members(group).iter().map(|&agent| Group::of(agent))),
+            Node::KnowsValue(agent, _) | Node::Options(agent, _) | Node::Force { agent, .. } => {
+                groups.push(Group::of(agent))
+            }
+            _ => {}
+        });
+        groups.sort();
+        groups.dedup();
+        groups
+    }
+
+    /// The formula as a conjunction of parts that are not conjunctions.
+    pub fn conjuncts(&self, formula: Formula) -> Vec<Formula> {
+        let (mut parts, mut pending, mut seen) = (Vec::new(), vec![formula], FxHashSet::default());
+        while let Some(part) = pending.pop() {
+            match *self.node(part) {
+                _ if part == Formula::TRUE || !seen.insert(part) => {}
+                Node::And(items) => pending.extend(self.items(items).iter().rev()),
+                _ => parts.push(part),
+            }
+        }
+        parts
+    }
+
+    /// Whether the formula is false for a reason on its face: it asks one variable for two values.
+    pub fn is_plainly_false(&self, formula: Formula) -> bool {
+        let parts = self.conjuncts(formula);
+        let literal = |&part: &Formula| match *self.node(part) {
+            Node::Is(var, value) => Some((var, value)),
+            _ => None,
+        };
+        let literals: Vec<_> = parts.iter().filter_map(literal).collect();
+        let known = |var| literals.iter().find(|literal| literal.0 == var).map(|literal| literal.1);
+        let denied = |&part: &Formula| matches!(self.node(part), Node::Not(inner) if parts.contains(inner));
+        self.settle(formula, &known) == Some(0) || parts.iter().any(denied)
+    }
+
+    /// The value of a formula, if the values known for some variables settle it by the facts alone.
+    pub fn settle(&self, formula: Formula, known: &impl Fn(Var) -> Option<i64>) -> Option<i64> {
+        let value = |inner| crate::util::deep(|| self.settle(inner, known));
+        let junction = |items, decisive| {
+            let mut result = Some(1 - decisive);
+            for &item in self.items(items) {
+                match value(item) {
+                    Some(found) if found == decisive => return Some(decisive),
+                    Some(_) => {}
+                    None => result = None,
+                }
+            }
+            result
+        };
+        match *self.node(formula) {
+            Node::Const(constant) => Some(constant),
+            Node::Var(var) => known(var),
+            Node::Is(var, wanted) => known(var).map(|found| i64::from(found == wanted)),
+            Node::Not(inner) => value(inner).map(|found| 1 - found),
+            Node::And(items) => junction(items, 0),
+            Node::Or(items) => junction(items, 1),
+            Node::Xor(items) => self.items(items).iter().try_fold(0, |parity, &item| Some(parity ^ value(item)?)),
+            Node::Sum(items) => self.items(items).iter().try_fold(0i64, |sum, &item| sum.checked_add(value(item)?)),
+            Node::Arithmetic(operator, a, b) => operator.apply(value(a)?, value(b)?),
+            Node::Equal(a, b) => Some(i64::from(value(a)? == value(b)?)),
+            Node::Less(a, b) => Some(i64::from(value(a)? < value(b)?)),
+            Node::If(condition, then, otherwise) => value(if value(condition)? != 0 { then } else { otherwise }),
+            _ => None,
+        }
+    }
 }

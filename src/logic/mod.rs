@@ -1,6 +1,14 @@
 //! The core: finite variables, formulas, event models and protocols. It knows no names and no text.
 
+mod action;
+mod build;
+mod code;
+pub mod engine;
 pub mod event;
 pub mod formula;
+pub mod ground;
+pub mod protocol;
+mod sets;
+pub mod start;
 pub mod system;
 pub mod term;

@@ -36,6 +36,13 @@ pub enum Type {
     Set(SortId),
 }
 
+impl Type {
+    /// Whether renaming cards changes its values.
+    pub fn is_card(self) -> bool {
+        matches!(self, Type::Named(SortId::CARD) | Type::Set(SortId::CARD))
+    }
+}
+
 /// The values that a variable, an index or a parameter can take.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Domain {

@@ -337,6 +337,21 @@ impl Term {
         }
     }
 
+    /// Calls `visit` on each use of a name that is bound outside this term.
+    pub fn free_names(&self, visit: &mut dyn FnMut(Slot, Type)) {
+        crate::util::deep(|| match &*self.kind {
+            Kind::Local(slot) => visit(*slot, self.ty),
+            Kind::Quantified(_, binder, _) => self.children(&mut |child| {
+                child.free_names(&mut |slot, ty| {
+                    if slot != binder.slot {
+                        visit(slot, ty);
+                    }
+                });
+            }),
+            _ => self.children(&mut |child| child.free_names(visit)),
+        });
+    }
+
     /// Calls `visit` on this term and on every term inside it.
     pub fn walk<'a>(&'a self, visit: &mut dyn FnMut(&'a Term)) {
         visit(self);

@@ -1,0 +1,440 @@
+//! Finds the reason why a formula is true or false after a history, one operator at a time.
+
+use std::sync::Arc;
+
+use num_bigint::BigInt;
+
+use super::evidence::{Because, History, Link, Reason, Shown};
+use super::scene::{Scene, Stage};
+use super::witness::Lead;
+use crate::limits::Work;
+use crate::logic::engine::{Engine, Trail};
+use crate::logic::event::{Label, Update};
+use crate::logic::formula::{Formula, Group};
+use crate::logic::system::{Agent, SortId, Type, Var};
+use crate::logic::term::{Env, Kind, Modality, Observable, Quantifier, Set, Step, Term};
+use crate::util::deep;
+
+/// How many parts a reason has at most. Beyond that it says what holds, and no longer why.
+const MOST_PARTS: usize = 300;
+/// How many parts of one conjunction or quantifier are explained, when all of them matter.
+const MOST_SIBLINGS: usize = 8;
+
+pub struct Explainer<'a, 's> {
+    pub stage: &'a mut Stage<'s>,
+    /// A run that is already known, from the history that is to be explained.
+    pub lead: Option<Lead>,
+    /// The lines of the runs that start at the history to be explained and follow on from each other.
+    pub trace: Option<Vec<String>>,
+    /// Whether to stop as soon as the trace is known.
+    pub trace_only: bool,
+    /// The history at the end of the trace so far.
+    pub traced: Trail,
+    pub parts: usize,
+}
+
+/// A history in a scene.
+pub struct Spot<'a> {
+    pub scene: &'a mut Scene,
+    pub trail: &'a Trail,
+    pub history: Arc<History>,
+}
+
+impl Stage<'_> {
+    /// Some variables whose values settle a factual formula, none of which could be left out.
+    pub fn deciding_variables(&self, formula: Formula, facts: &[i64]) -> Vec<Var> {
+        let mut vars = self.logic.store.variables([formula]);
+        for at in (0..vars.len()).rev().take(256) {
+            let known = |var: Var| (var != vars[at] && vars.binary_search(&var).is_ok()).then(|| facts[var.index()]);
+            if self.logic.store.settle(formula, &known).is_some() {
+                vars.remove(at);
+            }
+        }
+        vars
+    }
+}
+
+impl Explainer<'_, '_> {
+    pub fn reason_at(&mut self, scene: &mut Scene, trail: &Trail, term: &Term, env: &Env, holds: bool) -> Work<Reason> {
+        let history = self.stage.history(scene, trail)?;
+        self.reason(&mut Spot { scene, trail, history }, term, env, holds)
+    }
+
+    fn reason(&mut self, spot: &mut Spot, term: &Term, env: &Env, holds: bool) -> Work<Reason> {
+        if let Kind::Argument(inner) = &*term.kind {
+            return self.reason(spot, inner, env, holds);
+        }
+        self.parts += 1;
+        let because = if self.parts > MOST_PARTS {
+            Because::Parts(Vec::new())
+        } else {
+            deep(|| self.because(spot, term, env, holds))?
+        };
+        let text = self.stage.spec.term_text(term, env);
+        Ok(Reason { text, formula: term.clone(), env: env.clone(), holds, history: spot.history.clone(), because })
+    }
+
+    /// `None` if it is about time, and was not settled within the limits.
+    pub fn holds(&mut self, spot: &mut Spot, term: &Term, env: &Env) -> Work<Option<bool>> {
+        let formula = self.stage.ground(spot.scene, term, env)?;
+        if self.stage.logic.store.traits(formula).temporal {
+            return self.holds_in_time(spot, term, env, formula);
+        }
+        Ok(Some(self.value(spot, formula)? == 1.into()))
+    }
+
+    fn value(&mut self, spot: &mut Spot, formula: Formula) -> Work<BigInt> {
+        spot.scene.engine.value(&mut self.stage.logic, spot.trail, formula)
+    }
+
+    fn because(&mut self, spot: &mut Spot, term: &Term, env: &Env, holds: bool) -> Work<Because> {
+        let all = |terms: &[&Term]| terms.iter().map(|&term| (term.clone(), env.clone())).collect::<Vec<_>>();
+        match &*term.kind {
+            Kind::Not(inner) => Ok(Because::Parts(vec![self.reason(spot, inner, env, !holds)?])),
+            Kind::Named { body, .. } => Ok(Because::Parts(vec![self.reason(spot, body, env, holds)?])),
+            Kind::And(terms) => self.parts(spot, all(&Vec::from_iter(terms)), (!holds).then_some(false)),
+            Kind::Or(terms) => self.parts(spot, all(&Vec::from_iter(terms)), holds.then_some(true)),
+            Kind::Implies(premise, _) if holds && self.holds(spot, premise, env)? == Some(false) => {
+                self.parts(spot, all(&[premise]), None)
+            }
+            Kind::Implies(_, conclusion) if holds => self.parts(spot, all(&[conclusion]), None),
+            Kind::Implies(a, b) | Kind::Iff(a, b) => self.parts(spot, all(&[a, b]), None),
+            Kind::Xor(terms) => self.parts(spot, all(&Vec::from_iter(terms)), None),
+            Kind::If(condition, then, otherwise) => {
+                let branch = if self.holds(spot, condition, env)? == Some(true) { then } else { otherwise };
+                self.parts(spot, all(&[condition, branch]), None)
+            }
+            Kind::Quantified(quantifier @ (Quantifier::ForAll | Quantifier::Exists), binder, body) => {
+                let mut instances = Vec::new();
+                for value in self.stage.logic.members(&binder.domain, &mut env.clone())? {
+                    let env = env.with(binder.slot, value);
+                    if binder.filter.as_ref().map_or(Ok(Some(true)), |filter| self.holds(spot, filter, &env))?
+                        == Some(true)
+                    {
+                        instances.push((body.clone(), env));
+                    }
+                }
+                self.parts(spot, instances, (holds == (*quantifier == Quantifier::Exists)).then_some(holds))
+            }
+            Kind::Temporal { .. } | Kind::Force { .. } => self.in_time(spot, term, env, holds),
+            _ if self.trace_only => Ok(Because::Parts(Vec::new())),
+            Kind::Modal(modality, agents, body) => self.modal(spot, term, *modality, agents, body, env, holds),
+            Kind::KnowsValue(agent, values) => {
+                let agent = self.stage.ground(spot.scene, agent, env)?;
+                let agent = Agent(self.value(spot, agent)?.try_into().unwrap_or(0));
+                self.knows_value(spot, term, agent, values, env, holds)
+            }
+            Kind::After { diamond, steps, body } => self.after(spot, *diamond, steps, body, env, holds),
+            Kind::Legal(_) => {
+                let offers = self.stage.offers(spot.scene.position)?;
+                Ok(Because::Offered(offers.iter().map(|offer| self.stage.spec.pattern_text(offer)).collect()))
+            }
+            Kind::Compare(_, a, b) if a.ty == Type::Bool => self.parts(spot, all(&[a, b]), None),
+            Kind::Compare(_, a, b) => self.values(spot, &[a, b], env),
+            _ => {
+                let formula = self.stage.ground(spot.scene, term, env)?;
+                match (&*term.kind, self.stage.logic.store.traits(formula).factual) {
+                    (_, true) => Ok(Because::Facts(self.stage.deciding_variables(formula, spot.history.facts()))),
+                    (Kind::In(member, _), false) => self.values(spot, &[member], env),
+                    _ => Ok(Because::Parts(Vec::new())),
+                }
+            }
+        }
+    }
+
+    /// The first part that has the `decisive` value; or, with none, the first few parts.
+    fn parts(&mut self, spot: &mut Spot, parts: Vec<(Term, Env)>, decisive: Option<bool>) -> Work<Because> {
+        let mut reasons = Vec::new();
+        for (term, env) in parts {
+            if let Some(holds) =
+                self.holds(spot, &term, &env)?.filter(|&holds| decisive.is_none_or(|wanted| wanted == holds))
+            {
+                reasons.push(self.reason(spot, &term, &env, holds)?);
+            }
+            if reasons.len() >= if decisive.is_some() { 1 } else { MOST_SIBLINGS } {
+                break;
+            }
+        }
+        Ok(Because::Parts(reasons))
+    }
+
+    fn values(&mut self, spot: &mut Spot, terms: &[&Term], env: &Env) -> Work<Because> {
+        let mut values = Vec::new();
+        for term in terms.iter().filter(|term| !matches!(term.ty, Type::Set(_))) {
+            let formula = self.stage.ground(spot.scene, term, env)?;
+            if !self.stage.logic.store.traits(formula).temporal {
+                let (text, value) = (self.stage.spec.term_text(term, env), self.value(spot, formula)?);
+                let shown = self.stage.shown(term.ty, value);
+                let literal = match &shown {
+                    Shown::Number(number) => number.to_string() == text,
+                    Shown::Words(words) => *words == text,
+                };
+                values.extend((!literal).then_some((text, shown)));
+            }
+        }
+        Ok(Because::Values(values))
+    }
+
+    #[expect(clippy::too_many_arguments, reason = "they are the parts of one term")]
+    fn modal(
+        &mut self,
+        spot: &mut Spot,
+        term: &Term,
+        modality: Modality,
+        agents: &Set,
+        body: &Term,
+        env: &Env,
+        holds: bool,
+    ) -> Work<Because> {
+        let mut members = Vec::new();
+        for (when, agent) in self.stage.logic.audience(agents, &mut env.clone())? {
+            members.extend((self.value(spot, when)? == 1.into()).then_some(agent));
+        }
+        if let (Modality::Whether, [agent]) = (modality, &members[..]) {
+            return self.knows_value(spot, term, *agent, &[Observable::Term(body.clone())], env, holds);
+        }
+        // The value of the body at the history that would show it.
+        let sought = modality == Modality::Possible;
+        if holds != sought {
+            let text = self.stage.spec.term_text(body, env);
+            let what = if sought { format!("~{}", crate::words::as_operand(text)) } else { text };
+            return self.sure(spot, term, env, members, what, holds);
+        }
+        let inner = self.stage.ground(spot.scene, body, env)?;
+        let target = if sought { inner } else { self.stage.logic.store.not(inner) };
+        if self.stage.logic.store.traits(target).temporal {
+            self.pin(spot, term, env, target)?;
+        }
+        let mut groups: Vec<Group> = members.iter().map(|&agent| Group::of(agent)).collect();
+        if modality == Modality::Distributed {
+            groups = vec![self.stage.logic.store.group(members)];
+        }
+        // `ways[k]` holds where the target is k links away.
+        let mut ways = vec![target];
+        loop {
+            self.stage.logic.budget.clock()?;
+            let store = &mut self.stage.logic.store;
+            let steps: Vec<_> = groups.iter().map(|&group| store.possible(group, ways[ways.len() - 1])).collect();
+            let further = store.or(steps);
+            if modality != Modality::Common || self.value(spot, further)? == 1.into() {
+                break;
+            }
+            ways.push(further);
+        }
+        let (mut trail, mut links) = (spot.trail.clone(), Vec::new());
+        for &way in ways.iter().rev() {
+            for &group in &groups {
+                if let Some(other) = spot.scene.engine.alternative(&mut self.stage.logic, &trail, group, way)? {
+                    trail = other;
+                    let agents = self.stage.logic.store.members(group).to_vec();
+                    links.push(Link { agents, history: self.stage.history(spot.scene, &trail)? });
+                    break;
+                }
+            }
+        }
+        if links.len() < ways.len() {
+            return Ok(Because::Parts(Vec::new()));
+        }
+        Ok(Because::Chain { links, then: Box::new(self.reason_at(spot.scene, &trail, body, env, sought)?) })
+    }
+
+    fn sure(
+        &mut self,
+        spot: &mut Spot,
+        term: &Term,
+        env: &Env,
+        agents: Vec<Agent>,
+        what: String,
+        holds: bool,
+    ) -> Work<Because> {
+        let formula = self.stage.ground(spot.scene, term, env)?;
+        let logic = &mut self.stage.logic;
+        let mut earlier = spot.trail.clone();
+        while !logic.store.traits(formula).temporal
+            && let Some(last) = earlier.events.pop()
+        {
+            if spot.scene.engine.value(logic, &earlier, formula)? != u8::from(holds).into() {
+                earlier.events.push(last);
+                break;
+            }
+        }
+        let mut possibilities = None;
+        if let [agent] = agents[..] {
+            let present = logic.system.arrays.iter().filter(|array| array.remembers.is_none());
+            let facts = present.flat_map(|array| array.vars()).map(|var| logic.variable(var)).collect();
+            let options = logic.store.options(agent, facts);
+            possibilities = self.value(spot, options)?.to_biguint();
+        }
+        Ok(Because::Sure { agents, what, possibilities, since: earlier.events.len() })
+    }
+
+    fn knows_value(
+        &mut self,
+        spot: &mut Spot,
+        term: &Term,
+        agent: Agent,
+        values: &[Observable],
+        env: &Env,
+        holds: bool,
+    ) -> Work<Because> {
+        let (logic, group) = (&mut self.stage.logic, Group::of(agent));
+        let formulas = logic.observables(values, &mut env.clone())?;
+        if formulas.iter().any(|&formula| logic.store.traits(formula).temporal) {
+            return Ok(Because::Parts(Vec::new()));
+        }
+        let Some(one) = spot.scene.engine.alternative(logic, spot.trail, group, Formula::TRUE)? else {
+            return self.sure(spot, term, env, vec![agent], "false".into(), holds);
+        };
+        let (what, here) = self.describe(spot.scene, &one, values, env)?;
+        if holds {
+            return self.sure(spot, term, env, vec![agent], format!("{what} is {here}"), holds);
+        }
+        let (logic, mut same) = (&mut self.stage.logic, Vec::new());
+        for formula in formulas {
+            let value = spot.scene.engine.value(logic, &one, formula)?;
+            let value = logic.store.big(value);
+            same.push(logic.store.equal(formula, value));
+        }
+        let same = logic.store.and(same);
+        let differs = logic.store.not(same);
+        let Some(other) = spot.scene.engine.alternative(logic, spot.trail, group, differs)? else {
+            return Ok(Because::Parts(Vec::new()));
+        };
+        let (_, there) = self.describe(spot.scene, &other, values, env)?;
+        let (one, other) = (self.stage.history(spot.scene, &one)?, self.stage.history(spot.scene, &other)?);
+        Ok(Because::Unsure { agent, what, one: (one, here), other: (other, there) })
+    }
+
+    /// What some observables are called, and their values after a history.
+    fn describe(
+        &mut self,
+        scene: &mut Scene,
+        trail: &Trail,
+        values: &[Observable],
+        env: &Env,
+    ) -> Work<(String, String)> {
+        let (spec, facts) =
+            (self.stage.spec, scene.engine.facts(&mut self.stage.logic, trail)?.pop().unwrap_or_default());
+        let (mut names, mut texts) = (Vec::new(), Vec::new());
+        for value in values {
+            let mut evaluate = |term: &Term| {
+                let formula = self.stage.logic.formula(term, &mut env.clone())?;
+                scene.engine.value(&mut self.stage.logic, trail, formula)
+            };
+            match value {
+                Observable::Term(term) => {
+                    let value = evaluate(term)?;
+                    names.push(spec.term_text(term, env));
+                    texts
+                        .push(i64::try_from(&value).map_or(value.to_string(), |value| spec.value_name(term.ty, value)));
+                }
+                Observable::Hand(array, holder) => {
+                    let (code, array) = (evaluate(holder)?.try_into().unwrap_or(-1), spec.system.array(*array));
+                    let held = array.vars().filter(|var| facts[var.index()] == code);
+                    let cards: Vec<_> =
+                        held.map(|var| spec.value_name(Type::Named(SortId::CARD), array.indices_of(var)[0])).collect();
+                    let name = spec.value_name(holder.ty, code);
+                    names.push(if (0..spec.system.agents as i64).contains(&code) {
+                        format!("{name}'s hand")
+                    } else {
+                        name
+                    });
+                    texts.push(if cards.is_empty() { "empty".into() } else { cards.join(",") });
+                }
+                Observable::Array(array) => {
+                    names.push(if spec.names.holder_of == Some(*array) {
+                        "deal".into()
+                    } else {
+                        spec.names.arrays[array.index()].clone()
+                    });
+                    texts.push(spec.facts_text(&facts, spec.system.array(*array).vars()).join(" & "));
+                }
+            }
+        }
+        let join =
+            |parts: Vec<String>| if parts.len() == 1 { parts.concat() } else { format!("({})", parts.join(", ")) };
+        Ok((join(names), join(texts)))
+    }
+
+    /// Follows events that decide a box or a diamond; or, where none does, any that can happen.
+    fn after(
+        &mut self,
+        spot: &mut Spot,
+        diamond: bool,
+        steps: &[Step],
+        body: &Term,
+        env: &Env,
+        holds: bool,
+    ) -> Work<Because> {
+        let (mut scene, mut trail) = (spot.scene.clone(), spot.trail.clone());
+        self.stage.focus(&mut scene, &trail)?;
+        let inner = self.stage.logic.formula(body, &mut env.clone())?;
+        let goal = if holds { inner } else { self.stage.logic.store.not(inner) };
+        for (at, step) in steps.iter().enumerate() {
+            let logic = &mut self.stage.logic;
+            let onward = logic.after(true, &steps[at + 1..], goal, &mut env.clone())?;
+            let dead_end = logic.store.not(onward);
+            let (mut chosen, mut fallback) = (None, None);
+            'search: for update in logic.updates(step, &mut env.clone())? {
+                for &event in update.events.iter() {
+                    let (single, pre) = (
+                        Update { model: update.model, events: [event].into() },
+                        logic.store.event_model(update.model).event(event).precondition,
+                    );
+                    let stuck = logic.store.after(single.model, single.events.clone(), dead_end);
+                    if scene.engine.value(logic, &trail, stuck)? == 0.into() {
+                        chosen = Some(single);
+                        break 'search;
+                    } else if holds != diamond
+                        && fallback.is_none()
+                        && scene.engine.value(logic, &trail, pre)? == 1.into()
+                    {
+                        fallback = Some(single);
+                    }
+                }
+            }
+            let Some(update) = chosen.or(fallback) else { return self.impossible(&mut scene, &trail, step, env) };
+            let told = if let Step::Tell(tell) = step { Some(self.stage.tell_texts(tell, env)) } else { None };
+            self.stage.apply(&mut scene, &update, told)?;
+            trail.events.push(update.events[0]);
+        }
+        Ok(Because::After { then: Box::new(self.reason_at(&mut scene, &trail, body, env, holds)?) })
+    }
+
+    fn impossible(&mut self, scene: &mut Scene, trail: &Trail, step: &Step, env: &Env) -> Work<Because> {
+        let (text, failed) = match step {
+            Step::Tell(tell) => {
+                let crate::logic::term::Message::That(term) = &tell.message else {
+                    return Ok(Because::Parts(Vec::new()));
+                };
+                (self.stage.tell_texts(tell, env)[0].clone(), Some((term.clone(), env.clone())))
+            }
+            Step::Call(call) => {
+                let pattern = self.stage.logic.pattern(call, &mut env.clone())?;
+                let updates = self.stage.logic.updates(step, &mut env.clone())?;
+                let first = updates.iter().find_map(|update| {
+                    Some(self.stage.logic.store.event_model(update.model).event(*update.events.first()?).label.clone())
+                });
+                let instance = match first {
+                    Some(Label::Action(instance)) => Some(instance),
+                    _ => self.stage.logic.instances(&pattern)?.into_iter().next(),
+                };
+                let failed =
+                    instance.map(|instance| self.stage.failed_requirement(scene, trail, &instance)).transpose()?;
+                (self.stage.spec.pattern_text(&pattern), failed.flatten())
+            }
+        };
+        let precondition =
+            failed.map(|(term, env)| self.reason_at(scene, trail, &term, &env, false).map(Box::new)).transpose()?;
+        Ok(Because::Impossible { step: text, precondition })
+    }
+}
+
+impl Stage<'_> {
+    pub fn shown(&self, ty: Type, value: BigInt) -> Shown {
+        match i64::try_from(&value) {
+            Ok(code) if ty != Type::Int => Shown::Words(self.spec.value_name(ty, code)),
+            _ => Shown::Number(value),
+        }
+    }
+}

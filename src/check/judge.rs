@@ -1,0 +1,237 @@
+//! Judges one check in one scene: its verdict, its evidence, and whether it passed for a poor reason.
+
+use super::Reasons;
+use super::explain::Explainer;
+use super::report::{Outcome, Verdict};
+use super::scene::{Scene, Stage};
+use super::time::Answer;
+use super::witness::{Images, Lead};
+use crate::explicit::model::{Worlds, complement};
+use crate::graph::known::Known;
+use crate::limits::{Limit, Stop, Work};
+use crate::logic::engine::{Engine, Trail};
+use crate::logic::formula::{Formula, Node};
+use crate::logic::ground::Variant;
+use crate::logic::system::{Type, Var};
+use crate::logic::term::{Env, Kind, Term};
+use crate::source::Diagnostic;
+use crate::spec::{Check, Claim};
+
+/// How many values of an expression are listed.
+const MOST_VALUES: usize = 100;
+/// How many boxes of one check are tried for passing without their step.
+const MOST_BOXES: usize = 8;
+
+impl Stage<'_> {
+    /// Fills in an outcome. After a limit, it keeps whatever had been established.
+    pub(super) fn judge(&mut self, scene: &mut Scene, check: &Check, env: &Env, outcome: &mut Outcome) -> Work<()> {
+        self.tidy_graphs(scene);
+        let formula = self.ground(scene, &check.formula, env)?;
+        if check.formula.ty != Type::Bool {
+            return self.list_values(scene, &check.formula, formula, outcome);
+        }
+        let (trail, lead) = if self.logic.store.traits(formula).temporal {
+            self.judge_in_time(scene, check, env, formula, outcome)?
+        } else {
+            (self.judge_now(scene, check.claim, formula, outcome)?, None)
+        };
+        outcome.engine = scene.engine.kind();
+        let Some(trail) = trail else { return Ok(()) };
+        let strategic =
+            matches!(self.logic.store.node(formula), Node::Force { .. }) && matches!(outcome.verdict, Verdict::Holds);
+        let wanted = match self.options.reasons {
+            Reasons::Surprises => outcome.as_expected() == Some(false) || strategic,
+            reasons => reasons == Reasons::All,
+        };
+        if wanted || lead.is_some() {
+            self.logic.budget.restart();
+            let given = if lead.is_some() { self.given_line(scene, &trail)? } else { None };
+            let mut explainer =
+                Explainer { stage: self, lead, trace: None, trace_only: !wanted, traced: trail.clone(), parts: 0 };
+            let reason =
+                explainer.reason_at(scene, &trail, &check.formula, env, matches!(outcome.verdict, Verdict::Holds));
+            outcome.trace = explainer.trace.map(|steps| given.into_iter().chain(steps).collect());
+            outcome.reason = Some(reason?).filter(|_| wanted);
+        }
+        Ok(())
+    }
+
+    /// Returns an actual history that shows the verdict, if one may be wanted.
+    fn judge_now(
+        &mut self,
+        scene: &mut Scene,
+        claim: Claim,
+        formula: Formula,
+        outcome: &mut Outcome,
+    ) -> Work<Option<Trail>> {
+        let (logic, sought) = (&mut self.logic, claim == Claim::Possible);
+        let telling = if sought { formula } else { logic.store.not(formula) };
+        let found = scene.engine.find(logic, telling)?;
+        outcome.verdict = if found.is_some() == sought { Verdict::Holds } else { Verdict::Fails };
+        let all = scene.engine.weigh(logic, Formula::TRUE)?;
+        let holding = match (&found, sought) {
+            (Some(_), _) => scene.engine.weigh(logic, formula)?,
+            (None, true) => 0u8.into(),
+            (None, false) => all.clone(),
+        };
+        outcome.tally = Some((holding, all));
+        found.map_or_else(|| scene.engine.find(logic, Formula::TRUE), |trail| Ok(Some(trail)))
+    }
+
+    /// Explores until the claim is settled at the actual worlds, which it returns.
+    fn settle(
+        &mut self,
+        scene: &mut Scene,
+        check: &Check,
+        env: &Env,
+        formula: Formula,
+        images: Option<&Images>,
+    ) -> Work<(Answer, Worlds)> {
+        self.prepare(scene, formula)?;
+        let actual = scene.engine.explicit(&mut self.logic)?.actual().clone();
+        let (formula, classes) = match images {
+            Some(images) => (images.formula, Some(images.classes.clone())),
+            None => (formula, self.classes_for(&check.formula, env)?),
+        };
+        let answer =
+            self.answer(scene, formula, classes, &actual, |known| verdict(check.claim, known, &actual).is_some())?;
+        Ok((answer, actual))
+    }
+
+    fn judge_in_time(
+        &mut self,
+        scene: &mut Scene,
+        check: &Check,
+        env: &Env,
+        formula: Formula,
+        outcome: &mut Outcome,
+    ) -> Work<(Option<Trail>, Option<Lead>)> {
+        let images = if check.claim == Claim::Possible { Ok(None) } else { self.images(scene, &check.formula, env) };
+        let settled = images.and_then(|images| Ok((self.settle(scene, check, env, formula, images.as_ref())?, images)));
+        let ((answer, actual), images) = match settled {
+            Err(Stop::Limit(limit @ Limit::Worlds(_))) => {
+                let advice = "formulas about time need every world listed, and this model has too many; check them on a \
+                              smaller game, or ask about particular steps with a story or a box, which work at any size";
+                outcome.verdict = Verdict::Undecided { limit, advice: vec![advice.into()] };
+                return Ok((None, None));
+            }
+            settled => settled?,
+        };
+        let symmetric = scene.engine.explicit(&mut self.logic)?.is_initial();
+        outcome.searches = self.searches(&answer, symmetric);
+        let Some(holds) = verdict(check.claim, &answer.known, &actual) else {
+            let limit = answer.limit.unwrap_or(Limit::States(self.options.limits.states));
+            outcome.verdict = Verdict::Undecided { limit, advice: self.advice(&answer) };
+            return Ok((None, None));
+        };
+        outcome.verdict = if holds { Verdict::Holds } else { Verdict::Fails };
+        let (situation, Known { must, may }) = (scene.engine.explicit(&mut self.logic)?, &answer.known);
+        if (must & &actual) == (may & &actual) && (holds || images.is_none()) {
+            outcome.tally = Some((situation.histories(must), situation.histories(&actual)));
+        }
+        let showing = &actual & &if holds { must.clone() } else { complement(may) };
+        let first = showing.minimum().map(|world| situation.trail_to(world));
+        self.logic.budget.restart();
+        let lead = match &images {
+            Some(_) if holds => None,
+            Some(images) => {
+                let operator = self.logic.store.not(formula);
+                self.lead_by_images(scene, &answer, images, operator)?
+            }
+            None => self.lead(scene, &answer, &showing)?,
+        };
+        Ok((lead.as_ref().map(|lead| lead.trail.clone()).or(first), lead))
+    }
+
+    /// A `given` for the facts at the end of a history that the actual worlds disagree about.
+    fn given_line(&mut self, scene: &mut Scene, trail: &Trail) -> Work<Option<String>> {
+        let (system, at_start) = (&self.spec.system, scene.taken.is_empty());
+        let situation = scene.engine.explicit(&mut self.logic)?;
+        let (layout, model) = (&situation.frame().layout, situation.model());
+        let facts = layout.unpack(model.world(situation.world_of(trail)));
+        let varies = |&var: &Var| {
+            situation.actual().ones().any(|world| layout.field(var).get(model.world(world)) != facts[var.index()])
+        };
+        let arrays =
+            system.arrays.iter().filter(|array| !at_start || array.remembers.is_none() && array.initial.is_none());
+        let parts = self.spec.facts_text(&facts, arrays.flat_map(|array| array.vars()).filter(varies));
+        Ok((!parts.is_empty()).then(|| format!("given {}", parts.join(" & "))))
+    }
+
+    fn list_values(&mut self, scene: &mut Scene, term: &Term, formula: Formula, outcome: &mut Outcome) -> Work<()> {
+        if self.logic.store.traits(formula).temporal {
+            let error = Diagnostic::error(term.span, "a number that depends on the protocol's future cannot be listed");
+            return Err(error.hint("compare it with a value, as in `(…) == 2`").into());
+        }
+        let (logic, mut values, mut others) = (&mut self.logic, Vec::new(), Formula::TRUE);
+        while let Some(trail) = scene.engine.find(logic, others)?.filter(|_| values.len() < MOST_VALUES) {
+            let value = scene.engine.value(logic, &trail, formula)?;
+            let constant = logic.store.big(value.clone());
+            let same = logic.store.equal(formula, constant);
+            values.push((value, scene.engine.weigh(logic, same)?));
+            let differs = logic.store.not(same);
+            others = logic.store.and([others, differs]);
+        }
+        values.sort();
+        let listed = values.iter().map(|value| &value.1).sum();
+        outcome.tally = Some((listed, scene.engine.weigh(logic, Formula::TRUE)?));
+        outcome.verdict =
+            Verdict::Values(values.into_iter().map(|(value, worlds)| (self.shown(term.ty, value), worlds)).collect());
+        outcome.engine = scene.engine.kind();
+        Ok(())
+    }
+
+    /// A warning for a box whose check passes with any body, and would fail if the step had to happen.
+    pub(super) fn vacuous_box(&mut self, scene: &mut Scene, check: &Check, env: &Env) -> Work<Option<Diagnostic>> {
+        let mut boxes = Vec::new();
+        check.formula.walk(&mut |term| match &*term.kind {
+            Kind::After { diamond: false, steps, body } if !matches!(*body.kind, Kind::Const(0)) => {
+                boxes.push((term, steps))
+            }
+            _ => {}
+        });
+        for (term, steps) in boxes.into_iter().take(MOST_BOXES) {
+            if self.passes_as(scene, check, env, term, Variant::Absurd)? == Some(true)
+                && self.passes_as(scene, check, env, term, Variant::Diamond)? == Some(false)
+            {
+                let span = steps[0].span().to(steps[steps.len() - 1].span());
+                let text = self.spec.quote(span, env, |visit| steps.iter().for_each(|step| step.terms(visit)));
+                let warning =
+                    Diagnostic::warning(span, format!("this check passes only because `{text}` cannot happen"));
+                return Ok(Some(warning.hint(format!(
+                    "to require the step, write `<{text}> …`; to say that it cannot happen, `~<{text}> true`"
+                ))));
+            }
+        }
+        Ok(None)
+    }
+
+    fn passes_as(
+        &mut self,
+        scene: &mut Scene,
+        check: &Check,
+        env: &Env,
+        term: &Term,
+        variant: Variant,
+    ) -> Work<Option<bool>> {
+        self.logic.variant = Some((term.clone(), variant));
+        let formula = self.ground(scene, &check.formula, env);
+        self.logic.variant = None;
+        let (formula, sought) = (formula?, check.claim == Claim::Possible);
+        if self.logic.store.traits(formula).temporal {
+            let (answer, actual) = self.settle(scene, check, env, formula, None)?;
+            return Ok(verdict(check.claim, &answer.known, &actual));
+        }
+        let telling = if sought { formula } else { self.logic.store.not(formula) };
+        Ok(Some(scene.engine.find(&mut self.logic, telling)?.is_some() == sought))
+    }
+}
+
+/// Whether a formula holds as a claim reads it, if what is known settles that.
+fn verdict(claim: Claim, known: &Known, actual: &Worlds) -> Option<bool> {
+    let (surely, perhaps) = match claim {
+        Claim::Possible => (!known.must.is_disjoint(actual), !known.may.is_disjoint(actual)),
+        Claim::Check | Claim::Refute => (actual.is_subset(&known.must), actual.is_subset(&known.may)),
+    };
+    (surely == perhaps).then_some(surely)
+}

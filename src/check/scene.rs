@@ -1,0 +1,169 @@
+//! A point in a story: a model with its actual worlds, the protocol's position, and the steps so far.
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+use super::Options;
+use super::evidence::{History, Occurrence};
+use super::select::Chosen;
+use super::time::Graphs;
+use crate::limits::{Budget, Work};
+use crate::logic::engine::{Engine, Trail};
+use crate::logic::event::{EventId, EventModelId, Label, Update};
+use crate::logic::formula::{Formula, Node};
+use crate::logic::ground::Logic;
+use crate::logic::protocol::{Move, Position, Protocol, Test};
+use crate::logic::start::Start;
+use crate::logic::term::{Env, Message, Tell, Term};
+use crate::spec::Spec;
+use crate::words::as_operand;
+
+/// What the stories of one spec share.
+pub struct Stage<'s> {
+    pub spec: &'s Spec,
+    pub options: Options,
+    pub logic: Logic<'s>,
+    pub protocol: Protocol,
+    pub start: Arc<Start>,
+    pub(super) graphs: Graphs,
+    scenes: u64,
+}
+
+#[derive(Clone)]
+pub struct Scene {
+    pub engine: Chosen,
+    pub position: Position,
+    pub taken: Vec<Taken>,
+    /// How many turns have begun.
+    pub turns: u32,
+    /// Scenes with one number are the same, and share state graphs.
+    pub(super) number: u64,
+}
+
+#[derive(Clone)]
+pub struct Taken {
+    pub model: EventModelId,
+    pub turn: Option<u32>,
+    /// For a step that is no action: its text, and that of the opposite answer.
+    pub told: Option<Arc<[String; 2]>>,
+}
+
+impl<'s> Stage<'s> {
+    pub fn new(spec: &'s Spec, options: &Options) -> Work<Stage<'s>> {
+        let mut logic = Logic::new(&spec.system, Budget::new(options.limits, options.watcher.clone()));
+        let start = Arc::new(logic.start()?);
+        let protocol = Protocol::new(&mut logic, &start)?;
+        Ok(Stage { spec, options: options.clone(), logic, protocol, start, graphs: Graphs::default(), scenes: 0 })
+    }
+
+    /// The initial model, with every world actual.
+    pub fn opening(&mut self) -> Work<Scene> {
+        let engine = Chosen::new(&mut self.logic, &self.start, self.options.engine)?;
+        Ok(Scene { engine, position: self.protocol.start, taken: Vec::new(), turns: 0, number: 0 })
+    }
+
+    fn renumber(&mut self, scene: &mut Scene) {
+        self.scenes += 1;
+        scene.number = self.scenes;
+    }
+
+    /// Grounds a term, with its counts and what is legal as they stand in this scene.
+    pub fn ground(&mut self, scene: &mut Scene, term: &Term, env: &Env) -> Work<Formula> {
+        self.logic.counts.clear();
+        let formula = loop {
+            let formula = self.logic.formula(term, &mut env.clone());
+            // A count inside another is listed first, and the outer one is right only once the inner is known.
+            let Some(values) = std::mem::take(&mut self.logic.missing_counts).first().copied() else { break formula? };
+            let items = self.logic.store.items(values).to_vec();
+            let count = scene.engine.count_values(&mut self.logic, &items)?;
+            self.logic.counts.insert(values, count.into());
+        };
+        let mut answers = FxHashMap::default();
+        for (part, _) in crate::graph::known::temporal_parts(&self.logic.store, formula) {
+            if let Node::Legal(pattern) = self.logic.store.node(part).clone() {
+                answers.insert(part, self.protocol.legality(&mut self.logic, scene.position, &pattern)?);
+            }
+        }
+        Ok(if answers.is_empty() { formula } else { self.logic.store.resolve_legal(formula, &mut answers) })
+    }
+
+    pub fn restrict(&mut self, scene: &mut Scene, formula: Formula) -> Work<()> {
+        self.renumber(scene);
+        scene.engine.given(&mut self.logic, formula)
+    }
+
+    pub fn focus(&mut self, scene: &mut Scene, trail: &Trail) -> Work<()> {
+        self.renumber(scene);
+        scene.engine.focus(&mut self.logic, trail)
+    }
+
+    /// Updates the model, leaving the protocol where it is.
+    pub fn apply(&mut self, scene: &mut Scene, update: &Update, told: Option<[String; 2]>) -> Work<()> {
+        self.renumber(scene);
+        scene.engine.update(&mut self.logic, update)?;
+        scene.taken.push(Taken { model: update.model, turn: None, told: told.map(Arc::new) });
+        Ok(())
+    }
+
+    /// Takes one of the protocol's moves.
+    pub fn advance(&mut self, scene: &mut Scene, step: &Move, events: Arc<[EventId]>) -> Work<()> {
+        let told = step.test.as_ref().map(|test| [self.test_text(test), String::new()]);
+        self.apply(scene, &Update { model: step.model, events }, told)?;
+        scene.position = step.target;
+        scene.turns += u32::from(step.starts_turn);
+        if let Some(taken) = scene.taken.last_mut().filter(|_| step.in_turn && self.protocol.has_turns()) {
+            taken.turn = Some(scene.turns);
+        }
+        Ok(())
+    }
+
+    /// The condition for one of an update's events to happen.
+    pub fn can_happen(&mut self, update: &Update) -> Formula {
+        let model = self.logic.store.event_model(update.model);
+        let ways: Vec<_> = update.events.iter().map(|&event| model.event(event).precondition).collect();
+        self.logic.store.or(ways)
+    }
+
+    pub fn test_text(&self, test: &Test) -> String {
+        let condition = self.spec.term_text(&test.condition, &test.env);
+        if test.negated { format!("test ~{}", as_operand(condition)) } else { format!("test {condition}") }
+    }
+
+    pub fn tell_texts(&self, tell: &Tell, env: &Env) -> [String; 2] {
+        let step = crate::logic::term::Step::Tell(tell.clone());
+        let text = self.spec.quote(tell.span, env, |visit| step.terms(visit));
+        let text = match (text.strip_prefix("?!"), text.strip_prefix('!')) {
+            (Some(rest), _) => format!("announce whether {}", rest.trim_start()),
+            (_, Some(rest)) => format!("announce {}", rest.trim_start()),
+            _ => text,
+        };
+        let Message::That(term) = &tell.message else { return [text, String::new()] };
+        let heading = text.split_once(" that ").map_or("announce", |(heading, _)| heading);
+        let opposite = format!("{heading} that ~{}", as_operand(self.spec.term_text(term, env)));
+        [text, opposite]
+    }
+
+    /// A move's event as a line of a story.
+    pub fn move_text(&self, step: &Move, event: EventId) -> String {
+        match (&self.logic.store.event_model(step.model).event(event).label, &step.test) {
+            (Label::Action(instance), _) => self.spec.step_text(instance),
+            (_, test) => test.as_ref().map(|test| self.test_text(test)).unwrap_or_default(),
+        }
+    }
+
+    pub fn history(&mut self, scene: &mut Scene, trail: &Trail) -> Work<Arc<History>> {
+        let facts = scene.engine.facts(&mut self.logic, trail)?;
+        let occurrence = |((taken, &event), facts): ((&Taken, &EventId), Vec<i64>)| {
+            let label = self.logic.store.event_model(taken.model).event(event).label.clone();
+            let text = match (&label, &taken.told) {
+                (Label::Action(instance), _) => self.spec.step_text(instance),
+                (Label::Told(answer), Some(texts)) => texts[usize::from(*answer == Some(false))].clone(),
+                _ => "nothing happens".into(),
+            };
+            Occurrence { label, text, turn: taken.turn, facts }
+        };
+        let steps = scene.taken.iter().zip(&trail.events).zip(facts.into_iter().skip(1)).map(occurrence).collect();
+        Ok(Arc::new(History { initial: trail.initial.clone(), steps }))
+    }
+}

@@ -1,0 +1,371 @@
+//! Takes a story's steps, and says why when one cannot be taken.
+
+use std::sync::Arc;
+
+use super::scene::{Scene, Stage};
+use crate::limits::{Stop, Work};
+use crate::logic::engine::{Engine, Trail};
+use crate::logic::event::{EventId, Instance, Pattern, Update};
+use crate::logic::formula::{Formula, Group, Node};
+use crate::logic::protocol::{Move, Position};
+use crate::logic::system::{Actor, Rule, SortId, Type};
+use crate::logic::term::{Call, Env, Kind, Message, Step, Term, Value};
+use crate::source::{Diagnostic, Span};
+
+/// How many of the steps on offer an error lists.
+const LISTED: usize = 4;
+
+impl Stage<'_> {
+    pub fn given(&mut self, scene: &mut Scene, term: &Term, env: &Env) -> Work<()> {
+        let formula = self.ground(scene, term, env)?;
+        if scene.engine.find(&mut self.logic, formula)?.is_some() {
+            return self.restrict(scene, formula);
+        }
+        // The first part that leaves no world is the one to show.
+        let (mut rest, mut culprit) = (scene.clone(), term);
+        let parts = if let Kind::And(parts) = &*term.kind { &parts[..] } else { &[] };
+        for part in parts {
+            let formula = self.ground(scene, part, env)?;
+            if rest.engine.find(&mut self.logic, formula)?.is_none() {
+                culprit = part;
+                break;
+            }
+            self.restrict(&mut rest, formula)?;
+        }
+        let message = format!("this `given` is impossible: {}", self.why_never(&mut rest, culprit, env)?);
+        let hint = "a `given` picks among the worlds that the deal, the earlier steps and the earlier `given`s leave";
+        Err(Diagnostic::error(culprit.span, message).hint(hint).into())
+    }
+
+    pub fn take(&mut self, scene: &mut Scene, step: &Step, env: &Env) -> Work<()> {
+        let tell = match step {
+            Step::Call(call) => return self.take_call(scene, call, env),
+            Step::Tell(tell) => tell,
+        };
+        let update = self.logic.tell(tell, &mut env.clone())?;
+        if let (Message::That(term), false) = (&tell.message, self.is_possible(scene, &update)?) {
+            let message = format!("this cannot be said truthfully: {}", self.why_never(scene, term, env)?);
+            return Err(Diagnostic::error(tell.span, message).hint("with `whether`, the answer may be no").into());
+        }
+        self.apply(scene, &update, Some(self.tell_texts(tell, env)))
+    }
+
+    pub fn take_test(&mut self, scene: &mut Scene, term: &Term, env: &Env) -> Work<()> {
+        let formula = self.ground(scene, term, env)?;
+        let mut tests = self.protocol.tests(&mut self.logic, scene.position)?;
+        let offered: Vec<_> = tests.iter().map(|test| format!("`{}`", self.move_text(test, EventId(0)))).collect();
+        tests.retain(|it| it.test.as_ref().is_some_and(|test| test.formula == formula));
+        let Some(test) = self.merge(&tests) else {
+            let hint = match &offered[..] {
+                [] => "it has no test here; `announce` can be used anywhere".into(),
+                offered => format!("it offers {}", offered.join(" or ")),
+            };
+            return Err(Diagnostic::error(term.span, "the protocol does not offer this test here").hint(hint).into());
+        };
+        if scene.engine.find(&mut self.logic, formula)?.is_none() {
+            let message = format!("this test fails: {}", self.why_never(scene, term, env)?);
+            return Err(Diagnostic::error(term.span, message).hint("a test is a truthful announcement").into());
+        }
+        self.advance(scene, &test, [EventId(0)].into())
+    }
+
+    fn is_possible(&mut self, scene: &mut Scene, update: &Update) -> Work<bool> {
+        let formula = self.can_happen(update);
+        Ok(formula == Formula::TRUE || scene.engine.find(&mut self.logic, formula)?.is_some())
+    }
+
+    /// One move for several that are the same step, going on wherever any of them does.
+    fn merge(&mut self, moves: &[Move]) -> Option<Move> {
+        let first = moves.iter().min_by_key(|step| step.starts_turn)?;
+        let targets: Vec<_> = moves.iter().map(|step| step.target).collect();
+        Some(Move { target: self.protocol.merged(&targets), ..first.clone() })
+    }
+
+    fn take_call(&mut self, scene: &mut Scene, call: &Call, env: &Env) -> Work<()> {
+        let pattern = self.logic.pattern(call, &mut env.clone())?;
+        let text = self.spec.quote(call.span, env, |visit| call.terms(visit));
+        self.take_pattern(scene, &pattern, call.span, &text)
+    }
+
+    /// Takes the one step on offer that fits a pattern, after any of the protocol's tests that lead to it.
+    pub fn take_pattern(&mut self, scene: &mut Scene, pattern: &Pattern, span: Span, text: &str) -> Work<()> {
+        let mut routes = Vec::new();
+        self.routes(scene.position, pattern, &mut Vec::new(), &mut routes)?;
+        if routes.is_empty() {
+            return Err(self.forbidden(scene, pattern, span, text)?.into());
+        }
+        let (mut taken, mut obstacle) = (None::<Scene>, None);
+        for (tests, moves) in routes {
+            let mut after = scene.clone();
+            match self.follow(&mut after, &tests, &moves, pattern, span, text)? {
+                Some(error) => _ = obstacle.get_or_insert(error),
+                None if taken.is_some() => {
+                    let message = format!("`{text}` can follow more than one outcome of the protocol's tests");
+                    let hint = format!("say which, with a `given` or with `{}`", self.move_text(&tests[0], EventId(0)));
+                    return Err(Diagnostic::error(span, message).hint(hint).into());
+                }
+                None if tests.is_empty() => {
+                    *scene = after;
+                    return Ok(());
+                }
+                None => taken = Some(after),
+            }
+        }
+        match (taken, obstacle) {
+            (Some(after), _) => *scene = after,
+            (None, obstacle) => return obstacle.map_or(Ok(()), |error| Err(error.into())),
+        }
+        Ok(())
+    }
+
+    /// Each list of tests after which the protocol offers the step, with the moves that fit it; the empty list first.
+    fn routes(
+        &mut self,
+        position: Position,
+        pattern: &Pattern,
+        tests: &mut Vec<Move>,
+        out: &mut Vec<(Vec<Move>, Vec<Move>)>,
+    ) -> Work<()> {
+        let moves = self.protocol.steps(&mut self.logic, position, Some(pattern))?;
+        if !moves.is_empty() {
+            out.push((tests.clone(), moves));
+            return Ok(());
+        }
+        let offers = self.protocol.offers(&mut self.logic, position)?;
+        if offers.iter().any(|offer| offer.overlaps(pattern)) {
+            // On offer, but with a precondition that is false in every world.
+            out.push((tests.clone(), moves));
+            return Ok(());
+        }
+        for test in self.protocol.tests(&mut self.logic, position)? {
+            self.logic.budget.clock()?;
+            if tests.iter().all(|passed| passed.target != test.target) {
+                tests.push(test.clone());
+                crate::util::deep(|| self.routes(test.target, pattern, tests, out))?;
+                tests.pop();
+            }
+        }
+        Ok(())
+    }
+
+    /// Takes a route, or returns what stands in its way.
+    fn follow(
+        &mut self,
+        scene: &mut Scene,
+        tests: &[Move],
+        moves: &[Move],
+        pattern: &Pattern,
+        span: Span,
+        text: &str,
+    ) -> Work<Option<Diagnostic>> {
+        let first: Arc<[EventId]> = [EventId(0)].into();
+        for test in tests {
+            if !self.is_possible(scene, &Update { model: test.model, events: first.clone() })? {
+                let message =
+                    format!("`{text}` can come only after `{}`, which fails", self.move_text(test, EventId(0)));
+                return Ok(Some(Diagnostic::error(span, message).hint(self.offers_text(scene.position)?)));
+            }
+            self.advance(scene, test, first.clone())?;
+        }
+        let mut possible = Vec::new();
+        for step in moves {
+            let update =
+                Update { model: step.model, events: self.logic.store.event_model(step.model).matching(pattern) };
+            if self.is_possible(scene, &update)? {
+                possible.push((step.clone(), update.events));
+            }
+            if let [(one, events), .., (other, other_events)] = &possible[..]
+                && one.model != other.model
+            {
+                let (one, other) = (self.move_text(one, events[0]), self.move_text(other, other_events[0]));
+                let error = Diagnostic::error(span, format!("`{text}` could be more than one step here"));
+                return Err(error.hint(format!("write it out, as in `{one}` or `{other}`")).into());
+            }
+        }
+        let (moves, events): (Vec<Move>, Vec<_>) = possible.into_iter().unzip();
+        match self.merge(&moves) {
+            Some(step) => self.advance(scene, &step, events[0].clone()).map(|()| None),
+            None => self.impossible(scene, pattern, span, text).map(Some),
+        }
+    }
+
+    fn impossible(&mut self, scene: &mut Scene, pattern: &Pattern, span: Span, text: &str) -> Work<Diagnostic> {
+        let offers = self.protocol.offers(&mut self.logic, scene.position)?;
+        let mut settled = pattern.clone();
+        if let Some(offer) = offers.iter().find(|offer| offer.overlaps(pattern)) {
+            settled
+                .arguments
+                .iter_mut()
+                .zip(&offer.arguments)
+                .for_each(|(own, offered)| *own = own.take().or(offered.clone()));
+        }
+        let instances = self.logic.instances(&settled)?;
+        let Some(trail) = scene.engine.find(&mut self.logic, Formula::TRUE)?.filter(|_| !instances.is_empty()) else {
+            let error = Diagnostic::error(span, format!("`{text}` has an argument outside its sort"));
+            return Ok(error
+                .hint("see the action's heading")
+                .related(self.spec.system.action(pattern.action).span, "declared here"));
+        };
+        let (mut reasons, mut place) = (Vec::new(), None);
+        for instance in &instances {
+            let Some((term, env)) = self.failed_requirement(scene, &trail, instance)? else { continue };
+            // With `?`, the values that fail in every game say nothing about this one.
+            if instances.len() == 1 || self.ground(scene, &term, &env)? != Formula::FALSE {
+                reasons.push(self.why_never(scene, &term, &env)?);
+                place = Some(term.span);
+            }
+            if reasons.len() == LISTED {
+                break;
+            }
+        }
+        let why =
+            if reasons.is_empty() { "the protocol does not allow these arguments".into() } else { reasons.join("; ") };
+        let error = Diagnostic::error(span, format!("`{text}` cannot happen: {why}"));
+        let error =
+            error.hint(format!("check the `given` and the earlier steps; {}", self.offers_text(scene.position)?));
+        Ok(place.into_iter().fold(error, |error, place| error.related(place, "the precondition")))
+    }
+
+    /// The first precondition of an instance, or the first part of one, that is false after a history.
+    pub fn failed_requirement(
+        &mut self,
+        scene: &mut Scene,
+        trail: &Trail,
+        instance: &Instance,
+    ) -> Work<Option<(Term, Env)>> {
+        let rules = &self.spec.system.action(instance.action).rules;
+        let env = Env::of(instance.arguments.iter().cloned());
+        let mut pending: Vec<(&Rule, Env)> = rules.iter().rev().map(|rule| (rule, env.clone())).collect();
+        while let Some((rule, mut env)) = pending.pop() {
+            let mut holds = |stage: &mut Self, term: &Term, env: &Env| -> Work<bool> {
+                let formula = stage.logic.formula(term, &mut env.clone())?;
+                Ok(scene.engine.value(&mut stage.logic, trail, formula)? == 1.into())
+            };
+            match rule {
+                Rule::Require(term) => {
+                    for part in if let Kind::And(parts) = &*term.kind { &parts[..] } else { std::slice::from_ref(term) }
+                    {
+                        if !holds(self, part, &env)? {
+                            return Ok(Some((part.clone(), env)));
+                        }
+                    }
+                }
+                Rule::If(condition, then, otherwise) => {
+                    let branch = if holds(self, condition, &env)? { then } else { otherwise };
+                    pending.extend(branch.iter().rev().map(|rule| (rule, env.clone())));
+                }
+                Rule::For(binder, body) => {
+                    for value in self.logic.members(&binder.domain, &mut env)?.into_iter().rev() {
+                        let env = env.with(binder.slot, value);
+                        if binder.filter.as_ref().map_or(Ok(true), |filter| holds(self, filter, &env))? {
+                            pending.extend(body.iter().rev().map(|rule| (rule, env.clone())));
+                        }
+                    }
+                }
+                _ => {}
+            }
+        }
+        Ok(None)
+    }
+
+    /// Says that a formula is false, with the facts that make it so at an actual world.
+    fn why_never(&mut self, scene: &mut Scene, term: &Term, env: &Env) -> Work<String> {
+        let (formula, text) = (self.ground(scene, term, env)?, self.spec.term_text(term, env));
+        let denial = self.logic.store.not(formula);
+        let Some(mut trail) = scene.engine.find(&mut self.logic, denial)? else {
+            return Ok(format!("`{text}` is false"));
+        };
+        let (mut about, mut lead) = (formula, None);
+        if let Node::Knows(group, inner) = *self.logic.store.node(formula)
+            && let [agent] = *self.logic.store.members(group)
+        {
+            let doubt = self.logic.store.not(inner);
+            if let Some(other) = scene.engine.alternative(&mut self.logic, &trail, Group::of(agent), doubt)? {
+                (trail, about, lead) =
+                    (other, inner, Some(format!("{} cannot rule out that", self.spec.agent_name(agent))));
+            }
+        }
+        let facts = scene.engine.facts(&mut self.logic, &trail)?.pop().unwrap_or_default();
+        let vars = self.deciding_variables(about, &facts);
+        if vars.is_empty() || !self.logic.store.traits(about).factual {
+            return Ok(format!("`{text}` is false"));
+        }
+        let values: Vec<_> = vars.iter().map(|&var| self.logic.variable(var)).collect();
+        let agreed = scene.engine.count_values(&mut self.logic, &values)? == 1u8.into();
+        let facts = self.spec.facts_text(&facts, vars).join(" and ");
+        Ok(match lead {
+            Some(lead) => format!("`{text}` is false, as {lead} {facts}"),
+            None if agreed => format!("`{text}` is false, as {facts}"),
+            None => format!("`{text}` is false in every world left; in one of them {facts}"),
+        })
+    }
+
+    fn forbidden(&mut self, scene: &Scene, pattern: &Pattern, span: Span, text: &str) -> Result<Diagnostic, Stop> {
+        if !self.protocol.mentions(pattern.action) {
+            let error = Diagnostic::error(span, format!("the protocol never allows `{text}`"));
+            return Ok(error.hint("add this action to a `protocol` of your own, or use it in a box: `[step] φ`"));
+        } else if self.protocol.is_final(scene.position) {
+            let error = Diagnostic::error(span, format!("`{text}` comes after the end: the protocol has no step left"));
+            return Ok(error.hint("remove it, or the step that ended the game"));
+        }
+        let offers = self.offers(scene.position)?;
+        let actor = |pattern: &Pattern| match self.spec.system.action(pattern.action).actor? {
+            Actor::FirstArgument => pattern.arguments[0].clone(),
+            Actor::Always(agent) => Some(Value::One(agent.0.into())),
+        };
+        let mut rivals = offers.iter().filter(|offer| offer.action == pattern.action).peekable();
+        let out_of_turn = actor(pattern).is_some()
+            && (rivals.peek().is_some() && rivals.all(|offer| actor(offer) != actor(pattern))
+                || offers.iter().all(|offer| actor(offer).is_some_and(|other| Some(other) != actor(pattern))));
+        let message = if out_of_turn {
+            format!("`{text}` is out of turn")
+        } else {
+            format!("the protocol does not allow `{text}` here")
+        };
+        Ok(Diagnostic::error(span, message).hint(self.offers_text(scene.position)?))
+    }
+
+    /// The steps that a position offers, now or after tests, with those of one action and one actor folded into one.
+    pub fn offers(&mut self, position: Position) -> Work<Vec<Pattern>> {
+        let (mut positions, mut folded) = (vec![position], Vec::<Pattern>::new());
+        for at in 0.. {
+            let Some(&position) = positions.get(at) else { break };
+            for offer in self.protocol.offers(&mut self.logic, position)? {
+                let by_agent = self
+                    .spec
+                    .system
+                    .action(offer.action)
+                    .parameters
+                    .first()
+                    .is_some_and(|it| it.ty == Type::Named(SortId::HOLDER));
+                let alike = |other: &&mut Pattern| {
+                    other.action == offer.action && (!by_agent || other.arguments[0] == offer.arguments[0])
+                };
+                match folded.iter_mut().find(alike) {
+                    Some(other) => other
+                        .arguments
+                        .iter_mut()
+                        .zip(offer.arguments)
+                        .for_each(|(own, new)| _ = own.take_if(|own| Some(&*own) != new.as_ref())),
+                    None => folded.push(offer),
+                }
+            }
+            for test in self.protocol.tests(&mut self.logic, position)? {
+                positions.extend((!positions.contains(&test.target)).then_some(test.target));
+            }
+        }
+        Ok(folded)
+    }
+
+    fn offers_text(&mut self, position: Position) -> Work<String> {
+        let offers = self.offers(position)?;
+        let mut texts: Vec<_> =
+            offers.iter().take(2 * LISTED).map(|offer| format!("`{}`", self.spec.pattern_text(offer))).collect();
+        texts.extend((offers.len() > texts.len()).then(|| format!("one of {} more", offers.len() - 2 * LISTED)));
+        Ok(match texts.split_last() {
+            None => "no step can come next".into(),
+            Some((only, [])) => format!("next comes {only}"),
+            Some((last, others)) => format!("next comes {} or {last}", others.join(", ")),
+        })
+    }
+}

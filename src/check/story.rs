@@ -1,0 +1,243 @@
+//! Tells a spec's stories line by line.
+
+use super::report::{EngineKind, Outcome, Report, Verdict};
+use super::scene::{Scene, Stage};
+use super::{Options, Place, Point};
+use crate::limits::{Limit, Stop, Work};
+use crate::logic::term::{Env, Term};
+use crate::source::Span;
+use crate::spec::{Check, Claim, Line, Spec, Story};
+
+pub struct Teller<'s> {
+    spec: &'s Spec,
+    options: &'s Options,
+    /// Or the limit that kept it from being set.
+    stage: Result<Stage<'s>, Limit>,
+    opening: Result<Scene, Limit>,
+    report: Report,
+}
+
+/// One story under way.
+struct Telling {
+    story: usize,
+    /// Or the limit that stopped a step.
+    scene: Result<Scene, Limit>,
+    /// Where to stop, if the story is told only to reach a point. Its checks are then left out.
+    until: Option<Place>,
+    /// The steps written in the story so far, which leaves out tests taken in passing.
+    steps: usize,
+}
+
+impl<'s> Teller<'s> {
+    fn new(spec: &'s Spec, options: &'s Options) -> Result<Teller<'s>, Report> {
+        let mut stage = match Stage::new(spec, options) {
+            Ok(stage) => Ok(stage),
+            Err(Stop::Limit(limit)) => Err(limit),
+            Err(Stop::Error(error)) => return Err(Report { diagnostics: vec![*error], ..Report::default() }),
+        };
+        let opening = match stage.as_mut().map_err(|limit| Stop::Limit(*limit)).and_then(Stage::opening) {
+            Ok(scene) => Ok(scene),
+            Err(Stop::Limit(limit)) => Err(limit),
+            Err(Stop::Error(error)) => return Err(Report { diagnostics: vec![*error], ..Report::default() }),
+        };
+        Ok(Teller { spec, options, stage, opening, report: Report::default() })
+    }
+
+    pub fn tell_all(spec: &'s Spec, options: &'s Options) -> Report {
+        let mut teller = match Teller::new(spec, options) {
+            Ok(teller) => teller,
+            Err(report) => return report,
+        };
+        for (number, story) in spec.stories.iter().enumerate() {
+            if options.filter.is_some() && !teller.has_wanted_check(story, &story.lines) {
+                continue;
+            }
+            let mut telling = teller.begin(number, None);
+            let told = teller.lines(&mut telling, &story.lines, &Env::default());
+            teller.record(told.map(|_| ()));
+            if story.heading.is_none() && telling.scene.is_ok() {
+                // What these checks worked out about the initial model serves the next ones too.
+                teller.opening = telling.scene;
+            }
+        }
+        teller.report
+    }
+
+    pub fn ask(spec: &'s Spec, point: &Point, term: &Term, options: &'s Options) -> Report {
+        let mut teller = match Teller::new(spec, options) {
+            Ok(teller) => teller,
+            Err(report) => return report,
+        };
+        let mut telling = teller.begin(point.story.unwrap_or(0), Some(point.place));
+        let (lines, env) = (point.story.map_or(&[][..], |story| &spec.stories[story].lines), Env::default());
+        let asked = teller.lines(&mut telling, lines, &env).and_then(|_| {
+            telling.until = Some(Place::End);
+            teller.lines(&mut telling, &point.then, &env)?;
+            teller.check(
+                &mut telling,
+                &Check { claim: Claim::Check, name: None, formula: term.clone(), span: term.span },
+                &env,
+            )
+        });
+        teller.record(asked);
+        teller.report
+    }
+
+    fn begin(&self, story: usize, until: Option<Place>) -> Telling {
+        Telling { story, scene: self.opening.clone(), until, steps: 0 }
+    }
+
+    fn record(&mut self, result: Work<()>) {
+        match result {
+            Err(Stop::Error(error)) if !self.report.diagnostics.contains(&error) => {
+                self.report.diagnostics.push(*error)
+            }
+            Err(Stop::Limit(limit)) => self.report.stalled.push((self.spec.system.span, limit)),
+            _ => {}
+        }
+    }
+
+    fn is_wanted(&self, story: Option<&Story>, check: &Check) -> bool {
+        let Some(filter) = self.options.filter.as_ref().map(|filter| filter.to_lowercase()) else { return true };
+        let texts = [
+            check.name.as_deref(),
+            story.and_then(|story| story.name.as_deref()),
+            Some(self.spec.sources.text(check.formula.span)),
+        ];
+        texts.into_iter().flatten().any(|text| text.to_lowercase().contains(&filter))
+    }
+
+    fn has_wanted_check(&self, story: &Story, lines: &[Line]) -> bool {
+        lines.iter().any(|line| match line {
+            Line::Check(check) => self.is_wanted(Some(story), check),
+            Line::For(_, body) => self.has_wanted_check(story, body),
+            Line::If(_, then, otherwise) => {
+                self.has_wanted_check(story, then) || self.has_wanted_check(story, otherwise)
+            }
+            Line::Given(_) | Line::Step(_) | Line::Test(_) => false,
+        })
+    }
+
+    /// Says false once the point to stop at has been reached.
+    fn lines(&mut self, telling: &mut Telling, lines: &[Line], env: &Env) -> Work<bool> {
+        for line in lines {
+            let span = match line {
+                Line::Given(term) | Line::Test(term) => term.span,
+                Line::Step(step) => step.span(),
+                Line::Check(check)
+                    if telling.until.is_none() && self.is_wanted(self.spec.stories.get(telling.story), check) =>
+                {
+                    self.check(telling, check, env)?;
+                    continue;
+                }
+                Line::Check(_) => continue,
+                Line::For(..) | Line::If(..) => {
+                    for (body, env) in self.unroll(line, env)? {
+                        if !crate::util::deep(|| self.lines(telling, body, &env))? {
+                            return Ok(false);
+                        }
+                    }
+                    continue;
+                }
+            };
+            let is_step = !matches!(line, Line::Given(_));
+            match telling.until {
+                Some(Place::AfterSteps(steps)) if is_step && telling.steps == steps => return Ok(false),
+                Some(Place::Before(byte)) if span.start >= byte => return Ok(false),
+                _ => telling.steps += usize::from(is_step),
+            }
+            self.step(telling, line, span, env)?;
+        }
+        Ok(true)
+    }
+
+    fn unroll<'a>(&mut self, line: &'a Line, env: &Env) -> Work<Vec<(&'a [Line], Env)>> {
+        let logic = &mut self.stage.as_mut().map_err(|limit| *limit)?.logic;
+        let mut rounds = Vec::new();
+        match line {
+            Line::If(condition, then, otherwise) => {
+                let branch = if logic.constant(condition, &mut env.clone())? != 0 { then } else { otherwise };
+                rounds.push((&branch[..], env.clone()));
+            }
+            Line::For(binder, body) => {
+                for value in logic.members(&binder.domain, &mut env.clone())? {
+                    let mut env = env.with(binder.slot, value);
+                    if binder.filter.as_ref().map_or(Ok(1), |filter| logic.constant(filter, &mut env))? != 0 {
+                        rounds.push((&body[..], env));
+                    }
+                }
+            }
+            _ => {}
+        }
+        Ok(rounds)
+    }
+
+    fn step(&mut self, telling: &mut Telling, line: &Line, span: Span, env: &Env) -> Work<()> {
+        let (stage, scene) = match (&mut self.stage, &mut telling.scene) {
+            (Ok(stage), Ok(scene)) => (stage, scene),
+            (Err(limit), _) | (_, Err(limit)) => {
+                self.report.stalled.extend(self.report.stalled.is_empty().then_some((span, *limit)));
+                return Ok(());
+            }
+        };
+        stage.logic.budget.restart();
+        let taken = match line {
+            Line::Given(term) => stage.given(scene, term, env),
+            Line::Test(term) => stage.take_test(scene, term, env),
+            Line::Step(step) => stage.take(scene, step, env),
+            _ => Ok(()),
+        };
+        if let Err(Stop::Limit(limit)) = taken {
+            self.report.stalled.push((span, limit));
+            telling.scene = Err(limit);
+            return Ok(());
+        }
+        taken
+    }
+
+    /// An error in a check is recorded, and the story goes on.
+    fn check(&mut self, telling: &mut Telling, check: &Check, env: &Env) -> Work<()> {
+        let undecided = |limit| Verdict::Undecided { limit, advice: Vec::new() };
+        let mut outcome = Outcome {
+            span: check.span,
+            story: telling.story,
+            name: check.name.clone(),
+            claim: check.claim,
+            text: self.spec.term_text(&check.formula, env),
+            verdict: undecided(Limit::Time(self.options.limits.time)),
+            tally: None,
+            steps: telling.steps,
+            turn: telling.scene.as_ref().ok().and_then(|scene| scene.taken.iter().rev().find_map(|taken| taken.turn)),
+            engine: telling.scene.as_ref().map_or(EngineKind::Explicit, |scene| scene.engine.kind()),
+            searches: Vec::new(),
+            trace: None,
+            reason: None,
+        };
+        let judged = match (&mut self.stage, &mut telling.scene) {
+            (Err(limit), _) | (_, Err(limit)) => Err(Stop::Limit(*limit)),
+            (Ok(stage), Ok(scene)) => {
+                stage.logic.budget.restart();
+                stage.judge(scene, check, env, &mut outcome).and_then(|()| {
+                    if matches!(outcome.verdict, Verdict::Holds) && check.claim != Claim::Refute {
+                        let warning = stage.vacuous_box(scene, check, env)?;
+                        self.report
+                            .diagnostics
+                            .extend(warning.filter(|warning| !self.report.diagnostics.contains(warning)));
+                    }
+                    Ok(())
+                })
+            }
+        };
+        match judged {
+            Err(Stop::Limit(limit)) if outcome.as_expected().is_none() => outcome.verdict = undecided(limit),
+            Err(Stop::Error(error)) if outcome.as_expected().is_none() => {
+                self.record(Err(Stop::Error(error)));
+                return Ok(());
+            }
+            // The verdict stands, though its evidence could not be had.
+            _ => {}
+        }
+        self.report.outcomes.push(outcome);
+        Ok(())
+    }
+}

@@ -1,0 +1,327 @@
+//! A story's explicit model. Each step's model is kept, contracted, so that a world can be traced to a history.
+//!
+//! It holds only the relations that have been asked about. When a formula needs another, the story is told again.
+
+use std::sync::Arc;
+
+use num_bigint::{BigInt, BigUint};
+use num_traits::Zero;
+use rustc_hash::FxHashSet;
+
+use super::contract::contract;
+use super::evaluate::Evaluator;
+use super::frame::{Context, Frame, Layout};
+use super::initial;
+use super::model::{GONE, Model, Relation, Worlds, everything, tabulate};
+use super::product::{Origin, Product};
+use crate::limits::Work;
+use crate::logic::engine::{Engine, Trail};
+use crate::logic::event::Update;
+use crate::logic::formula::{Formula, Group};
+use crate::logic::ground::Logic;
+use crate::logic::start::Start;
+
+#[derive(Clone)]
+enum Entry {
+    Given(Formula),
+    Focus(Trail),
+    Update(Update),
+}
+
+/// The model after some steps. The first layer's product is the initial model, and has no origins.
+struct Layer {
+    product: Product,
+    /// For each world of the product, its world in `model`; or `GONE` if no actual world leads to it.
+    image: Vec<u32>,
+    model: Arc<Model>,
+    /// The worlds of the product that were actual.
+    actual: Worlds,
+}
+
+#[derive(Clone)]
+pub struct Situation {
+    start: Arc<Start>,
+    initial: Arc<Model>,
+    frame: Arc<Frame>,
+    log: Vec<Entry>,
+    layers: Vec<Arc<Layer>>,
+    evaluator: Evaluator,
+    actual: Worlds,
+    /// The only actual history, if one was singled out and each step since had one event.
+    focus: Option<Trail>,
+}
+
+impl Situation {
+    pub fn new(logic: &Logic, start: Arc<Start>) -> Work<Situation> {
+        let layout = Arc::new(Layout::new(logic.system));
+        let initial = Arc::new(initial::worlds(logic, &start, &layout)?);
+        Situation::over(logic, start.clone(), initial, Frame::new(layout, Vec::new(), &start, &logic.store))
+    }
+
+    fn over(logic: &Logic, start: Arc<Start>, initial: Arc<Model>, frame: Frame) -> Work<Situation> {
+        let context = Context { store: &logic.store, frame: &frame, budget: &logic.budget };
+        let model = Arc::new(initial::model(logic, context, &initial)?);
+        let actual = everything(model.size());
+        let product = Product { model: (*model).clone(), origins: Vec::new() };
+        let first =
+            Layer { product, image: (0..model.size() as u32).collect(), model: model.clone(), actual: actual.clone() };
+        let (layers, evaluator) = (vec![Arc::new(first)], Evaluator::new(model));
+        Ok(Situation {
+            start,
+            initial,
+            frame: Arc::new(frame),
+            log: Vec::new(),
+            layers,
+            evaluator,
+            actual,
+            focus: None,
+        })
+    }
+
+    pub fn frame(&self) -> &Arc<Frame> {
+        &self.frame
+    }
+
+    pub fn model(&self) -> &Arc<Model> {
+        &self.evaluator.model
+    }
+
+    pub fn actual(&self) -> &Worlds {
+        &self.actual
+    }
+
+    /// Whether nothing has happened, and every initial world is actual.
+    pub fn is_initial(&self) -> bool {
+        self.log.is_empty()
+    }
+
+    pub fn evaluator<'a>(&'a mut self, logic: &'a Logic) -> (&'a mut Evaluator, Context<'a>) {
+        (&mut self.evaluator, Context { store: &logic.store, frame: &self.frame, budget: &logic.budget })
+    }
+
+    /// Makes sure that the model has these groups' relations. If it lacked one, its worlds are numbered afresh.
+    pub fn include(&mut self, logic: &Logic, mut groups: Vec<Group>) -> Work<()> {
+        if groups.iter().all(|group| self.frame.groups.contains(group)) {
+            return Ok(());
+        }
+        groups.extend(&self.frame.groups);
+        groups.sort();
+        groups.dedup();
+        self.retell(logic, groups)
+    }
+
+    /// Tells the story again, keeping these groups' relations and those that its steps need.
+    pub fn retell(&mut self, logic: &Logic, groups: Vec<Group>) -> Work<()> {
+        let frame = Frame::new(self.frame.layout.clone(), groups, &self.start, &logic.store);
+        let mut retold = Situation::over(logic, self.start.clone(), self.initial.clone(), frame)?;
+        self.log.iter().try_for_each(|entry| retold.enter(logic, entry.clone()))?;
+        *self = retold;
+        Ok(())
+    }
+
+    pub fn truth(&mut self, logic: &Logic, formula: Formula) -> Work<Arc<Worlds>> {
+        self.include(logic, logic.store.groups([formula]))?;
+        let (evaluator, context) = self.evaluator(logic);
+        evaluator.truth(context, formula)
+    }
+
+    fn enter(&mut self, logic: &Logic, entry: Entry) -> Work<()> {
+        match &entry {
+            Entry::Given(formula) => {
+                let truth = self.truth(logic, *formula)?;
+                self.actual.intersect_with(&truth);
+            }
+            Entry::Focus(trail) => {
+                let world = self.world_of(trail);
+                self.actual = tabulate(self.actual.len(), |at| at == world);
+                self.focus = Some(trail.clone());
+            }
+            Entry::Update(update) => self.step(logic, update)?,
+        }
+        self.log.push(entry);
+        Ok(())
+    }
+
+    fn step(&mut self, logic: &Logic, update: &Update) -> Work<()> {
+        let event_model = logic.store.event_model(update.model);
+        self.include(logic, logic.store.groups(event_model.formulas(&logic.store)))?;
+        let (evaluator, context) = self.evaluator(logic);
+        let product = evaluator.product(context, event_model)?;
+        let is_actual = |origin: Origin| self.actual[origin.world as usize] && update.events.contains(&origin.event);
+        let actual = tabulate(product.origins.len(), |at| is_actual(product.origins[at]));
+        let kept: Vec<u32> = product.model.generated(&actual).ones().map(|world| world as u32).collect();
+        let mut image = vec![GONE; product.origins.len()];
+        kept.iter().enumerate().for_each(|(new, &old)| image[old as usize] = new as u32);
+        let (model, merged) = contract(&product.model.on(&kept, &image));
+        kept.iter().zip(merged).for_each(|(&old, new)| image[old as usize] = new);
+        self.actual = Worlds::with_capacity(model.size());
+        self.actual.extend(actual.ones().map(|world| image[world] as usize));
+        self.evaluator = Evaluator::new(Arc::new(model));
+        self.layers.push(Arc::new(Layer { product, image, model: self.evaluator.model.clone(), actual }));
+        self.focus = self.focus.take().filter(|_| update.events.len() == 1);
+        self.focus.iter_mut().for_each(|trail| trail.events.push(update.events[0]));
+        logic.budget.bytes(self.layers.iter().map(|layer| 3 * layer.product.model.bytes()).sum())
+    }
+
+    /// The worlds that a history passes through, in each layer's product.
+    fn path(&self, trail: &Trail) -> Vec<usize> {
+        let lost = "a history that was found in this model stays in it";
+        let first = self.frame.layout.pack(&trail.initial);
+        let mut path = vec![self.initial.worlds().position(|world| world == first).expect(lost)];
+        for (pair, &event) in self.layers.windows(2).zip(&trail.events) {
+            let origin = Origin { event, world: pair[0].image[path[path.len() - 1]] };
+            path.push(pair[1].product.origins.binary_search(&origin).expect(lost));
+        }
+        path
+    }
+
+    /// The world at the end of a history, in the model after that many steps.
+    pub fn world_of(&self, trail: &Trail) -> usize {
+        let steps = trail.events.len();
+        self.layers[steps].image[self.path(trail)[steps]] as usize
+    }
+
+    /// An actual history that ends at an actual world.
+    pub fn trail_to(&self, mut world: usize) -> Trail {
+        if let Some(trail) = &self.focus {
+            return trail.clone();
+        }
+        let mut events = Vec::new();
+        for layer in self.layers[1..].iter().rev() {
+            let source = layer.actual.ones().find(|&at| layer.image[at] as usize == world);
+            let origin = layer.product.origins[source.expect("an actual world has an actual history")];
+            events.push(origin.event);
+            world = origin.world as usize;
+        }
+        events.reverse();
+        Trail { initial: self.frame.layout.unpack(self.initial.world(world)), events }
+    }
+
+    /// The history that ends in a set, that the group cannot rule out after this one, and that differs least from it.
+    ///
+    /// Two histories look alike if their worlds are related in every layer, so the cheapest is found layer by layer.
+    pub fn closest(&self, trail: &Trail, group: Group, set: &Worlds) -> Option<Trail> {
+        let (place, layout) = (self.frame.place_of(group), &self.frame.layout);
+        // For each layer and each world of its model: the least cost of a way there, and the way's last world.
+        let mut best: Vec<Vec<(u64, u32)>> = Vec::new();
+        for (step, (layer, own)) in self.layers.iter().zip(self.path(trail)).enumerate() {
+            let (product, mut costs) = (&layer.product, vec![(u64::MAX, GONE); layer.model.size()]);
+            let relation = &product.model.relations[place];
+            for &other in relation.targets().get(relation.class[own] as usize) {
+                let (mine, theirs) = (product.model.world(own), product.model.world(other as usize));
+                let cost = match product.origins.get(other as usize) {
+                    None => {
+                        2 * layout.fields.iter().filter(|field| field.place(mine) != field.place(theirs)).count() as u64
+                    }
+                    Some(origin) => {
+                        let differs = origin.event != trail.events[step - 1];
+                        best[step - 1][origin.world as usize].0.saturating_add(3 * u64::from(differs))
+                    }
+                };
+                if let Some(entry) = costs.get_mut(layer.image[other as usize] as usize) {
+                    *entry = (*entry).min((cost, other));
+                }
+            }
+            best.push(costs);
+        }
+        let ends = &best[best.len() - 1];
+        let mut world = set.ones().filter(|&end| ends[end].0 < u64::MAX).min_by_key(|&end| ends[end].0)?;
+        let mut events = Vec::new();
+        for (layer, best) in self.layers.iter().zip(&best).skip(1).rev() {
+            let origin = layer.product.origins[best[world].1 as usize];
+            events.push(origin.event);
+            world = origin.world as usize;
+        }
+        events.reverse();
+        Some(Trail { initial: layout.unpack(self.initial.world(world)), events })
+    }
+
+    /// Whether a history is actual, step by step.
+    pub fn is_actual(&self, trail: &Trail) -> bool {
+        self.actual[self.world_of(trail)]
+            && self.layers.iter().zip(self.path(trail)).all(|(layer, at)| layer.actual[at])
+    }
+
+    /// How many actual histories end at the worlds of a set.
+    pub fn histories(&self, set: &Worlds) -> BigUint {
+        let ends = set & &self.actual;
+        let merges = |layer: &Arc<Layer>| {
+            layer.actual.count_ones(..) > {
+                let mut images = Worlds::with_capacity(layer.model.size());
+                images.extend(layer.actual.ones().map(|at| layer.image[at] as usize));
+                images.count_ones(..)
+            }
+        };
+        if self.focus.is_some() || !self.layers[1..].iter().any(merges) {
+            return ends.count_ones(..).into();
+        }
+        let mut weights = vec![BigUint::from(1u8); self.initial.size()];
+        for layer in &self.layers[1..] {
+            let mut next = vec![BigUint::zero(); layer.model.size()];
+            for at in layer.actual.ones() {
+                next[layer.image[at] as usize] += &weights[layer.product.origins[at].world as usize];
+            }
+            weights = next;
+        }
+        ends.ones().map(|world| &weights[world]).sum()
+    }
+}
+
+impl Engine for Situation {
+    fn given(&mut self, logic: &mut Logic, formula: Formula) -> Work<()> {
+        self.enter(logic, Entry::Given(formula))
+    }
+
+    fn focus(&mut self, logic: &mut Logic, trail: &Trail) -> Work<()> {
+        self.enter(logic, Entry::Focus(trail.clone()))
+    }
+
+    fn update(&mut self, logic: &mut Logic, update: &Update) -> Work<()> {
+        self.enter(logic, Entry::Update(update.clone()))
+    }
+
+    fn find(&mut self, logic: &mut Logic, formula: Formula) -> Work<Option<Trail>> {
+        let truth = self.truth(logic, formula)?;
+        Ok(truth.intersection(&self.actual).next().map(|world| self.trail_to(world)))
+    }
+
+    fn weigh(&mut self, logic: &mut Logic, formula: Formula) -> Work<BigUint> {
+        let truth = self.truth(logic, formula)?;
+        Ok(self.histories(&truth))
+    }
+
+    fn count_values(&mut self, logic: &mut Logic, values: &[Formula]) -> Work<BigUint> {
+        self.include(logic, logic.store.groups(values.iter().copied()))?;
+        let mut by_value = Relation::universal(self.actual.len());
+        let (evaluator, context) = self.evaluator(logic);
+        evaluator.refine(context, &mut by_value, values)?;
+        Ok(self.actual.ones().map(|world| by_value.class[world]).collect::<FxHashSet<_>>().len().into())
+    }
+
+    fn value(&mut self, logic: &mut Logic, trail: &Trail, formula: Formula) -> Work<BigInt> {
+        if let Some(constant) = logic.store.as_big(formula) {
+            return Ok(constant);
+        }
+        self.include(logic, logic.store.groups([formula]))?;
+        let world = self.world_of(trail);
+        let earlier = self.layers[..self.layers.len() - 1].get(trail.events.len());
+        let mut earlier = earlier.map(|layer| Evaluator::new(layer.model.clone()));
+        let (present, context) = self.evaluator(logic);
+        let evaluator = earlier.as_mut().unwrap_or(present);
+        if logic.store.traits(formula).boolean {
+            return Ok(evaluator.truth(context, formula)?[world].into());
+        }
+        Ok(evaluator.value(context, formula)?[world].into())
+    }
+
+    fn facts(&mut self, _: &mut Logic, trail: &Trail) -> Work<Vec<Vec<i64>>> {
+        let worlds = self.layers.iter().zip(self.path(trail)).map(|(layer, at)| layer.product.model.world(at));
+        Ok(worlds.map(|world| self.frame.layout.unpack(world)).collect())
+    }
+
+    fn alternative(&mut self, logic: &mut Logic, trail: &Trail, group: Group, formula: Formula) -> Work<Option<Trail>> {
+        self.include(logic, vec![group])?;
+        let truth = self.truth(logic, formula)?;
+        Ok(self.closest(trail, group, &truth))
+    }
+}

@@ -1,0 +1,105 @@
+//! Picks one member of each orbit under renaming.
+//!
+//! Cards are put in order of their invariants. Among cards that tie, those whose exchange changes nothing form a
+//! cell, and every arrangement of the cells is tried. Any renaming would be sound; trying them all makes it unique.
+
+use super::renaming::{Renamer, Renaming};
+
+/// Past this many arrangements the best so far is taken, and one orbit may be stored more than once.
+const MOST_ARRANGEMENTS: usize = 2000;
+
+pub struct Form {
+    pub renaming: Renaming,
+    /// How many different things the renamings make of it, if that is known.
+    pub orbit: Option<u128>,
+    /// Whether the invariants alone settled the renaming.
+    pub rigid: bool,
+}
+
+/// Cards with equal invariants, and the names that they are to share out.
+struct Tie<'a> {
+    names: &'a [usize],
+    cells: Vec<Vec<usize>>,
+    /// The cell that each name goes to.
+    arrangement: Vec<usize>,
+}
+
+/// `rename` must give equal results for things that are the same, and `own` is its result for the identity.
+pub fn form<T: Ord>(renamer: &Renamer, invariants: &[u64], own: &T, mut rename: impl FnMut(&[i64]) -> T) -> Form {
+    let mut renaming: Vec<i64> = (0..renamer.cards as i64).collect();
+    let (mut ties, mut exchange) = (Vec::new(), renaming.clone());
+    for class in &renamer.classes {
+        let mut sorted = class.clone();
+        sorted.sort_by_key(|&card| invariants[card]);
+        let mut names = &class[..];
+        for run in sorted.chunk_by(|&a, &b| invariants[a] == invariants[b]) {
+            let own_names;
+            (own_names, names) = names.split_at(run.len());
+            if let [card] = run {
+                renaming[*card] = own_names[0] as i64;
+                continue;
+            }
+            let mut cells: Vec<Vec<usize>> = Vec::new();
+            for &card in run {
+                let exchangeable = |cell: &&mut Vec<usize>| {
+                    exchange.swap(cell[0], card);
+                    let same = rename(&exchange) == *own;
+                    exchange.swap(cell[0], card);
+                    same
+                };
+                match cells.iter_mut().find(exchangeable) {
+                    Some(cell) => cell.push(card),
+                    None => cells.push(vec![card]),
+                }
+            }
+            let arrangement = cells.iter().enumerate().flat_map(|(at, cell)| cell.iter().map(move |_| at)).collect();
+            ties.push(Tie { names: own_names, cells, arrangement });
+        }
+    }
+    ties.iter().for_each(|tie| tie.apply(&mut renaming));
+    let (mut best, mut equal_best) = (Renaming::from(&renaming[..]), Some(1u128));
+    if ties.iter().any(|tie| tie.cells.len() > 1) {
+        let (mut least, mut tried) = (rename(&renaming), 1);
+        while ties.iter_mut().any(|tie| next_permutation(&mut tie.arrangement)) {
+            tried += 1;
+            if tried > MOST_ARRANGEMENTS {
+                equal_best = None;
+                break;
+            }
+            ties.iter().for_each(|tie| tie.apply(&mut renaming));
+            let candidate = rename(&renaming);
+            match candidate.cmp(&least) {
+                std::cmp::Ordering::Less => (least, best, equal_best) = (candidate, renaming[..].into(), Some(1)),
+                std::cmp::Ordering::Equal => equal_best = equal_best.map(|count| count + 1),
+                std::cmp::Ordering::Greater => {}
+            }
+        }
+    }
+    let within_cells = factorials(ties.iter().flat_map(|tie| &tie.cells));
+    let orbit = || Some(factorials(&renamer.classes)? / within_cells? / equal_best?);
+    Form { renaming: best, orbit: orbit(), rigid: ties.is_empty() }
+}
+
+fn factorials<'a>(sets: impl IntoIterator<Item = &'a Vec<usize>>) -> Option<u128> {
+    sets.into_iter().flat_map(|set| 1..=set.len() as u128).try_fold(1, u128::checked_mul)
+}
+
+impl Tie<'_> {
+    fn apply(&self, renaming: &mut [i64]) {
+        for (at, cell) in self.cells.iter().enumerate() {
+            let names = self.names.iter().zip(&self.arrangement).filter(|(_, owner)| **owner == at);
+            cell.iter().zip(names).for_each(|(&card, (&name, _))| renaming[card] = name as i64);
+        }
+    }
+}
+
+/// Steps to the next arrangement in lexicographic order. After the last it returns to the first, and says false.
+fn next_permutation(items: &mut [usize]) -> bool {
+    let pivot = items.windows(2).rposition(|pair| pair[0] < pair[1]);
+    if let Some(pivot) = pivot {
+        let larger = items.iter().rposition(|&item| item > items[pivot]).unwrap_or(pivot);
+        items.swap(pivot, larger);
+    }
+    items[pivot.map_or(0, |pivot| pivot + 1)..].reverse();
+    pivot.is_some()
+}

@@ -1,0 +1,239 @@
+//! The exact space: each node holds a contracted, connected model, interned so that positions share it.
+
+use std::sync::Arc;
+
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+
+use super::canonical::form;
+use super::renaming::{Renaming, is_identity};
+use super::space::{Link, Listing, ModelId, Part, Passage, RenamingId, Shared, Space};
+use crate::explicit::contract::contract;
+use crate::explicit::evaluate::Evaluator;
+use crate::explicit::frame::Context;
+use crate::explicit::model::{Model, Worlds};
+use crate::explicit::product::Origin;
+use crate::limits::Work;
+use crate::logic::event::{EventId, EventModel, EventModelId};
+use crate::logic::formula::{Formula, Tuple};
+use crate::logic::ground::Logic;
+use crate::util::Interner;
+
+pub struct Models {
+    shared: Shared,
+    /// The places in the frame of the agents who seek strategies.
+    players: Vec<usize>,
+    models: Interner<Arc<Model>>,
+    /// The range of `parts` that each update gives.
+    updates: FxHashMap<(ModelId, EventModelId), (u32, u32)>,
+    parts: Vec<Part>,
+    /// Each with how many models it covers.
+    labels: FxHashMap<Formula, (Arc<Worlds>, usize)>,
+    /// A search for a strategy asks for one update at a time, often of the same model.
+    latest: Option<(ModelId, Evaluator)>,
+}
+
+/// A part of an update, as a worker thread leaves it.
+enum Piece {
+    Unchanged(EventId),
+    Changed { model: Arc<Model>, hash: u32, orbit: Option<u128>, renaming: Option<Renaming>, listing: Listing },
+}
+
+impl Models {
+    pub fn new(shared: Shared, players: Vec<usize>) -> Models {
+        let (models, updates, parts, labels) = Default::default();
+        Models { shared, players, models, updates, parts, labels, latest: None }
+    }
+
+    fn context<'a>(&'a self, logic: &'a Logic) -> Context<'a> {
+        Context { store: &logic.store, frame: &self.shared.frame, budget: &logic.budget }
+    }
+
+    fn pieces(&self, logic: &Logic, evaluator: &mut Evaluator, event_model: EventModelId) -> Work<Vec<Piece>> {
+        let (context, event_model) = (self.context(logic), logic.store.event_model(event_model));
+        if let Some(pieces) = without_change(context, evaluator, event_model)? {
+            return Ok(pieces);
+        }
+        let product = evaluator.product(context, event_model)?;
+        let origin =
+            |world: u32| Some(product.origins[world as usize]).filter(|it| it.event.index() < event_model.real);
+        Ok(self.split(&product.model, origin))
+    }
+
+    /// The connected parts of a model in which some world has an origin.
+    fn split(&self, whole: &Model, origin: impl Fn(u32) -> Option<Origin>) -> Vec<Piece> {
+        let (components, mut numbers) = (whole.components(), vec![0; whole.size()]);
+        let piece = |worlds: &[u32]| {
+            worlds.iter().enumerate().for_each(|(new, &old)| numbers[old as usize] = new as u32);
+            let (model, image) =
+                if components.count() == 1 { contract(whole) } else { contract(&whole.on(worlds, &numbers)) };
+            let (model, image, renaming, orbit) = self.canonical(model, image);
+            let link =
+                |(&world, &to): (&u32, &u32)| origin(world).map(|it| Link { from: it.world, to, event: it.event });
+            let mut links = Vec::with_capacity(worlds.len());
+            links.extend(worlds.iter().zip(&image).filter_map(link));
+            let linked = worlds.iter().filter(|&&world| !self.players.is_empty() && origin(world).is_some());
+            let sights =
+                linked.flat_map(|&world| self.players.iter().map(move |&at| whole.relations[at].class[world as usize]));
+            let listing = Listing { links: links.into(), sights: sights.collect() };
+            let hash = Interner::hash(&model);
+            // Dropping a copy here spares the thread that gathers the pieces both the comparison and the memory.
+            let model = self.models.find_hashed(hash, &model).map_or(model, |known| self.models[known].clone());
+            Piece::Changed { model, hash, orbit, renaming, listing }
+        };
+        components.iter().filter(|worlds| worlds.iter().any(|&world| origin(world).is_some())).map(piece).collect()
+    }
+
+    fn canonical(&self, model: Model, mut image: Vec<u32>) -> (Arc<Model>, Vec<u32>, Option<Renaming>, Option<u128>) {
+        let (renamer, model) = (&self.shared.renamer, Arc::new(model));
+        if renamer.is_trivial() || self.models.find_hashed(Interner::hash(&model), &model).is_some() {
+            return (model, image, None, Some(1));
+        }
+        let renamed = |renaming: &[i64]| {
+            contract(&Model {
+                words: renamer.rename(&model.words, renaming),
+                relations: model.relations.clone(),
+                width: model.width,
+            })
+        };
+        let invariants = renamer.invariants(&model);
+        let is_a_set = model.width == 1 && model.relations.iter().all(|it| it.classes == 1 && it.successors.is_none());
+        let form = if is_a_set {
+            form(renamer, &invariants, &model.words, |renaming| {
+                let mut words = renamer.rename(&model.words, renaming);
+                words.sort_unstable();
+                words
+            })
+        } else {
+            form(renamer, &invariants, &*model, |renaming| renamed(renaming).0)
+        };
+        if is_identity(&form.renaming) {
+            return (model, image, None, form.orbit);
+        }
+        let (canonical, moved) = renamed(&form.renaming);
+        image.iter_mut().for_each(|world| *world = moved[*world as usize]);
+        (Arc::new(canonical), image, Some(form.renaming), form.orbit)
+    }
+
+    fn admit(&mut self, source: ModelId, piece: Piece) -> Part {
+        match piece {
+            Piece::Unchanged(event) => Part { model: source, renaming: RenamingId(0), passage: Passage::Same(event) },
+            Piece::Changed { model, hash, orbit, renaming, listing } => {
+                let (size, bytes) = (model.size(), model.bytes());
+                let (id, new) = self.models.intern_hashed(hash, model);
+                if new {
+                    self.shared.add_model(size, orbit, bytes);
+                }
+                let renaming = renaming.map_or(RenamingId(0), |renaming| self.shared.number(renaming));
+                Part { model: ModelId::new(id), renaming, passage: self.shared.add_listing(listing) }
+            }
+        }
+    }
+
+    fn record(&mut self, update: (ModelId, EventModelId), pieces: Vec<Piece>) -> (u32, u32) {
+        let first = self.parts.len() as u32;
+        for piece in pieces {
+            let part = self.admit(update.0, piece);
+            self.parts.push(part);
+        }
+        self.shared.bytes += 56;
+        self.updates.insert(update, (first, self.parts.len() as u32));
+        (first, self.parts.len() as u32)
+    }
+}
+
+/// The result of an update in which nothing can happen, or one event happens everywhere and tells nobody anything.
+fn without_change(context: Context, evaluator: &mut Evaluator, event_model: &EventModel) -> Work<Option<Vec<Piece>>> {
+    let mut pieces = Vec::new();
+    for (at, event) in event_model.events.iter().enumerate() {
+        let possible = evaluator.truth(context, event.precondition)?;
+        if possible.is_clear() {
+            continue;
+        }
+        let silent =
+            event_model.access.iter().all(|access| access.arrows.is_none() && access.signals[at].1 == Tuple::EMPTY);
+        if !(pieces.is_empty()
+            && silent
+            && possible.is_full()
+            && event.assignments.is_empty()
+            && event.faults.is_empty())
+        {
+            return Ok(None);
+        }
+        pieces.push(Piece::Unchanged(EventId::new(at)));
+    }
+    pieces.retain(|piece| matches!(piece, Piece::Unchanged(event) if event.index() < event_model.real));
+    Ok(Some(pieces))
+}
+
+impl Space for Models {
+    fn shared(&self) -> &Shared {
+        &self.shared
+    }
+
+    fn enter(&mut self, _: &Logic, model: &Model, wanted: &Worlds) -> Work<Vec<Part>> {
+        let pieces = self.split(model, |world| wanted[world as usize].then_some(Origin { event: EventId(0), world }));
+        Ok(pieces.into_iter().map(|piece| self.admit(ModelId(0), piece)).collect())
+    }
+
+    fn prepare(&mut self, logic: &Logic, updates: &[(ModelId, EventModelId)]) -> Work<()> {
+        let is_new = |update: &&(ModelId, EventModelId)| {
+            !logic.store.event_model(update.1).is_idle() && !self.updates.contains_key(update)
+        };
+        let mut wanted: Vec<_> = updates.iter().filter(is_new).copied().collect();
+        wanted.sort_unstable();
+        wanted.dedup();
+        // Updates of one model share an evaluator, in runs short enough to keep every thread busy.
+        let runs: Vec<_> = wanted.chunk_by(|a, b| a.0 == b.0).flat_map(|run| run.chunks(32)).collect();
+        let work = |run: &&[(ModelId, EventModelId)]| {
+            logic.budget.clock()?;
+            let mut evaluator = Evaluator::new(self.models[run[0].0.index()].clone());
+            run.iter().map(|update| self.pieces(logic, &mut evaluator, update.1)).collect::<Work<Vec<_>>>()
+        };
+        let results: Vec<_> = runs.par_iter().map(work).collect();
+        for (run, results) in runs.into_iter().zip(results) {
+            run.iter().zip(results?).for_each(|(&update, pieces)| _ = self.record(update, pieces));
+        }
+        Ok(())
+    }
+
+    fn update(&mut self, logic: &Logic, model: ModelId, event_model: EventModelId, parts: &mut Vec<Part>) -> Work<()> {
+        let (first, end) = match self.updates.get(&(model, event_model)) {
+            Some(&range) => range,
+            None if logic.store.event_model(event_model).is_idle() => {
+                parts.push(self.admit(model, Piece::Unchanged(EventId(0))));
+                return Ok(());
+            }
+            None => {
+                let latest = self.latest.take().filter(|latest| latest.0 == model);
+                let mut evaluator =
+                    latest.map_or_else(|| Evaluator::new(self.models[model.index()].clone()), |latest| latest.1);
+                let pieces = self.pieces(logic, &mut evaluator, event_model)?;
+                self.latest = Some((model, evaluator));
+                self.record((model, event_model), pieces)
+            }
+        };
+        parts.extend(&self.parts[first as usize..end as usize]);
+        Ok(())
+    }
+
+    fn label(&mut self, logic: &Logic, formula: Formula) -> Work<Arc<Worlds>> {
+        let (mut label, done) = self.labels.remove(&formula).unwrap_or_default();
+        if done < self.models.len() {
+            let context = self.context(logic);
+            let truth = |model: &Arc<Model>| Evaluator::new(model.clone()).truth(context, formula);
+            let truths: Vec<_> = self.models[done..].par_iter().map(truth).collect();
+            let label = Arc::make_mut(&mut label);
+            label.grow(self.shared.offsets[self.models.len()]);
+            for (truth, offset) in truths.into_iter().zip(&self.shared.offsets[done..]) {
+                truth?.ones().for_each(|world| label.insert(offset + world));
+            }
+        }
+        self.labels.insert(formula, (label.clone(), self.models.len()));
+        Ok(label)
+    }
+
+    fn model(&self, model: ModelId) -> Option<&Arc<Model>> {
+        Some(&self.models[model.index()])
+    }
+}

@@ -1,0 +1,138 @@
+//! Chooses the reductions that are sound for a formula under a system's rules.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::symmetry::Classes;
+use crate::limits::Work;
+use crate::logic::formula::{Formula, Group, Node, Store};
+use crate::logic::ground::Logic;
+use crate::logic::protocol::{Move, Protocol};
+use crate::logic::system::{Agent, Drawn, System, Var};
+use crate::logic::term::{Path, Unit};
+use crate::util::deep;
+
+/// What the steps that a protocol can offer depend on. A step behind a false constant does not count.
+pub struct Rules {
+    pub groups: Vec<Group>,
+    /// A step whose precondition, test, assignment or signal is about knowledge, if there is one.
+    pub epistemic: Option<Move>,
+    /// Whether every relation is an equivalence, and stays one.
+    pub s5: bool,
+    variables: Vec<Var>,
+    pub classes: Classes,
+}
+
+/// How a state graph is built. Questions with equal plans share a graph.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Plan {
+    /// The relations that are kept.
+    pub groups: Vec<Group>,
+    /// The depth of the views, or `None` for whole models.
+    pub depth: Option<usize>,
+    pub classes: Classes,
+    /// Initial values that nothing reads. Sorted.
+    pub forgotten: Vec<Var>,
+    /// The agents who seek strategies.
+    pub players: Vec<Agent>,
+    /// Whether a step that changes no model is joined to the next, so that the state between is not stored.
+    pub skips_idle: bool,
+}
+
+impl Rules {
+    pub fn new(logic: &mut Logic, protocol: &mut Protocol) -> Work<Rules> {
+        let (mut pending, mut seen) = (vec![protocol.start], FxHashSet::from_iter([protocol.start]));
+        let (mut models, mut formulas, mut epistemic) = (FxHashSet::default(), Vec::new(), None);
+        let mut s5 = logic.system.drawn.iter().flat_map(|drawn| &drawn.1).all(|it| matches!(it, Drawn::Classes(_)));
+        while let Some(position) = pending.pop() {
+            logic.budget.clock()?;
+            logic.budget.instances(seen.len() as u64)?;
+            for step in protocol.moves(logic, position)?.iter() {
+                pending.extend(seen.insert(step.target).then_some(step.target));
+                if models.insert(step.model) {
+                    let model = logic.store.event_model(step.model);
+                    let own = model.formulas(&logic.store);
+                    if own.iter().any(|&formula| !logic.store.traits(formula).factual) {
+                        epistemic.get_or_insert_with(|| step.clone());
+                    }
+                    s5 &= model.is_s5();
+                    formulas.extend(own);
+                }
+            }
+        }
+        let (groups, variables) = (logic.store.groups(formulas.iter().copied()), logic.store.variables(formulas));
+        Ok(Rules { groups, epistemic, s5, variables, classes: Classes::of_rules(logic.system) })
+    }
+
+    /// `classes` are those that the formula respects, or `None` to reduce nothing.
+    pub fn plan(&self, logic: &Logic, formula: Formula, classes: Option<Classes>) -> Plan {
+        let (store, system, reduces) = (&logic.store, logic.system, classes.is_some());
+        let classes = classes.unwrap_or_else(|| Classes::none(system));
+        let mut groups = [store.groups([formula]), self.groups.clone()].concat();
+        groups.extend((0..system.agents).filter(|_| !reduces).map(|agent| Group::of(Agent::new(agent))));
+        groups.sort();
+        groups.dedup();
+        let (mut players, mut endless, mut flat) = (Vec::new(), false, true);
+        store.walk([formula], |part, node| match *node {
+            Node::Force { agent, .. } => players.push(agent),
+            Node::Until { bound, .. } => endless |= bound.is_none(),
+            Node::Not(_) | Node::And(_) | Node::Or(_) | Node::Xor(_) | Node::Next(..) | Node::Legal(_) => {}
+            _ => flat &= !store.traits(part).temporal,
+        });
+        players.sort();
+        players.dedup();
+        // One agent's connected model is already no more than a set of valuations, and is cheaper than its views.
+        let pays = |&depth: &usize| (groups.len() != 1 || !self.s5) && (endless || depth <= 1);
+        let sound = reduces && self.epistemic.is_none() && flat && players.is_empty();
+        let depth = knowledge_depth(store, formula, &mut FxHashMap::default()).filter(|depth| sound && pays(depth));
+        let reduced = depth.is_some() || groups.len() < system.agents || !classes.nontrivial().is_empty();
+        let read = [store.variables([formula]), self.variables.clone()].concat();
+        let skips_idle = reduced && is_plain_reachability(store, formula);
+        Plan { forgotten: forgotten(system, &read, &classes), groups, depth, classes, players, skips_idle }
+    }
+}
+
+/// Whether it asks only if a state can be reached, so that it cannot tell how many steps were taken on the way.
+fn is_plain_reachability(store: &Store, formula: Formula) -> bool {
+    matches!(*store.node(formula), Node::Until { path: Path::Some, hold: Formula::TRUE, goal, bound }
+        if !store.traits(goal).temporal && !matches!(bound, Some((_, Unit::Steps))))
+}
+
+/// The initial values that are not read, not even under another name.
+fn forgotten(system: &System, read: &[Var], classes: &Classes) -> Vec<Var> {
+    let mut forgotten = Vec::new();
+    for array in system.arrays.iter().filter(|array| array.remembers.is_some()) {
+        let orbit = |var: Var| {
+            let leader = |(index, (ty, _)): (i64, &(crate::logic::system::Type, _))| {
+                if ty.is_card() && index >= 0 { classes.leader(index as usize) as i64 } else { index }
+            };
+            array.indices_of(var).into_iter().zip(&array.indices).map(leader).collect::<Vec<_>>()
+        };
+        let kept: FxHashSet<_> = array.vars().filter(|var| read.contains(var)).map(orbit).collect();
+        forgotten.extend(array.vars().filter(|&var| !kept.contains(&orbit(var))));
+    }
+    forgotten
+}
+
+/// How many steps along relations a formula looks, or `None` if no bound or no bisimulation will do.
+fn knowledge_depth(store: &Store, formula: Formula, known: &mut FxHashMap<Formula, Option<usize>>) -> Option<usize> {
+    if store.traits(formula).factual {
+        return Some(0);
+    } else if let Some(&depth) = known.get(&formula) {
+        return depth;
+    }
+    let mut deepest = |parts: Vec<Formula>| {
+        parts.into_iter().try_fold(0, |most, part| Some(deep(|| knowledge_depth(store, part, known))?.max(most)))
+    };
+    let mut operands = Vec::new();
+    store.children(formula, |operand| operands.push(operand));
+    let own = match *store.node(formula) {
+        Node::Knows(group, _) if store.members(group).len() > 1 => None,
+        Node::Common(..) | Node::ForAll(..) => None,
+        Node::Knows(..) | Node::KnowsValue(..) | Node::Options(..) | Node::Force { .. } => Some(1),
+        Node::After(model, ..) => deepest(store.event_model(model).formulas(store)),
+        _ => Some(0),
+    };
+    let depth = own.and_then(|own| Some(own + deepest(operands)?));
+    known.insert(formula, depth);
+    depth
+}

@@ -1,0 +1,389 @@
+//! From actions and their arguments to ground event models.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+use super::event::{Access, Arrow, Event, EventId, EventModel, EventModelId, Fault, Instance, Label, Pattern, Update};
+use super::formula::{Formula, Tuple};
+use super::ground::Logic;
+use super::system::{Agent, Domain, Drawn, Rule, Var};
+use super::term::{Argument, Call, Comparison, Env, Message, Step, Tell, Value};
+use crate::limits::Work;
+use crate::source::Span;
+use crate::util::{Interner, deep};
+
+/// Where a value that an agent is shown comes from. Two events look alike if they agree at every site.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+enum Site {
+    Noticed,
+    Parameter(usize),
+    /// A rule, by its address, with the values of the loops round it and a place among its values.
+    Rule(usize, Vec<Value>, usize),
+}
+
+/// What some rules come to, once their arguments are known. Each entry starts with its condition.
+#[derive(Default)]
+pub(super) struct Effects {
+    pub requirements: Vec<Formula>,
+    /// Formulas that agents are shown, all false or 0 while the rule does not apply.
+    shown: Vec<(Agent, Site, Formula)>,
+    assignments: BTreeMap<Var, Vec<(Formula, Formula, Span)>>,
+    seen: Vec<(Formula, Agent, usize)>,
+    /// What an agent takes the event for; `None` if it misses it.
+    mistakes: Vec<(Formula, Agent, Option<Instance>)>,
+}
+
+impl Effects {
+    pub fn shown(&self) -> impl Iterator<Item = (Agent, Formula)> {
+        self.shown.iter().map(|(agent, _, formula)| (*agent, *formula))
+    }
+}
+
+impl Logic<'_> {
+    pub fn pattern(&mut self, call: &Call, env: &mut Env) -> Work<Pattern> {
+        let value = |argument: &Argument| match argument {
+            Argument::Given(term) => self.value(term, env).map(Some),
+            Argument::Any | Argument::Omitted => Ok(None),
+        };
+        Ok(Pattern { action: call.action, arguments: call.arguments.iter().map(value).collect::<Work<_>>()? })
+    }
+
+    /// Every instance that fits a pattern and its action's sorts.
+    pub fn instances(&mut self, pattern: &Pattern) -> Work<Vec<Instance>> {
+        let parameters = self.system.action(pattern.action).parameters.iter().zip(&pattern.arguments);
+        let open = parameters.clone().filter(|(_, argument)| argument.is_none());
+        self.budget.instances(open.fold(1, |count, (parameter, _)| parameter.range.count().saturating_mul(count)))?;
+        let mut lists = vec![Vec::new()];
+        for (parameter, argument) in parameters {
+            let values = match argument {
+                Some(value) => Vec::from_iter(parameter.range.contains(value).then(|| value.clone())),
+                None => parameter.range.all(),
+            };
+            let extend = |list: &Vec<Value>, value: &Value| list.iter().chain([value]).cloned().collect();
+            lists = lists.iter().flat_map(|list| values.iter().map(|value| extend(list, value))).collect();
+        }
+        Ok(lists.into_iter().map(|list| Instance { action: pattern.action, arguments: list.into() }).collect())
+    }
+
+    /// The pattern of the instances that differ from this one only in hidden arguments.
+    pub fn family(&self, instance: &Instance) -> Pattern {
+        let arguments = self.system.action(instance.action).parameters.iter().zip(instance.arguments.iter());
+        let arguments = arguments.map(|(parameter, value)| (!parameter.hidden).then(|| value.clone())).collect();
+        Pattern { action: instance.action, arguments }
+    }
+
+    /// What a step in a box may be: one update for each value of the arguments that everybody sees.
+    pub fn updates(&mut self, step: &Step, env: &mut Env) -> Work<Vec<Update>> {
+        let pattern = match step {
+            Step::Tell(tell) => return Ok(vec![self.tell(tell, env)?]),
+            Step::Call(call) => self.pattern(call, env)?,
+        };
+        let mut families = Interner::default();
+        for instance in self.instances(&pattern)? {
+            families.intern(self.family(&instance));
+        }
+        let mut updates = Vec::new();
+        for family in families.iter() {
+            let alternatives = self.instances(family)?;
+            let model = self.event_model(alternatives)?;
+            updates.push(Update { model, events: self.store.event_model(model).matching(&pattern) });
+        }
+        Ok(updates)
+    }
+
+    pub fn after(&mut self, diamond: bool, steps: &[Step], body: Formula, env: &mut Env) -> Work<Formula> {
+        let mut formula = if diamond { self.store.not(body) } else { body };
+        for step in steps.iter().rev() {
+            let updates = self.updates(step, env)?.into_iter();
+            let boxes: Vec<_> = updates.map(|update| self.store.after(update.model, update.events, formula)).collect();
+            formula = self.store.and(boxes);
+        }
+        Ok(if diamond { self.store.not(formula) } else { formula })
+    }
+
+    pub fn announcement(&mut self, formula: Formula) -> Update {
+        let access = vec![Access { signals: vec![(0, Tuple::EMPTY)], arrows: None }; self.system.agents];
+        self.only_first(vec![Event::new(Label::Told(Some(true)), formula)], access)
+    }
+
+    fn only_first(&mut self, events: Vec<Event>, access: Vec<Access>) -> Update {
+        Update {
+            model: self.store.add_event_model(EventModel { events, real: 1, access }),
+            events: [EventId(0)].into(),
+        }
+    }
+
+    pub fn tell(&mut self, tell: &Tell, env: &mut Env) -> Work<Update> {
+        let audience = tell.audience.as_ref().map(|set| self.agents(set, tell.span, env)).transpose()?;
+        let (mut events, answer) = match &tell.message {
+            Message::That(term) => {
+                let formula = self.formula(term, env)?;
+                if audience.is_none() {
+                    return Ok(self.announcement(formula));
+                }
+                let mut events = vec![Event::new(Label::Told(Some(true)), formula)];
+                events.extend((!tell.secretly).then(|| Event::new(Label::Told(Some(false)), self.store.not(formula))));
+                (events, Tuple::EMPTY)
+            }
+            Message::Whether(values) => {
+                let values = self.observables(values, env)?;
+                (vec![Event::new(Label::Told(None), Formula::TRUE)], self.store.tuple(values))
+            }
+        };
+        events.extend(tell.secretly.then(|| Event::new(Label::Nothing, Formula::TRUE)));
+        let access = |agent| {
+            let told = audience.as_ref().is_none_or(|audience| audience.contains(&Agent::new(agent)));
+            let signal = |event| match (told, event) {
+                (true, 0) => (0, answer),
+                _ => (if told || tell.secretly { event } else { 0 }, Tuple::EMPTY),
+            };
+            let misses = || vec![vec![Arrow { when: Formula::TRUE, seems: EventId(1) }]; 2];
+            Access {
+                signals: (0..events.len() as u32).map(signal).collect(),
+                arrows: (tell.secretly && !told).then(misses),
+            }
+        };
+        let access = (0..self.system.agents).map(access).collect();
+        Ok(self.only_first(events, access))
+    }
+
+    pub(super) fn apply(
+        &mut self,
+        rules: &[Rule],
+        guard: Formula,
+        env: &mut Env,
+        loops: &mut Vec<Value>,
+        effects: &mut Effects,
+    ) -> Work<()> {
+        for rule in rules {
+            if guard == Formula::FALSE || effects.requirements.last() == Some(&Formula::FALSE) {
+                break;
+            }
+            match rule {
+                Rule::Require(term) => {
+                    let formula = self.formula(term, env)?;
+                    effects.requirements.push(self.store.implies(guard, formula));
+                }
+                Rule::Observe(agents, values) => {
+                    let values = self.observables(values, env)?;
+                    for (when, agent) in self.guarded_audience(agents, guard, env)? {
+                        for (place, &value) in [Formula::TRUE].iter().chain(&values).enumerate() {
+                            let site = Site::Rule(std::ptr::from_ref(rule).addr(), loops.clone(), place);
+                            effects.shown.push((agent, site, self.store.choose(when, value, Formula::FALSE)));
+                        }
+                    }
+                }
+                Rule::If(condition, then, otherwise) => {
+                    let condition = self.formula(condition, env)?;
+                    for (rules, condition) in [(then, condition), (otherwise, self.store.not(condition))] {
+                        let guard = self.store.and([guard, condition]);
+                        deep(|| self.apply(rules, guard, env, loops, effects))?;
+                    }
+                }
+                Rule::For(binder, body) => self.for_each(binder, env, |logic, env, filter| {
+                    let guard = logic.store.and([guard, filter]);
+                    loops.extend(env.get(binder.slot).cloned());
+                    deep(|| logic.apply(body, guard, env, loops, effects))?;
+                    loops.pop();
+                    Ok(true)
+                })?,
+                Rule::Assign { array, indices, value, span } => {
+                    let value = self.formula(value, env)?;
+                    for (when, var) in self.elements(*array, indices, env)? {
+                        effects.assignments.entry(var).or_default().push((self.store.and([guard, when]), value, *span));
+                    }
+                }
+                Rule::SeenBy(parameter, agents) => {
+                    let audience = self.guarded_audience(agents, guard, env)?;
+                    effects.seen.extend(audience.into_iter().map(|(when, agent)| (when, agent, *parameter)));
+                }
+                Rule::MissedBy(agents) => {
+                    let audience = self.guarded_audience(agents, guard, env)?;
+                    effects.mistakes.extend(audience.into_iter().map(|(when, agent)| (when, agent, None)));
+                }
+                Rule::MistakenBy(agents, call) => {
+                    let pattern = self.pattern(call, env)?;
+                    let instances = self.instances(&pattern)?;
+                    for (when, agent) in self.guarded_audience(agents, guard, env)? {
+                        effects.mistakes.extend(instances.iter().map(|other| (when, agent, Some(other.clone()))));
+                    }
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn guarded_audience(
+        &mut self,
+        set: &super::term::Set,
+        guard: Formula,
+        env: &mut Env,
+    ) -> Work<Vec<(Formula, Agent)>> {
+        Ok(self.audience(set, env)?.into_iter().map(|(when, agent)| (self.store.and([guard, when]), agent)).collect())
+    }
+
+    fn effects(&mut self, instance: &Instance) -> Work<Effects> {
+        let (mut effects, mut env) = (Effects::default(), Env::of(instance.arguments.iter().cloned()));
+        self.apply(&self.system.action(instance.action).rules, Formula::TRUE, &mut env, &mut Vec::new(), &mut effects)?;
+        Ok(effects)
+    }
+
+    fn event(&mut self, instance: &Instance, effects: &Effects) -> Event {
+        let mut event = Event::new(Label::Action(instance.clone()), self.store.and(effects.requirements.clone()));
+        for (&var, cases) in &effects.assignments {
+            let old = self.variable(var);
+            let mut new = old;
+            for (at, &(when, value, span)) in cases.iter().enumerate() {
+                let (same, earlier) = (self.store.equal(value, new), cases[..at].iter().map(|case| case.0));
+                let (differs, earlier) = (self.store.not(same), self.store.or(earlier.collect::<Vec<_>>()));
+                let clash = self.store.and([when, earlier, differs]);
+                let inside = self.inside(value, self.system.domain(var));
+                let outside = self.store.not(inside);
+                let outside = self.store.and([when, outside]);
+                let problems =
+                    [(clash, "gives a variable two values at once"), (outside, "gives a value outside its sort")];
+                let faults = problems.into_iter().map(|(when, problem)| Fault { when, span, problem });
+                event.faults.extend(faults.filter(|fault| !self.store.is_plainly_false(fault.when)));
+                new = self.store.choose(when, value, new);
+            }
+            event.assignments.extend((new != old).then_some((var, new)));
+        }
+        event
+    }
+
+    pub(super) fn inside(&mut self, value: Formula, domain: &Domain) -> Formula {
+        let (low, high) = (domain.value(0), domain.value(domain.size() - 1));
+        let mut compare = |comparison, other| {
+            let other = self.store.constant(other);
+            self.store.compare(comparison, value, other)
+        };
+        if high.abs_diff(low) == domain.size() - 1 {
+            let ends = [compare(Comparison::AtLeast, low), compare(Comparison::AtMost, high)];
+            self.store.and(ends)
+        } else {
+            let ways: Vec<_> = domain.values().map(|other| compare(Comparison::Equal, other)).collect();
+            self.store.or(ways)
+        }
+    }
+
+    /// The event model in which these alternatives can happen, with whatever else agents may take them for.
+    pub fn event_model(&mut self, alternatives: Vec<Instance>) -> Work<EventModelId> {
+        if let Some(&known) = self.event_models.get(&alternatives) {
+            return Ok(known);
+        }
+        let mut instances = Interner::default();
+        alternatives.iter().for_each(|instance| _ = instances.intern(instance.clone()));
+        let (given, mut real, mut next) = (instances.len(), 0, 0);
+        let (mut events, mut drafts) = (Vec::new(), Vec::new());
+        while let Some(instance) = instances.get(next).cloned() {
+            next += 1;
+            self.tick()?;
+            let effects = self.effects(&instance)?;
+            let event = self.event(&instance, &effects);
+            if event.precondition == Formula::FALSE {
+                continue;
+            }
+            let drawn = self.system.action(instance.action).drawn.iter().flatten();
+            let has_arrows = drawn.into_iter().any(|relation| matches!(relation, Drawn::Arrows(_)));
+            let believed = effects.mistakes.iter().filter_map(|mistake| mistake.2.as_ref());
+            for other in believed.chain(has_arrows.then_some(&instance)) {
+                self.instances(&self.family(other))?.into_iter().for_each(|sibling| _ = instances.intern(sibling));
+            }
+            self.budget.instances(instances.len() as u64)?;
+            real += usize::from(next <= given);
+            events.push(event);
+            drafts.push((instance, effects));
+        }
+        if drafts.iter().any(|(_, effects)| effects.mistakes.iter().any(|mistake| mistake.2.is_none())) {
+            events.push(Event::new(Label::Nothing, Formula::TRUE));
+        }
+        let access =
+            (0..self.system.agents).map(|agent| self.access(Agent::new(agent), &drafts, events.len())).collect();
+        let id = self.store.add_event_model(EventModel { events, real, access });
+        self.event_models.insert(alternatives, id);
+        Ok(id)
+    }
+
+    /// `events` is one more than there are drafts if the last event is that nothing happens.
+    fn access(&mut self, agent: Agent, drafts: &[(Instance, Effects)], events: usize) -> Access {
+        let numbers: FxHashMap<&Instance, usize> =
+            drafts.iter().enumerate().map(|(at, draft)| (&draft.0, at)).collect();
+        let mut arrows: Vec<Vec<Arrow>> = Vec::new();
+        let mut shown: Vec<BTreeMap<Site, Formula>> = Vec::new();
+        let mut codes = Interner::<Value>::default();
+        for (at, (instance, effects)) in drafts.iter().enumerate() {
+            let mine = effects.shown.iter().filter(|entry| entry.0 == agent);
+            let mut sites: BTreeMap<_, _> = mine.map(|(_, site, formula)| (site.clone(), *formula)).collect();
+            for &(when, _, parameter) in effects.seen.iter().filter(|entry| entry.1 == agent) {
+                let code = self.store.constant(codes.intern(instance.arguments[parameter].clone()).0 as i64 + 1);
+                let before = sites.entry(Site::Parameter(parameter)).or_insert(Formula::FALSE);
+                *before = self.store.choose(when, code, *before);
+            }
+            let mistakes = effects.mistakes.iter().filter(|mistake| mistake.1 == agent);
+            let mistaken = self.store.or(mistakes.clone().map(|mistake| mistake.0).collect::<Vec<_>>());
+            let noticed = self.store.not(mistaken);
+            let target =
+                |other: &Option<Instance>| other.as_ref().map_or(Some(drafts.len()), |it| numbers.get(it).copied());
+            let mut from: Vec<_> = mistakes.filter_map(|(when, _, other)| Some((*when, target(other)?))).collect();
+            from.push((noticed, at));
+            sites.insert(Site::Noticed, noticed);
+            if let Some(drawn) = &self.system.action(instance.action).drawn {
+                let own = instance.arguments[0].codes()[0] as usize;
+                let class = match &drawn[agent.index()] {
+                    Drawn::Classes(classes) => classes[own] as usize,
+                    Drawn::Arrows(successors) => {
+                        let event =
+                            |&to: &u32| Instance { action: instance.action, arguments: [Value::One(to.into())].into() };
+                        from = successors[own]
+                            .iter()
+                            .filter_map(|to| Some((Formula::TRUE, *numbers.get(&event(to))?)))
+                            .collect();
+                        own
+                    }
+                };
+                sites.insert(Site::Parameter(0), self.store.constant(class as i64));
+            }
+            let possible = from.into_iter().filter(|&(when, _)| when != Formula::FALSE);
+            arrows.push(possible.map(|(when, to)| Arrow { when, seems: EventId::new(to) }).collect());
+            shown.push(sites);
+        }
+        let own = |at| vec![Arrow { when: Formula::TRUE, seems: EventId::new(at) }];
+        let mut signals = self.signals(drafts, &shown);
+        if events > drafts.len() {
+            signals.push((u32::MAX, Tuple::EMPTY));
+            arrows.push(own(drafts.len()));
+        }
+        let mistaken = arrows.iter().enumerate().any(|(at, from)| *from != own(at));
+        Access { signals, arrows: mistaken.then_some(arrows) }
+    }
+
+    /// Lines up what an agent is shown in each event: the sites that are constant everywhere make the class.
+    fn signals(&mut self, drafts: &[(Instance, Effects)], shown: &[BTreeMap<Site, Formula>]) -> Vec<(u32, Tuple)> {
+        let entries = shown.iter().flatten();
+        let varying = entries.filter(|(_, formula)| self.store.as_constant(**formula).is_none());
+        let varying: std::collections::BTreeSet<&Site> = varying.map(|(site, _)| site).collect();
+        let mut classes = Interner::default();
+        let mut site_numbers = BTreeMap::new();
+        let signal = |((instance, _), sites): (&(Instance, Effects), &'_ BTreeMap<Site, Formula>)| {
+            let fixed = sites.iter().filter(|(site, formula)| !varying.contains(site) && **formula != Formula::FALSE);
+            let number = |(site, formula): (&Site, &Formula)| {
+                let next = site_numbers.len();
+                (*site_numbers.entry(site.clone()).or_insert(next), *formula)
+            };
+            let class = classes.intern((self.family(instance), fixed.map(number).collect::<Vec<_>>())).0;
+            let values = varying.iter().map(|&site| sites.get(site).copied().unwrap_or(Formula::FALSE)).collect();
+            (class as u32, self.store.tuple(values))
+        };
+        drafts.iter().zip(shown).map(signal).collect()
+    }
+}
+
+impl EventModel {
+    /// The events that can really happen and fit a pattern.
+    pub fn matching(&self, pattern: &Pattern) -> Arc<[EventId]> {
+        let fits = |&id: &EventId| matches!(&self.event(id).label, Label::Action(instance) if pattern.admits(instance));
+        self.real_events().filter(fits).collect()
+    }
+}

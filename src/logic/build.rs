@@ -1,0 +1,318 @@
+//! Constructors of ground formulas, which fold constants and keep track of each expression's range.
+
+use std::sync::Arc;
+
+use num_bigint::BigInt;
+use num_traits::{Signed, ToPrimitive, Zero};
+
+use super::event::{EventId, EventModelId, Pattern};
+use super::formula::{Bound, Formula, Group, Node, Store};
+use super::system::{Agent, Domain, Var};
+use super::term::{Arithmetic, Comparison, Path};
+
+/// Why an expression cannot be built.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Undefined {
+    Overflow,
+    DivisionByZero,
+}
+
+impl Arithmetic {
+    /// `None` on overflow or division by zero.
+    pub fn apply(self, a: i64, b: i64) -> Option<i64> {
+        let rounds_down = || Some(a.checked_rem(b)? != 0 && (a < 0) != (b < 0));
+        match self {
+            Arithmetic::Subtract => a.checked_sub(b),
+            Arithmetic::Multiply => a.checked_mul(b),
+            Arithmetic::Divide => Some(a.checked_div(b)? - i64::from(rounds_down()?)),
+            Arithmetic::Remainder => Some(a.checked_rem(b)? + if rounds_down()? { b } else { 0 }),
+            Arithmetic::Min => Some(a.min(b)),
+            Arithmetic::Max => Some(a.max(b)),
+        }
+    }
+
+    /// `None` on division by zero.
+    pub fn apply_big(self, a: &BigInt, b: &BigInt) -> Option<BigInt> {
+        let rounds_down = || !(a % b).is_zero() && a.is_negative() != b.is_negative();
+        Some(match self {
+            Arithmetic::Subtract => a - b,
+            Arithmetic::Multiply => a * b,
+            Arithmetic::Divide | Arithmetic::Remainder if b.is_zero() => return None,
+            Arithmetic::Divide => a / b - i32::from(rounds_down()),
+            Arithmetic::Remainder => a % b + if rounds_down() { b.clone() } else { BigInt::zero() },
+            Arithmetic::Min => a.min(b).clone(),
+            Arithmetic::Max => a.max(b).clone(),
+        })
+    }
+}
+
+impl Store {
+    pub fn constant(&mut self, value: i64) -> Formula {
+        self.add(Node::Const(value), Some((value, value)))
+    }
+
+    pub fn truth(&self, value: bool) -> Formula {
+        if value { Formula::TRUE } else { Formula::FALSE }
+    }
+
+    pub fn big(&mut self, value: BigInt) -> Formula {
+        match value.to_i64() {
+            Some(small) => self.constant(small),
+            None => self.add(Node::Big(Arc::new(value)), Some((i64::MIN, i64::MAX))),
+        }
+    }
+
+    pub fn as_big(&self, formula: Formula) -> Option<BigInt> {
+        match self.node(formula) {
+            Node::Const(value) => Some((*value).into()),
+            Node::Big(value) => Some((**value).clone()),
+            _ => None,
+        }
+    }
+
+    pub fn variable(&mut self, var: Var, domain: &Domain) -> Formula {
+        match (domain.value(0), domain.value(domain.size() - 1)) {
+            (0, 1) => self.add(Node::Is(var, 1), None),
+            (low, high) if low == high => self.constant(low),
+            range => self.add(Node::Var(var), Some(range)),
+        }
+    }
+
+    pub fn not(&mut self, formula: Formula) -> Formula {
+        match *self.node(formula) {
+            Node::Const(value) => self.truth(value == 0),
+            Node::Not(inner) => inner,
+            _ => self.add(Node::Not(formula), None),
+        }
+    }
+
+    pub fn and(&mut self, items: impl Into<Vec<Formula>>) -> Formula {
+        self.junction(items.into(), Formula::FALSE)
+    }
+
+    pub fn or(&mut self, items: impl Into<Vec<Formula>>) -> Formula {
+        self.junction(items.into(), Formula::TRUE)
+    }
+
+    fn junction(&mut self, mut items: Vec<Formula>, decisive: Formula) -> Formula {
+        let neutral = self.not(decisive);
+        items.retain(|&item| item != neutral);
+        items.sort_unstable();
+        items.dedup();
+        match items[..] {
+            [] => neutral,
+            [first, ..] if first == decisive || items.len() == 1 => first,
+            [a, b] if *self.node(b) == Node::Not(a) => decisive,
+            _ => {
+                let items = self.tuple(items);
+                self.add(if decisive == Formula::FALSE { Node::And(items) } else { Node::Or(items) }, None)
+            }
+        }
+    }
+
+    pub fn implies(&mut self, premise: Formula, conclusion: Formula) -> Formula {
+        let excuse = self.not(premise);
+        self.or([excuse, conclusion])
+    }
+
+    /// Odd parity. Nested sums are flattened, so that an operand that stands twice cancels.
+    pub fn xor(&mut self, items: impl Into<Vec<Formula>>) -> Formula {
+        let (mut pending, mut flat, mut negated) = (items.into(), Vec::new(), false);
+        while let Some(item) = pending.pop() {
+            match *self.node(item) {
+                Node::Const(value) => negated ^= value != 0,
+                Node::Not(inner) => {
+                    negated = !negated;
+                    pending.push(inner);
+                }
+                Node::Xor(inner) => flat.extend(self.items(inner)),
+                _ => flat.push(item),
+            }
+        }
+        flat.sort_unstable();
+        let odd: Vec<Formula> =
+            flat.chunk_by(|a, b| a == b).filter(|run| run.len() % 2 == 1).map(|run| run[0]).collect();
+        let parity = match odd[..] {
+            [] => Formula::FALSE,
+            [only] => only,
+            _ => {
+                let items = self.tuple(odd);
+                self.add(Node::Xor(items), None)
+            }
+        };
+        if negated { self.not(parity) } else { parity }
+    }
+
+    pub fn choose(&mut self, condition: Formula, then: Formula, otherwise: Formula) -> Formula {
+        let (a, b) = (self.traits(then), self.traits(otherwise));
+        if condition == Formula::TRUE || then == otherwise {
+            then
+        } else if condition == Formula::FALSE {
+            otherwise
+        } else if a.boolean && b.boolean {
+            let unless = self.not(condition);
+            let cases = match (then, otherwise) {
+                (Formula::TRUE, _) => [condition, otherwise],
+                (_, Formula::TRUE) => [unless, then],
+                _ => [self.and([condition, then]), self.and([unless, otherwise])],
+            };
+            self.or(cases)
+        } else {
+            self.add(Node::If(condition, then, otherwise), Some((a.low.min(b.low), a.high.max(b.high))))
+        }
+    }
+
+    pub fn sum(&mut self, mut items: Vec<Formula>) -> Result<Formula, Undefined> {
+        let mut fixed = BigInt::zero();
+        items.retain(|&item| self.as_big(item).map(|value| fixed += value).is_none());
+        if !fixed.is_zero() || items.is_empty() {
+            items.push(self.big(fixed));
+        }
+        if let [only] = items[..] {
+            return Ok(only);
+        }
+        items.sort_unstable();
+        // Bounding the two signs apart keeps every partial sum in range, in whatever order it is taken.
+        let total = |part: &dyn Fn(Formula) -> i64| {
+            items.iter().try_fold(0i64, |sum, &item| sum.checked_add(part(item))).ok_or(Undefined::Overflow)
+        };
+        total(&|item| self.traits(item).low.min(0))?;
+        total(&|item| self.traits(item).high.max(0))?;
+        let range = (total(&|item| self.traits(item).low)?, total(&|item| self.traits(item).high)?);
+        let items = self.tuple(items);
+        Ok(self.add(Node::Sum(items), Some(range)))
+    }
+
+    pub fn arithmetic(&mut self, operator: Arithmetic, a: Formula, b: Formula) -> Result<Formula, Undefined> {
+        if let (Some(a), Some(b)) = (self.as_big(a), self.as_big(b)) {
+            let value = operator.apply_big(&a, &b).ok_or(Undefined::DivisionByZero)?;
+            return if value.bits() > 1 << 16 { Err(Undefined::Overflow) } else { Ok(self.big(value)) };
+        }
+        if [a, b].iter().any(|&operand| matches!(self.node(operand), Node::Big(_))) {
+            return Err(Undefined::Overflow);
+        }
+        let (x, y) = (self.traits(a), self.traits(b));
+        if matches!(operator, Arithmetic::Divide | Arithmetic::Remainder) && y.low <= 0 && 0 <= y.high {
+            return Err(Undefined::DivisionByZero);
+        }
+        let (mut low, mut high) = (i64::MAX, i64::MIN);
+        for (p, q) in [(x.low, y.low), (x.low, y.high), (x.high, y.low), (x.high, y.high)] {
+            let corner = operator.apply(p, q).ok_or(Undefined::Overflow)?;
+            (low, high) = (low.min(corner), high.max(corner));
+        }
+        if operator == Arithmetic::Remainder {
+            (low, high) = if y.low > 0 { (0, y.high - 1) } else { (y.low + 1, 0) };
+        }
+        Ok(self.add(Node::Arithmetic(operator, a, b), Some((low, high))))
+    }
+
+    pub fn compare(&mut self, comparison: Comparison, a: Formula, b: Formula) -> Formula {
+        let (holds, negated) = match comparison {
+            Comparison::Equal => (self.equal(a, b), false),
+            Comparison::Unequal => (self.equal(a, b), true),
+            Comparison::Less => (self.less(a, b), false),
+            Comparison::AtLeast => (self.less(a, b), true),
+            Comparison::Greater => (self.less(b, a), false),
+            Comparison::AtMost => (self.less(b, a), true),
+        };
+        if negated { self.not(holds) } else { holds }
+    }
+
+    pub fn equal(&mut self, a: Formula, b: Formula) -> Formula {
+        let (x, y) = (self.traits(a), self.traits(b));
+        let exact = !x.unbounded && !y.unbounded;
+        if a == b {
+            return Formula::TRUE;
+        } else if exact && (x.high < y.low || y.high < x.low) {
+            return Formula::FALSE;
+        } else if x.boolean && y.boolean {
+            return self.xor([a, b, Formula::TRUE]);
+        }
+        match (self.node(a), self.node(b)) {
+            (Node::Const(_) | Node::Big(_), Node::Const(_) | Node::Big(_)) => Formula::FALSE,
+            (Node::Const(_) | Node::Big(_), _) => self.equal(b, a),
+            (&Node::Var(var), &Node::Const(value)) => self.add(Node::Is(var, value), None),
+            (_, Node::Const(_) | Node::Big(_)) => self.add(Node::Equal(a, b), None),
+            _ => self.add(Node::Equal(a.min(b), a.max(b)), None),
+        }
+    }
+
+    fn less(&mut self, a: Formula, b: Formula) -> Formula {
+        let (x, y) = (self.traits(a), self.traits(b));
+        let exact = !x.unbounded && !y.unbounded;
+        if let (Some(a), Some(b)) = (self.as_big(a), self.as_big(b)) {
+            self.truth(a < b)
+        } else if exact && (x.high < y.low || x.low >= y.high) {
+            self.truth(x.high < y.low)
+        } else {
+            self.add(Node::Less(a, b), None)
+        }
+    }
+
+    pub fn knows(&mut self, group: Group, formula: Formula) -> Formula {
+        if formula == Formula::TRUE { formula } else { self.add(Node::Knows(group, formula), None) }
+    }
+
+    pub fn possible(&mut self, group: Group, formula: Formula) -> Formula {
+        let denial = self.not(formula);
+        let known = self.knows(group, denial);
+        self.not(known)
+    }
+
+    pub fn common(&mut self, group: Group, formula: Formula) -> Formula {
+        let trivial = formula == Formula::TRUE || self.members(group).is_empty();
+        if trivial { Formula::TRUE } else { self.add(Node::Common(group, formula), None) }
+    }
+
+    pub fn knows_value(&mut self, agent: Agent, mut values: Vec<Formula>) -> Formula {
+        values.retain(|&value| self.as_big(value).is_none());
+        if values.is_empty() {
+            return Formula::TRUE;
+        }
+        let values = self.tuple(values);
+        self.add(Node::KnowsValue(agent, values), None)
+    }
+
+    /// The range is that in an explicit model, and is used only to rule out overflow there.
+    pub fn options(&mut self, agent: Agent, values: Vec<Formula>) -> Formula {
+        let values = self.tuple(values);
+        self.add(Node::Options(agent, values), Some((0, 1 << 31)))
+    }
+
+    pub fn after(&mut self, model: EventModelId, events: Arc<[EventId]>, formula: Formula) -> Formula {
+        let event_model = self.event_model(model).clone();
+        if events.is_empty() || formula == Formula::TRUE {
+            Formula::TRUE
+        } else if event_model.is_idle() {
+            formula
+        } else if self.traits(formula).factual
+            && event_model.events.iter().all(|event| event.assignments.is_empty() && event.faults.is_empty())
+        {
+            let happens: Vec<_> = events.iter().map(|&event| event_model.event(event).precondition).collect();
+            let happens = self.or(happens);
+            self.implies(happens, formula)
+        } else {
+            self.add(Node::After(model, events, formula), None)
+        }
+    }
+
+    pub fn for_all(&mut self, vars: Vec<Var>, formula: Formula) -> Formula {
+        if self.as_constant(formula).is_some() { formula } else { self.add(Node::ForAll(vars.into(), formula), None) }
+    }
+
+    pub fn legal(&mut self, pattern: Pattern) -> Formula {
+        self.add(Node::Legal(Arc::new(pattern)), None)
+    }
+
+    pub fn next(&mut self, path: Path, goal: Formula) -> Formula {
+        self.add(Node::Next(path, goal), None)
+    }
+
+    pub fn until(&mut self, path: Path, hold: Formula, goal: Formula, bound: Bound) -> Formula {
+        self.add(Node::Until { path, hold, goal, bound }, None)
+    }
+
+    pub fn force(&mut self, agent: Agent, goal: Formula, bound: Bound) -> Formula {
+        self.add(Node::Force { agent, goal, bound }, None)
+    }
+}

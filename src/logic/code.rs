@@ -1,0 +1,208 @@
+//! A protocol compiled to instructions, with the bound names that still matter at each.
+
+use std::collections::BTreeMap;
+
+use super::system::{ActionId, ArrayId, Program, System};
+use super::term::{Argument, Binder, Call, Env, Kind, Slot, Term};
+use crate::source::Span;
+use crate::util::deep;
+
+index!(Address);
+
+#[derive(Clone, Debug)]
+pub enum Instruction {
+    Step(Call, Address),
+    /// Goes on if the condition holds; with `true`, if it does not.
+    Test(Term, bool, Address),
+    Fork(Vec<Address>),
+    Choose(Binder, Address),
+    /// Binds the first member, or the one after the present one.
+    Iterate {
+        binder: Binder,
+        first: bool,
+        body: Address,
+        done: Address,
+    },
+    /// The head of a loop.
+    Again(Span, Address),
+    StartTurn(Address),
+    Stop,
+}
+
+/// Slots that will be read, each with whether it holds cards.
+type Live = BTreeMap<Slot, bool>;
+
+#[derive(Debug, Default)]
+pub struct Code {
+    pub instructions: Vec<Instruction>,
+    pub entry: Address,
+    pub has_turns: bool,
+    in_turn: Vec<bool>,
+    live: Vec<Live>,
+}
+
+/// Where a part of the program stands.
+#[derive(Clone, Copy)]
+struct Context {
+    next: Address,
+    on_break: Address,
+    in_turn: bool,
+}
+
+const STOP: Address = Address(0);
+
+impl Code {
+    pub fn compile(system: &System) -> Code {
+        let anything = || {
+            let step = |(id, action): (usize, &super::system::Action)| {
+                let arguments = vec![Argument::Any; action.parameters.len()];
+                Program::Step(Call { action: ActionId::new(id), arguments, span: action.span })
+            };
+            let steps = system.actions.iter().enumerate().map(step).collect();
+            Program::Loop(system.span, Box::new(Program::Either(steps)))
+        };
+        let mut code = Code::default();
+        code.push(Instruction::Stop, false);
+        let program = system.protocol.clone().unwrap_or_else(anything);
+        code.entry = code.program(&program, Context { next: STOP, on_break: STOP, in_turn: false });
+        code.find_live();
+        code
+    }
+
+    fn push(&mut self, instruction: Instruction, in_turn: bool) -> Address {
+        self.instructions.push(instruction);
+        self.in_turn.push(in_turn);
+        Address::new(self.instructions.len() - 1)
+    }
+
+    fn program(&mut self, program: &Program, context: Context) -> Address {
+        let Context { next, in_turn, .. } = context;
+        let instruction = match program {
+            Program::Step(call) => Instruction::Step(call.clone(), next),
+            Program::Test(condition) => Instruction::Test(condition.clone(), false, next),
+            Program::Sequence(parts) => {
+                return parts.iter().rev().fold(next, |next, part| self.part(part, Context { next, ..context }));
+            }
+            Program::Either(parts) => Instruction::Fork(parts.iter().map(|part| self.part(part, context)).collect()),
+            Program::Choose(binder, body) => {
+                let mut body = self.part(body, context);
+                if let Some(filter) = &binder.filter {
+                    body = self.push(Instruction::Test(filter.clone(), false, body), in_turn);
+                }
+                Instruction::Choose(binder.clone(), body)
+            }
+            Program::If(condition, then, otherwise) => {
+                let (then, otherwise) = (self.part(then, context), self.part(otherwise, context));
+                return self.branch(condition, then, otherwise, in_turn);
+            }
+            Program::For(binder, body) => {
+                let again = self.push(Instruction::Stop, in_turn);
+                let mut body = self.part(body, Context { next: again, on_break: next, in_turn });
+                if let Some(filter) = &binder.filter {
+                    body = self.branch(filter, body, again, in_turn);
+                }
+                let iterate = |first| Instruction::Iterate { binder: binder.clone(), first, body, done: next };
+                self.instructions[again.index()] = iterate(false);
+                iterate(true)
+            }
+            Program::Loop(span, body) => {
+                let again = self.push(Instruction::Stop, in_turn);
+                let body = self.part(body, Context { next: again, on_break: next, in_turn });
+                self.instructions[again.index()] = Instruction::Again(*span, body);
+                return again;
+            }
+            Program::Turn(body) => {
+                self.has_turns = true;
+                Instruction::StartTurn(self.part(body, Context { in_turn: true, ..context }))
+            }
+            Program::Break => return context.on_break,
+            Program::Stop => return STOP,
+        };
+        self.push(instruction, in_turn)
+    }
+
+    fn part(&mut self, program: &Program, context: Context) -> Address {
+        deep(|| self.program(program, context))
+    }
+
+    fn branch(&mut self, condition: &Term, then: Address, otherwise: Address, in_turn: bool) -> Address {
+        let tests = [(false, then), (true, otherwise)]
+            .map(|(negated, next)| self.push(Instruction::Test(condition.clone(), negated, next), in_turn));
+        self.push(Instruction::Fork(tests.into()), in_turn)
+    }
+
+    /// Forgetting dead names is what lets the ends of different turns be one position.
+    fn find_live(&mut self) {
+        let reads: Vec<Live> = self.instructions.iter().map(Instruction::reads).collect();
+        self.live = reads.clone();
+        let mut changed = true;
+        while std::mem::take(&mut changed) {
+            for (at, instruction) in self.instructions.iter().enumerate() {
+                let (successors, bound) = match instruction {
+                    Instruction::Step(_, next)
+                    | Instruction::Test(_, _, next)
+                    | Instruction::Again(_, next)
+                    | Instruction::StartTurn(next) => (vec![*next], None),
+                    Instruction::Fork(branches) => (branches.clone(), None),
+                    Instruction::Choose(binder, next) => (vec![*next], Some(binder.slot)),
+                    Instruction::Iterate { binder, body, done, .. } => (vec![*body, *done], Some(binder.slot)),
+                    Instruction::Stop => (Vec::new(), None),
+                };
+                let mut live = reads[at].clone();
+                let later = successors.iter().flat_map(|next| &self.live[next.index()]);
+                for (&slot, &card) in later.filter(|(slot, _)| Some(**slot) != bound) {
+                    *live.entry(slot).or_default() |= card;
+                }
+                changed |= live != self.live[at];
+                self.live[at] = live;
+            }
+        }
+    }
+
+    pub fn forget_dead(&self, at: Address, env: &mut Env) {
+        let dead = env.bound().map(|(slot, _)| slot).filter(|slot| !self.live[at.index()].contains_key(slot));
+        dead.collect::<Vec<_>>().into_iter().for_each(|slot| _ = env.set(slot, None));
+    }
+
+    pub fn holds_card(&self, at: Address, slot: Slot) -> bool {
+        self.live[at.index()].get(&slot) == Some(&true)
+    }
+
+    pub fn in_turn(&self, at: Address) -> bool {
+        self.in_turn[at.index()]
+    }
+
+    /// The arrays that the protocol's conditions read, sorted.
+    pub fn arrays_tested(&self) -> Vec<ArrayId> {
+        let mut arrays = Vec::new();
+        for instruction in &self.instructions {
+            if let Instruction::Test(condition, ..) = instruction {
+                condition.walk(&mut |term| {
+                    if let Kind::Var(array, _) = &*term.kind {
+                        arrays.push(*array);
+                    }
+                });
+            }
+        }
+        arrays.sort();
+        arrays.dedup();
+        arrays
+    }
+}
+
+impl Instruction {
+    fn reads(&self) -> Live {
+        let mut live = Live::new();
+        let visit = &mut |term: &Term| term.free_names(&mut |slot, ty| _ = live.insert(slot, ty.is_card()));
+        match self {
+            Instruction::Step(call, _) => call.terms(visit),
+            Instruction::Test(condition, ..) => visit(condition),
+            Instruction::Choose(binder, _) | Instruction::Iterate { binder, .. } => binder.domain.terms(visit),
+            Instruction::Fork(_) | Instruction::Again(..) | Instruction::StartTurn(_) | Instruction::Stop => {}
+        }
+        if let Instruction::Iterate { binder, first: false, .. } = self {
+            live.insert(binder.slot, false);
+        }
+        live
+    }
+}

@@ -1,0 +1,47 @@
+//! What a story asks of an engine: a model with actual worlds, which can be updated and questioned.
+
+use num_bigint::{BigInt, BigUint};
+
+use super::event::{EventId, Update};
+use super::formula::{Formula, Group};
+use super::ground::Logic;
+use crate::limits::Work;
+
+/// A history: an initial world, and the event that happened in each update.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Trail {
+    pub initial: Vec<i64>,
+    pub events: Vec<EventId>,
+}
+
+/// Worlds are counted as histories, so that counts do not depend on how an engine stores them.
+pub trait Engine: Clone {
+    /// Keeps as actual only the worlds where the formula holds.
+    fn given(&mut self, logic: &mut Logic, formula: Formula) -> Work<()>;
+
+    /// Makes this history the only actual one.
+    fn focus(&mut self, logic: &mut Logic, trail: &Trail) -> Work<()>;
+
+    /// The actual worlds become those in which one of the update's events happened.
+    fn update(&mut self, logic: &mut Logic, update: &Update) -> Work<()>;
+
+    /// An actual world where the formula holds.
+    fn find(&mut self, logic: &mut Logic, formula: Formula) -> Work<Option<Trail>>;
+
+    /// At how many actual worlds the formula holds.
+    fn weigh(&mut self, logic: &mut Logic, formula: Formula) -> Work<BigUint>;
+
+    /// How many values the expressions take together across the actual worlds.
+    fn count_values(&mut self, logic: &mut Logic, values: &[Formula]) -> Work<BigUint>;
+
+    /// The value of an expression, or of a formula as 0 or 1, after a history or after its first steps. The
+    /// history must be actual, or have come from [`Engine::alternative`] while the actual worlds were these.
+    fn value(&mut self, logic: &mut Logic, trail: &Trail, formula: Formula) -> Work<BigInt>;
+
+    /// The facts at the start of a history and after each of its steps.
+    fn facts(&mut self, logic: &mut Logic, trail: &Trail) -> Work<Vec<Vec<i64>>>;
+
+    /// Among the histories where the formula holds and that the group cannot rule out after this one, one that
+    /// differs least from it.
+    fn alternative(&mut self, logic: &mut Logic, trail: &Trail, group: Group, formula: Formula) -> Work<Option<Trail>>;
+}

@@ -1,0 +1,482 @@
+//! Grounding: from terms with bound names to ground formulas.
+
+use std::sync::Arc;
+
+use num_bigint::BigInt;
+use rustc_hash::FxHashMap;
+
+use super::build::Undefined;
+use super::event::{EventModelId, Instance};
+use super::formula::{Bound, Formula, Group, Store, Tuple};
+use super::system::{Agent, ArrayId, System, Var};
+use super::term::{
+    Amount, Binder, Env, Kind, Modality, Observable, Path, Quantifier, Set, Temporal, Term, Unit, Value,
+};
+use crate::limits::{Budget, Stop, Work};
+use crate::source::{Diagnostic, Span};
+use crate::util::deep;
+
+/// Bytes that one stored formula takes, roughly.
+const FORMULA_BYTES: usize = 120;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Variant {
+    /// With `false` for its body.
+    Absurd,
+    Diamond,
+}
+
+/// A system with the store of its ground formulas.
+#[derive(Clone)]
+pub struct Logic<'s> {
+    pub system: &'s System,
+    pub store: Store,
+    pub budget: Budget,
+    /// The value of each `count(…)` across the present actual worlds.
+    pub counts: FxHashMap<Tuple, BigInt>,
+    /// Counts that grounding needed and did not have. It used 1 for them, so its result is to be thrown away.
+    pub missing_counts: Vec<Tuple>,
+    /// A box to be grounded differently, to see whether it passes for want of a step.
+    pub variant: Option<(Term, Variant)>,
+    /// Variables to be replaced by these values.
+    pub(super) known: FxHashMap<Var, i64>,
+    pub(super) event_models: FxHashMap<Vec<Instance>, EventModelId>,
+    /// A renaming of cards, applied to every constant card.
+    renaming: Option<Arc<[i64]>>,
+    work: u32,
+}
+
+impl<'s> Logic<'s> {
+    pub fn new(system: &'s System, budget: Budget) -> Logic<'s> {
+        Logic {
+            system,
+            store: Store::new(system.agents),
+            budget,
+            counts: FxHashMap::default(),
+            missing_counts: Vec::new(),
+            variant: None,
+            known: FxHashMap::default(),
+            event_models: FxHashMap::default(),
+            renaming: None,
+            work: 0,
+        }
+    }
+
+    /// Grounds a term as if it named other cards.
+    pub fn renamed(&mut self, term: &Term, env: &mut Env, renaming: Arc<[i64]>) -> Work<Formula> {
+        self.renaming = Some(renaming);
+        let result = self.formula(term, env);
+        self.renaming = None;
+        result
+    }
+
+    pub fn formula(&mut self, term: &Term, env: &mut Env) -> Work<Formula> {
+        self.tick()?;
+        match &*term.kind {
+            Kind::Const(value) => Ok(self.store.constant(self.rename(term, *value))),
+            Kind::Var(array, indices) if indices.is_empty() => Ok(self.variable(self.system.array(*array).first)),
+            _ => deep(|| self.compound(term, env)),
+        }
+    }
+
+    pub(super) fn tick(&mut self) -> Work<()> {
+        self.work = self.work.wrapping_add(1);
+        if self.work.is_multiple_of(1 << 14) {
+            self.budget.clock()?;
+            self.budget.bytes(self.store.len() * FORMULA_BYTES)?;
+        }
+        Ok(())
+    }
+
+    fn rename(&self, term: &Term, value: i64) -> i64 {
+        match &self.renaming {
+            Some(renaming) if term.ty.is_card() && value >= 0 => renaming[value as usize],
+            _ => value,
+        }
+    }
+
+    pub fn variable(&mut self, var: Var) -> Formula {
+        match self.known.get(&var) {
+            Some(&value) => self.store.constant(value),
+            None => self.store.variable(var, self.system.domain(var)),
+        }
+    }
+
+    fn compound(&mut self, term: &Term, env: &mut Env) -> Work<Formula> {
+        Ok(match &*term.kind {
+            Kind::Const(value) => self.store.constant(*value),
+            Kind::Big(value) => self.store.big(value.clone()),
+            Kind::Local(slot) => match env.get(*slot) {
+                Some(Value::One(value)) => self.store.constant(*value),
+                _ => return Err(not_a_value(term.span)),
+            },
+            Kind::Set(_) => return Err(not_a_value(term.span)),
+            Kind::Var(array, indices) => {
+                let cases = self.elements(*array, indices, env)?;
+                let cases: Vec<_> = cases.into_iter().map(|(when, var)| (when, self.variable(var))).collect();
+                self.select(cases)
+            }
+            Kind::Lookup(table, key) => {
+                let mut cases = Vec::new();
+                for (when, code) in self.cases(key, env)? {
+                    let value = usize::try_from(code).ok().and_then(|code| *table.get(code)?);
+                    cases.push((when, self.store.constant(value.ok_or_else(|| no_meaning(key.span))?)));
+                }
+                self.select(cases)
+            }
+            Kind::Not(inner) => {
+                let inner = self.formula(inner, env)?;
+                self.store.not(inner)
+            }
+            Kind::And(terms) => {
+                let items = self.until_decided(terms, env, Some(Formula::FALSE))?;
+                self.store.and(items)
+            }
+            Kind::Or(terms) => {
+                let items = self.until_decided(terms, env, Some(Formula::TRUE))?;
+                self.store.or(items)
+            }
+            Kind::Xor(terms) => {
+                let items = self.until_decided(terms, env, None)?;
+                self.store.xor(items)
+            }
+            Kind::Sum(terms) => {
+                let items = self.until_decided(terms, env, None)?;
+                self.store.sum(items).map_err(|problem| undefined(term.span, problem))?
+            }
+            Kind::Implies(premise, conclusion) => match self.formula(premise, env)? {
+                Formula::FALSE => Formula::TRUE,
+                premise => {
+                    let conclusion = self.formula(conclusion, env)?;
+                    self.store.implies(premise, conclusion)
+                }
+            },
+            Kind::Iff(a, b) => {
+                let (a, b) = (self.formula(a, env)?, self.formula(b, env)?);
+                self.store.equal(a, b)
+            }
+            Kind::Arithmetic(operator, a, b) => {
+                let (a, b) = (self.formula(a, env)?, self.formula(b, env)?);
+                self.store.arithmetic(*operator, a, b).map_err(|problem| undefined(term.span, problem))?
+            }
+            Kind::Compare(comparison, a, b) => {
+                let (a, b) = (self.formula(a, env)?, self.formula(b, env)?);
+                self.store.compare(*comparison, a, b)
+            }
+            Kind::If(condition, then, otherwise) => match self.formula(condition, env)? {
+                Formula::TRUE => self.formula(then, env)?,
+                Formula::FALSE => self.formula(otherwise, env)?,
+                condition => {
+                    let (then, otherwise) = (self.formula(then, env)?, self.formula(otherwise, env)?);
+                    self.store.choose(condition, then, otherwise)
+                }
+            },
+            Kind::In(member, set) => self.membership(member, set, env)?,
+            Kind::Holds { array, value, indices, amount } => self.holds(*array, value, indices, *amount, env)?,
+            Kind::Quantified(quantifier, binder, body) => self.quantified(*quantifier, binder, body, env)?,
+            Kind::Modal(modality, agents, body) => self.modal(*modality, agents, body, term.span, env)?,
+            Kind::KnowsValue(agent, values) | Kind::Options(agent, values) => {
+                let values = self.observables(values, env)?;
+                let mut cases = Vec::new();
+                for (when, code) in self.cases(agent, env)? {
+                    let agent = self.as_agent(code, agent.span)?;
+                    cases.push(match &*term.kind {
+                        Kind::Options(..) => (when, self.store.options(agent, values.clone())),
+                        _ => (when, self.store.knows_value(agent, values.clone())),
+                    });
+                }
+                self.select(cases)
+            }
+            Kind::Count(values) => {
+                let values = self.observables(values, env)?;
+                let values = self.store.tuple(values);
+                let count = self.counts.get(&values).cloned();
+                self.missing_counts.extend(count.is_none().then_some(values));
+                self.store.big(count.unwrap_or_else(|| 1.into()))
+            }
+            Kind::Initially(inner) | Kind::Argument(inner) | Kind::Named { body: inner, .. } => {
+                self.formula(inner, env)?
+            }
+            Kind::After { diamond, steps, body } => {
+                let variant = self.variant.as_ref().filter(|it| Arc::ptr_eq(&it.0.kind, &term.kind)).map(|it| it.1);
+                let body = if variant == Some(Variant::Absurd) { Formula::FALSE } else { self.formula(body, env)? };
+                self.after(*diamond || variant == Some(Variant::Diamond), steps, body, env)?
+            }
+            Kind::Legal(call) => {
+                let pattern = self.pattern(call, env)?;
+                self.store.legal(pattern)
+            }
+            Kind::Temporal { path, operator, hold, goal, bound } => {
+                let hold = hold.as_ref().map_or(Ok(Formula::TRUE), |hold| self.formula(hold, env))?;
+                let (goal, limit) = (self.formula(goal, env)?, self.bound(bound, env)?);
+                match operator {
+                    Temporal::Next if limit.is_some() => {
+                        let error = Diagnostic::error(term.span, "`next` takes no bound");
+                        return Err(error.hint("it looks one step ahead; remove the `within`").into());
+                    }
+                    Temporal::Next => self.store.next(*path, goal),
+                    Temporal::Until => self.store.until(*path, hold, goal, limit),
+                    Temporal::Always => {
+                        let dual = if *path == Path::Every { Path::Some } else { Path::Every };
+                        let breach = self.store.not(goal);
+                        let breached = self.store.until(dual, Formula::TRUE, breach, limit);
+                        self.store.not(breached)
+                    }
+                }
+            }
+            Kind::Force { agent, goal, bound } => {
+                let agent = self.agent(agent, env)?;
+                let (span, goal, bound) = (goal.span, self.formula(goal, env)?, self.bound(bound, env)?);
+                if self.store.traits(goal).temporal {
+                    let error = Diagnostic::error(span, "the goal of `can force` cannot speak of the protocol");
+                    return Err(error.hint("state it in terms of facts and knowledge").into());
+                }
+                self.store.force(agent, goal, bound)
+            }
+            Kind::ForAllValues(variables, body) => {
+                let variables = self.until_decided(variables, env, None)?;
+                let (vars, body) = (self.store.variables(variables), self.formula(body, env)?);
+                self.store.for_all(vars, body)
+            }
+        })
+    }
+
+    /// Grounds terms in order, and stops after one that is `decisive`, so that a constant guard protects the rest.
+    fn until_decided(&mut self, terms: &[Term], env: &mut Env, decisive: Option<Formula>) -> Work<Vec<Formula>> {
+        let mut items = Vec::with_capacity(terms.len());
+        for term in terms {
+            items.push(self.formula(term, env)?);
+            if items.last() == decisive.as_ref() {
+                break;
+            }
+        }
+        Ok(items)
+    }
+
+    /// The value of the first case whose condition holds. Together the conditions always do.
+    fn select(&mut self, cases: Vec<(Formula, Formula)>) -> Formula {
+        let mut cases = cases.into_iter().rev();
+        let last = cases.next().map_or(Formula::FALSE, |(_, value)| value);
+        cases.fold(last, |otherwise, (when, value)| self.store.choose(when, value, otherwise))
+    }
+
+    /// Each value that a term may have, with the condition for it.
+    pub(super) fn cases(&mut self, term: &Term, env: &mut Env) -> Work<Vec<(Formula, i64)>> {
+        let formula = self.formula(term, env)?;
+        if let Some(value) = self.store.as_constant(formula) {
+            return Ok(vec![(Formula::TRUE, value)]);
+        }
+        let traits = self.store.traits(formula);
+        if traits.unbounded {
+            return Err(no_meaning(term.span));
+        }
+        self.budget.instances(traits.high.abs_diff(traits.low))?;
+        let domain = match *self.store.node(formula) {
+            super::formula::Node::Var(var) => self.system.domain(var).clone(),
+            _ => super::system::Domain::Range(traits.low, traits.high),
+        };
+        let case = |value| {
+            let constant = self.store.constant(value);
+            (self.store.equal(formula, constant), value)
+        };
+        Ok(domain.values().map(case).collect())
+    }
+
+    /// Each variable that an array's element may be, with the condition for it.
+    pub(super) fn elements(&mut self, array: ArrayId, indices: &[Term], env: &mut Env) -> Work<Vec<(Formula, Var)>> {
+        let array = self.system.array(array);
+        let mut choices = vec![(Formula::TRUE, 0)];
+        for (index, (_, domain)) in indices.iter().zip(&array.indices) {
+            let mut longer = Vec::new();
+            for (when, value) in self.cases(index, env)? {
+                let place = domain.place(value).ok_or_else(|| outside_array(index.span, value, when))?;
+                for &(before, offset) in &choices {
+                    let both = if before == Formula::TRUE { when } else { self.store.and([before, when]) };
+                    longer.push((both, offset * domain.size() + place));
+                }
+            }
+            choices = longer;
+        }
+        Ok(choices.into_iter().map(|(when, offset)| (when, Var(array.first.0 + offset as u32))).collect())
+    }
+
+    fn holds(&mut self, array: ArrayId, value: &Term, indices: &Set, amount: Amount, env: &mut Env) -> Work<Formula> {
+        let wanted = self.formula(value, env)?;
+        let mut items = Vec::new();
+        for (when, index) in self.conditional_members(indices, env)? {
+            let held = match self.system.array(array).element(&[index]) {
+                Some(var) => {
+                    let found = self.variable(var);
+                    self.store.equal(found, wanted)
+                }
+                None => Formula::FALSE,
+            };
+            items.push(if amount == Amount::All {
+                self.store.implies(when, held)
+            } else {
+                self.store.and([when, held])
+            });
+        }
+        Ok(match amount {
+            Amount::All => self.store.and(items),
+            Amount::Any => self.store.or(items),
+            Amount::None => {
+                let any = self.store.or(items);
+                self.store.not(any)
+            }
+        })
+    }
+
+    /// Runs `body` for each value of a binder whose filter may hold, with the filter, until it returns false.
+    pub fn for_each(
+        &mut self,
+        binder: &Binder,
+        env: &mut Env,
+        mut body: impl FnMut(&mut Self, &mut Env, Formula) -> Work<bool>,
+    ) -> Work<()> {
+        for value in self.members(&binder.domain, env)? {
+            let outer = env.set(binder.slot, Some(value));
+            let filter = binder.filter.as_ref().map_or(Ok(Formula::TRUE), |filter| self.formula(filter, env));
+            let go_on =
+                filter.and_then(|filter| if filter == Formula::FALSE { Ok(true) } else { body(self, env, filter) });
+            env.set(binder.slot, outer);
+            self.tick()?;
+            if !go_on? {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    fn quantified(&mut self, quantifier: Quantifier, binder: &Binder, body: &Term, env: &mut Env) -> Work<Formula> {
+        let mut items = Vec::new();
+        self.for_each(binder, env, |logic, env, filter| {
+            let instance = logic.formula(body, env)?;
+            let (item, decisive) = match quantifier {
+                Quantifier::ForAll => (logic.store.implies(filter, instance), Some(Formula::FALSE)),
+                Quantifier::Exists => (logic.store.and([filter, instance]), Some(Formula::TRUE)),
+                Quantifier::Sum => (logic.store.choose(filter, instance, Formula::FALSE), None),
+            };
+            items.push(item);
+            Ok(Some(item) != decisive)
+        })?;
+        match quantifier {
+            Quantifier::ForAll => Ok(self.store.and(items)),
+            Quantifier::Exists => Ok(self.store.or(items)),
+            Quantifier::Sum => self.store.sum(items).map_err(|problem| undefined(body.span, problem)),
+        }
+    }
+
+    fn modal(&mut self, modality: Modality, agents: &Set, body: &Term, span: Span, env: &mut Env) -> Work<Formula> {
+        let body = self.formula(body, env)?;
+        if let Modality::Common | Modality::Distributed = modality {
+            let agents = self.agents(agents, span, env)?;
+            if agents.is_empty() && modality == Modality::Distributed {
+                let error = Diagnostic::error(span, "distributed knowledge of an empty group has no meaning");
+                return Err(error.hint("give the group at least one agent").into());
+            }
+            let group = self.store.group(agents);
+            let common = modality == Modality::Common;
+            return Ok(if common { self.store.common(group, body) } else { self.store.knows(group, body) });
+        }
+        let mut items = Vec::new();
+        for (when, code) in self.conditional_members(agents, env)? {
+            let agent = self.as_agent(code, span)?;
+            let attitude = match modality {
+                Modality::Possible => self.store.possible(Group::of(agent), body),
+                // Spelt out, so that a formula about time can be evaluated while it is partly unknown.
+                Modality::Whether if self.store.traits(body).temporal => {
+                    let denial = self.store.not(body);
+                    let ways = [body, denial].map(|way| self.store.knows(Group::of(agent), way));
+                    self.store.or(ways)
+                }
+                Modality::Whether => self.store.knows_value(agent, vec![body]),
+                _ => self.store.knows(Group::of(agent), body),
+            };
+            items.push(self.store.implies(when, attitude));
+        }
+        Ok(self.store.and(items))
+    }
+
+    pub fn observables(&mut self, values: &[Observable], env: &mut Env) -> Work<Vec<Formula>> {
+        let mut items = Vec::new();
+        for value in values {
+            match value {
+                Observable::Term(term) => items.push(self.formula(term, env)?),
+                Observable::Array(array) => {
+                    items.extend(self.system.array(*array).vars().map(|var| self.variable(var)))
+                }
+                Observable::Hand(array, holder) => {
+                    let holder = self.formula(holder, env)?;
+                    for var in self.system.array(*array).vars() {
+                        let found = self.variable(var);
+                        items.push(self.store.equal(found, holder));
+                    }
+                }
+            }
+        }
+        Ok(items)
+    }
+
+    pub fn bound(&mut self, bound: &Option<(Term, Unit)>, env: &mut Env) -> Work<Bound> {
+        let Some((amount, unit)) = bound else { return Ok(None) };
+        let value = u32::try_from(self.constant(amount, env)?).ok().filter(|&value| value < 1 << 31);
+        let error =
+            || Diagnostic::error(amount.span, "this bound is out of range").hint("use one from 0 to 2,000,000,000");
+        Ok(Some((value.ok_or_else(error)?, *unit)))
+    }
+
+    pub fn constant(&mut self, term: &Term, env: &mut Env) -> Work<i64> {
+        let formula = self.formula(term, env)?;
+        if self.store.as_big(formula).is_some() && self.store.as_constant(formula).is_none() {
+            return Err(undefined(term.span, Undefined::Overflow));
+        }
+        self.store.as_constant(formula).ok_or_else(|| {
+            let hint = "only constants and bound names can stand here; a quantifier can try each value: \
+                        `exists v in S: v == x & …`";
+            Diagnostic::error(term.span, "this must not depend on the world").hint(hint).into()
+        })
+    }
+
+    pub fn agent(&mut self, term: &Term, env: &mut Env) -> Work<Agent> {
+        let code = self.constant(term, env)?;
+        self.as_agent(code, term.span)
+    }
+
+    pub(super) fn as_agent(&self, code: i64, span: Span) -> Work<Agent> {
+        if (0..self.system.agents as i64).contains(&code) {
+            return Ok(Agent(code as u32));
+        }
+        let error = Diagnostic::error(span, "an agent is needed here, and this may be `nobody` or another holder");
+        Err(error.hint("range over the agents alone: `exists a in agents: a == winner & K_a …`").into())
+    }
+}
+
+fn not_a_value(span: Span) -> Stop {
+    Diagnostic::error(span, "a set stands where one value is needed")
+        .hint("use `in` or `has` to ask about a set")
+        .into()
+}
+
+pub(super) fn no_meaning(span: Span) -> Stop {
+    let error = Diagnostic::error(span, "this may have a value that means nothing here, such as `nobody` or `nothing`");
+    error.hint("range over the values that do: `exists a in agents: a == winner & …`").into()
+}
+
+fn outside_array(span: Span, value: i64, when: Formula) -> Stop {
+    let verb = if when == Formula::TRUE { "is" } else { "could be" };
+    let message = match value {
+        -1 => format!("this index {verb} outside the array"),
+        _ => format!("this index {verb} outside the array, at {value}"),
+    };
+    let hint = "keep it in range with `%`, `min` or `max`, or with a quantifier: `exists i in 1..n: i == x & a[i]`";
+    Diagnostic::error(span, message).hint(hint).into()
+}
+
+fn undefined(span: Span, problem: Undefined) -> Stop {
+    let (message, hint) = match problem {
+        Undefined::Overflow => ("this arithmetic could overflow", "values must stay between -2^63 and 2^63"),
+        Undefined::DivisionByZero => ("the divisor here could be 0", "keep it away from 0, as in `x / max(y, 1)`"),
+    };
+    Diagnostic::error(span, message).hint(hint).into()
+}

@@ -1,0 +1,370 @@
+//! Runs a protocol: its positions, and the moves that each offers.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::code::{Address, Code, Instruction};
+use super::event::{EventModelId, Instance, Label, Pattern};
+use super::formula::Formula;
+use super::ground::Logic;
+use super::start::Start;
+use super::system::{ActionId, Agent, Var};
+use super::term::{Env, Term, Value};
+use crate::limits::Work;
+use crate::source::{Diagnostic, Span};
+use crate::util::Interner;
+
+index!(
+    /// A place in the protocol, with the chosen values that still matter.
+    Position
+);
+
+/// One way for the protocol to go on.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+struct Thread {
+    at: Address,
+    env: Env,
+    /// Whether a turn has begun since the last step.
+    starts_turn: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+struct State {
+    /// Sorted, and each at a step or a test.
+    threads: Vec<Thread>,
+    /// The values of the tracked variables, where the public steps so far settle them.
+    known: Vec<Option<i64>>,
+}
+
+/// A step or a test that a position offers. The real events of its model are its alternatives.
+#[derive(Clone, Debug)]
+pub struct Move {
+    pub model: EventModelId,
+    pub target: Position,
+    pub starts_turn: bool,
+    pub in_turn: bool,
+    pub test: Option<Arc<Test>>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Test {
+    pub condition: Term,
+    pub env: Env,
+    pub negated: bool,
+    pub formula: Formula,
+}
+
+#[derive(Clone)]
+pub struct Protocol {
+    code: Arc<Code>,
+    /// Variables that conditions read and that start with one value. A condition on them need not be a step.
+    tracked: Vec<Var>,
+    states: Interner<Arc<State>>,
+    moves: FxHashMap<Position, Arc<[Move]>>,
+    closures: FxHashMap<State, Position>,
+    pub start: Position,
+}
+
+/// The alternatives of one move, each with the threads that follow it.
+type Alternatives = BTreeMap<Instance, Vec<Thread>>;
+
+impl Protocol {
+    pub fn new(logic: &mut Logic, start: &Start) -> Work<Protocol> {
+        let code = Arc::new(Code::compile(logic.system));
+        let arrays = code.arrays_tested().into_iter().map(|id| logic.system.array(id));
+        let plain = arrays.filter(|array| !array.ty.is_card() && array.indices.iter().all(|index| !index.0.is_card()));
+        let first_value = |var: Var| Some((var, Some(logic.store.as_constant(start.definitions[var.index()]?)?)));
+        let (tracked, known) = plain.flat_map(|array| array.vars()).filter_map(first_value).unzip();
+        let first = Thread { at: code.entry, env: Env::default(), starts_turn: false };
+        let (moves, closures) = Default::default();
+        let mut protocol = Protocol { code, tracked, states: Interner::default(), moves, closures, start: Position(0) };
+        protocol.start = protocol.settle(logic, State { threads: vec![first], known })?;
+        Ok(protocol)
+    }
+
+    pub fn has_turns(&self) -> bool {
+        self.code.has_turns
+    }
+
+    pub fn is_final(&self, position: Position) -> bool {
+        self.states[position.index()].threads.is_empty()
+    }
+
+    /// Whether a turn can start here, or the protocol has ended.
+    pub fn is_boundary(&self, position: Position) -> bool {
+        let threads = &self.states[position.index()].threads;
+        !self.has_turns() || threads.is_empty() || threads.iter().any(|thread| thread.starts_turn)
+    }
+
+    /// Whether the position remembers a card.
+    pub fn holds_cards(&self, position: Position) -> bool {
+        let threads = &self.states[position.index()].threads;
+        threads.iter().any(|thread| thread.env.bound().any(|(slot, _)| self.code.holds_card(thread.at, slot)))
+    }
+
+    pub fn mentions(&self, action: ActionId) -> bool {
+        self.code.instructions.iter().any(|it| matches!(it, Instruction::Step(call, _) if call.action == action))
+    }
+
+    /// The position reached if the cards had these other names.
+    pub fn renamed(&mut self, position: Position, renaming: &[i64]) -> Position {
+        let mut state = (*self.states[position.index()]).clone();
+        for thread in &mut state.threads {
+            let cards = thread.env.bound().filter(|&(slot, _)| self.code.holds_card(thread.at, slot));
+            for (slot, value) in cards.map(|(slot, value)| (slot, value.renamed(renaming))).collect::<Vec<_>>() {
+                thread.env.set(slot, Some(value));
+            }
+        }
+        state.threads.sort();
+        Position::new(self.states.intern(Arc::new(state)).0)
+    }
+
+    /// A position that offers what any of these does.
+    pub fn merged(&mut self, positions: &[Position]) -> Position {
+        let mut state = (*self.states[positions[0].index()]).clone();
+        state.threads.extend(positions[1..].iter().flat_map(|other| self.states[other.index()].threads.clone()));
+        state.threads.sort();
+        state.threads.dedup();
+        Position::new(self.states.intern(Arc::new(state)).0)
+    }
+
+    /// Follows threads through everything that takes no step.
+    fn settle(&mut self, logic: &mut Logic, state: State) -> Work<Position> {
+        if let Some(&position) = self.closures.get(&state) {
+            return Ok(position);
+        }
+        let known = self.tracked.iter().zip(&state.known);
+        logic.known = known.filter_map(|(&var, &value)| Some((var, value?))).collect();
+        let threads = self.advance(logic, state.threads.clone());
+        logic.known.clear();
+        let settled = State { threads: threads?, known: state.known.clone() };
+        let position = Position::new(self.states.intern(Arc::new(settled)).0);
+        self.closures.insert(state, position);
+        Ok(position)
+    }
+
+    fn advance(&self, logic: &mut Logic, mut pending: Vec<Thread>) -> Work<Vec<Thread>> {
+        let (mut ready, mut seen) = (Vec::new(), FxHashSet::default());
+        let (mut ends, mut repeated) = (false, None);
+        while let Some(mut thread) = pending.pop() {
+            logic.tick()?;
+            self.code.forget_dead(thread.at, &mut thread.env);
+            thread.starts_turn &= self.code.in_turn(thread.at);
+            let instruction = &self.code.instructions[thread.at.index()];
+            if !seen.insert(thread.clone()) {
+                if let Instruction::Again(span, _) = instruction {
+                    repeated = Some(*span);
+                }
+                continue;
+            }
+            logic.budget.instances(seen.len() as u64 / 4)?;
+            let Thread { mut env, starts_turn, .. } = thread.clone();
+            let mut go = |at: &Address, env: Env| pending.push(Thread { at: *at, env, starts_turn });
+            match instruction {
+                Instruction::Step(..) => ready.push(thread),
+                Instruction::Test(condition, negated, next) => match logic.formula(condition, &mut env)? {
+                    settled @ (Formula::TRUE | Formula::FALSE) if (settled == Formula::TRUE) != *negated => {
+                        go(next, env)
+                    }
+                    Formula::TRUE | Formula::FALSE => {}
+                    _ => ready.push(thread),
+                },
+                Instruction::Fork(branches) => branches.iter().for_each(|branch| go(branch, env.clone())),
+                Instruction::Choose(binder, next) => {
+                    logic
+                        .members(&binder.domain, &mut env)?
+                        .into_iter()
+                        .for_each(|it| go(next, env.with(binder.slot, it)));
+                }
+                Instruction::Iterate { binder, first, body, done } => {
+                    let current = env.set(binder.slot, None).filter(|_| !first);
+                    let members = logic.members(&binder.domain, &mut env)?;
+                    let place =
+                        members.iter().position(|member| Some(member) == current.as_ref()).map_or(0, |at| at + 1);
+                    match members.into_iter().nth(place) {
+                        Some(value) => go(body, env.with(binder.slot, value)),
+                        None => go(done, env),
+                    }
+                }
+                Instruction::Again(_, next) => go(next, env),
+                Instruction::StartTurn(next) => pending.push(Thread { at: *next, env, starts_turn: true }),
+                Instruction::Stop => ends = true,
+            }
+        }
+        if let (true, false, Some(span)) = (ready.is_empty(), ends, repeated) {
+            let error = Diagnostic::error(span, "this loop goes round for ever without taking a step");
+            return Err(error.hint("put a step in it, or leave it with `break` or `stop`").into());
+        }
+        ready.sort();
+        Ok(ready)
+    }
+
+    pub fn moves(&mut self, logic: &mut Logic, position: Position) -> Work<Arc<[Move]>> {
+        if let Some(moves) = self.moves.get(&position) {
+            return Ok(moves.clone());
+        }
+        let mut moves = self.steps(logic, position, None)?;
+        moves.extend(self.tests(logic, position)?);
+        Ok(self.moves.entry(position).or_insert(moves.into()).clone())
+    }
+
+    pub fn tests(&mut self, logic: &mut Logic, position: Position) -> Work<Vec<Move>> {
+        let (state, code) = (self.states[position.index()].clone(), self.code.clone());
+        let mut tests = BTreeMap::<_, (Test, Vec<Thread>)>::new();
+        for thread in &state.threads {
+            if let Instruction::Test(condition, negated, next) = &code.instructions[thread.at.index()] {
+                let formula = logic.formula(condition, &mut thread.env.clone())?;
+                let formula = if *negated { logic.store.not(formula) } else { formula };
+                let test =
+                    || Test { condition: condition.clone(), env: thread.env.clone(), negated: *negated, formula };
+                let entry = tests.entry((self.flags(thread), formula)).or_insert_with(|| (test(), Vec::new()));
+                entry.1.push(Thread { at: *next, env: thread.env.clone(), starts_turn: false });
+            }
+        }
+        let mut moves = Vec::new();
+        for (((starts_turn, in_turn), formula), (test, threads)) in tests {
+            let target = self.settle(logic, State { threads, known: state.known.clone() })?;
+            let model = logic.announcement(formula).model;
+            moves.push(Move { model, target, starts_turn, in_turn, test: Some(Arc::new(test)) });
+        }
+        Ok(moves)
+    }
+
+    /// The condition for a step to be allowed here, perhaps after some of the protocol's tests.
+    pub fn legality(&mut self, logic: &mut Logic, position: Position, pattern: &Pattern) -> Work<Formula> {
+        self.legality_avoiding(logic, position, pattern, &mut Vec::new())
+    }
+
+    fn legality_avoiding(
+        &mut self,
+        logic: &mut Logic,
+        position: Position,
+        pattern: &Pattern,
+        passed: &mut Vec<Position>,
+    ) -> Work<Formula> {
+        let mut ways = Vec::new();
+        for step in self.steps(logic, position, Some(pattern))? {
+            let model = logic.store.event_model(step.model);
+            ways.extend(model.matching(pattern).iter().map(|&event| model.event(event).precondition));
+        }
+        passed.push(position);
+        for test in self.tests(logic, position)? {
+            logic.tick()?;
+            if !passed.contains(&test.target) {
+                let later = crate::util::deep(|| self.legality_avoiding(logic, test.target, pattern, passed))?;
+                let refused = logic.store.not(later);
+                let never = logic.store.after(test.model, [super::event::EventId(0)].into(), refused);
+                ways.push(logic.store.not(never));
+            }
+        }
+        passed.pop();
+        Ok(logic.store.or(ways))
+    }
+
+    fn flags(&self, thread: &Thread) -> (bool, bool) {
+        if self.has_turns() { (thread.starts_turn, self.code.in_turn(thread.at)) } else { (true, true) }
+    }
+
+    /// The steps that a position offers, with `None` for the arguments that it leaves open.
+    pub fn offers(&self, logic: &mut Logic, position: Position) -> Work<Vec<Pattern>> {
+        let mut offers = Interner::default();
+        for thread in &self.states[position.index()].threads {
+            if let Instruction::Step(call, _) = &self.code.instructions[thread.at.index()] {
+                offers.intern(logic.pattern(call, &mut thread.env.clone())?);
+            }
+        }
+        Ok(offers.to_vec())
+    }
+
+    /// The moves that are not tests. With `wanted`, only those that have an alternative which looks like it to all.
+    pub fn steps(&mut self, logic: &mut Logic, position: Position, wanted: Option<&Pattern>) -> Work<Vec<Move>> {
+        let (state, code) = (self.states[position.index()].clone(), self.code.clone());
+        let mut families = BTreeMap::<_, (Span, Alternatives)>::new();
+        let mut total = 0;
+        for thread in &state.threads {
+            let Instruction::Step(call, next) = &code.instructions[thread.at.index()] else { continue };
+            if wanted.is_some_and(|wanted| wanted.action != call.action) {
+                continue;
+            }
+            let mut pattern = logic.pattern(call, &mut thread.env.clone())?;
+            if wanted.is_some_and(|wanted| !narrow(&mut pattern, wanted, logic)) {
+                continue;
+            }
+            let mut follower = Thread { at: *next, env: thread.env.clone(), starts_turn: false };
+            code.forget_dead(*next, &mut follower.env);
+            for instance in logic.instances(&pattern)? {
+                total += 1;
+                logic.budget.instances(total)?;
+                let family = families.entry((self.flags(thread), logic.family(&instance)));
+                family
+                    .or_insert((call.span, Alternatives::new()))
+                    .1
+                    .entry(instance)
+                    .or_default()
+                    .push(follower.clone());
+            }
+        }
+        let mut moves = Vec::new();
+        for (((starts_turn, in_turn), _), (span, alternatives)) in families {
+            for (model, target) in self.split(logic, &state, span, alternatives)? {
+                moves.push(Move { model, target, starts_turn, in_turn, test: None });
+            }
+        }
+        Ok(moves)
+    }
+
+    /// One move for each position that alternatives lead to. Everybody must be able to tell those moves apart.
+    fn split(
+        &mut self,
+        logic: &mut Logic,
+        state: &State,
+        span: Span,
+        all: Alternatives,
+    ) -> Work<Vec<(EventModelId, Position)>> {
+        let id = logic.event_model(all.keys().cloned().collect())?;
+        let model = logic.store.event_model(id).clone();
+        let old = |var: Var| state.known[self.tracked.binary_search(&var).ok()?];
+        let new = |&var: &Var| {
+            let mut values = model.events.iter().map(|event| match event.assigned(var) {
+                Some(value) => logic.store.settle(value, &old),
+                None => old(var),
+            });
+            let first = values.next()??;
+            values.all(|value| value == Some(first)).then_some(first)
+        };
+        let known: Vec<_> = self.tracked.iter().map(new).collect();
+        let mut targets = BTreeMap::<Position, Vec<Instance>>::new();
+        let mut classes = FxHashMap::default();
+        for event in model.real_events() {
+            let Label::Action(instance) = &model.event(event).label else { continue };
+            let target = self.settle(logic, State { threads: all[instance].clone(), known: known.clone() })?;
+            targets.entry(target).or_default().push(instance.clone());
+            for agent in (0..logic.system.agents).map(Agent::new) {
+                let class = model.access(agent).signals[event.index()].0;
+                if *classes.entry((agent, class)).or_insert(target) != target {
+                    let message =
+                        "the protocol goes on differently after alternatives that some agent cannot tell apart";
+                    let hint = "that would give the hidden argument away: let everybody see it, or go on the same way \
+                                whichever it is";
+                    return Err(Diagnostic::error(span, message).hint(hint).into());
+                }
+            }
+        }
+        if targets.len() == 1 {
+            return Ok(targets.into_keys().map(|target| (id, target)).collect());
+        }
+        targets.into_iter().map(|(target, instances)| Ok((logic.event_model(instances)?, target))).collect()
+    }
+}
+
+/// Fills in the public arguments that `wanted` gives. False if the two disagree on one.
+fn narrow(pattern: &mut Pattern, wanted: &Pattern, logic: &Logic) -> bool {
+    let parameters = &logic.system.action(pattern.action).parameters;
+    let public = pattern.arguments.iter_mut().zip(&wanted.arguments).zip(parameters).filter(|(_, it)| !it.hidden);
+    let agrees = |(own, wanted): (&mut Option<Value>, &Option<Value>)| {
+        wanted.as_ref().is_none_or(|wanted| own.get_or_insert_with(|| wanted.clone()) == wanted)
+    };
+    public.map(|(pair, _)| pair).all(agrees)
+}

@@ -1,0 +1,96 @@
+//! The ground description of a system's start: which valuations are initial worlds, and what agents always see.
+
+use super::action::Effects;
+use super::formula::{Formula, Group, Store};
+use super::ground::Logic;
+use super::system::Var;
+use super::term::{Env, Value};
+use crate::limits::Work;
+use crate::source::Diagnostic;
+
+#[derive(Clone, Debug, Default)]
+pub struct Start {
+    /// For each variable, the expression that gives its first value, unless it is free.
+    pub definitions: Vec<Option<Formula>>,
+    /// The defined variables, each after those that it reads.
+    pub defined: Vec<Var>,
+    /// Factual formulas that hold at every initial world.
+    pub conditions: Vec<Formula>,
+    /// Conditions under which a definition gives a value outside its variable's sort.
+    pub faults: Vec<(Formula, Var)>,
+    /// By agent: the factual expressions that it sees at all times.
+    pub observations: Vec<Vec<Formula>>,
+}
+
+impl Start {
+    /// What the members of a group see between them.
+    pub fn seen_by(&self, group: Group, store: &Store) -> Vec<Formula> {
+        let mut seen: Vec<Formula> =
+            store.members(group).iter().flat_map(|agent| &self.observations[agent.index()]).copied().collect();
+        seen.sort_unstable();
+        seen.dedup();
+        seen
+    }
+}
+
+impl Logic<'_> {
+    pub fn start(&mut self) -> Work<Start> {
+        let system = self.system;
+        let mut start = Start { observations: vec![Vec::new(); system.agents], ..Start::default() };
+        for array in &system.arrays {
+            for var in array.vars() {
+                let definition = match (&array.initial, array.remembers) {
+                    (_, Some(original)) => {
+                        Some(self.variable(Var(system.array(original).first.0 + var.0 - array.first.0)))
+                    }
+                    (Some(term), None) => {
+                        let value =
+                            self.formula(term, &mut Env::of(array.indices_of(var).into_iter().map(Value::One)))?;
+                        let inside = self.inside(value, &array.domain);
+                        start.faults.extend((inside != Formula::TRUE).then(|| (self.store.not(inside), var)));
+                        Some(value)
+                    }
+                    (None, None) => None,
+                };
+                start.definitions.push(definition);
+            }
+        }
+        start.defined = self.in_order_of_need(&start.definitions)?;
+        let mut effects = Effects::default();
+        self.apply(&system.rules, Formula::TRUE, &mut Env::default(), &mut Vec::new(), &mut effects)?;
+        for (agent, formula) in effects.shown().filter(|&(_, formula)| self.store.as_constant(formula).is_none()) {
+            start.observations[agent.index()].push(formula);
+        }
+        let all = self.store.and(effects.requirements);
+        start.conditions = self.store.conjuncts(all);
+        Ok(start)
+    }
+
+    fn in_order_of_need(&self, definitions: &[Option<Formula>]) -> Work<Vec<Var>> {
+        let mut needs = petgraph::graphmap::DiGraphMap::<Var, (), rustc_hash::FxBuildHasher>::default();
+        for (var, definition) in definitions.iter().enumerate() {
+            if let Some(definition) = definition {
+                let var = needs.add_node(Var::new(var));
+                let read = self.store.variables([*definition]).into_iter();
+                read.filter(|read| definitions[read.index()].is_some())
+                    .for_each(|read| _ = needs.add_edge(read, var, ()));
+            }
+        }
+        petgraph::algo::toposort(&needs, None).map_err(|cycle| {
+            let span = self.system.array(self.system.array_of(cycle.node_id())).span;
+            Diagnostic::error(span, "this initial value depends on itself")
+                .hint("state the condition with `init`")
+                .into()
+        })
+    }
+
+    pub fn start_fault(&self, var: Var) -> Diagnostic {
+        let span = self.system.array(self.system.array_of(var)).span;
+        Diagnostic::error(span, "the initial value can fall outside the variable's sort").hint("widen the sort")
+    }
+
+    pub fn no_initial_world(&self) -> Diagnostic {
+        Diagnostic::error(self.system.span, "there is no initial world")
+            .hint("the deals, the initial values and the `init` conditions contradict each other")
+    }
+}
