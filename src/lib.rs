@@ -8,6 +8,8 @@ pub mod explicit;
 pub mod graph;
 pub mod limits;
 pub mod logic;
+pub mod lower;
 pub mod source;
 pub mod spec;
+mod syntax;
 mod words;

@@ -1,0 +1,147 @@
+//! Finds, reads and parses the files that a spec uses.
+
+use super::Input;
+use super::scope::{FileScope, Scopes};
+use crate::source::{Diagnostic, FileId, Sources, Span};
+use crate::syntax::tree::{Block, Kind, Name};
+use crate::syntax::{self, nearest};
+
+/// The standard libraries, by name.
+pub const LIBRARIES: [(&str, &str); 2] = [
+    ("cluedo", include_str!("../../specs/lib/cluedo.del")),
+    ("scaled_cluedo", include_str!("../../specs/lib/scaled_cluedo.del")),
+];
+
+const MOST_FILES: usize = 200;
+const MOST_BYTES: usize = 64 << 20;
+
+#[derive(Default)]
+pub struct Loaded {
+    pub sources: Sources,
+    pub scopes: Scopes,
+    /// The statements, by `FileId`.
+    pub files: Vec<Block>,
+    pub errors: Vec<Diagnostic>,
+    /// Whether every import was found.
+    pub complete: bool,
+}
+
+pub fn load(input: &Input) -> Loaded {
+    let mut loaded = Loaded { complete: true, ..Loaded::default() };
+    let mut loader = Loader { read: input.read, loaded: &mut loaded, paths: Vec::new(), open: Vec::new() };
+    loader.add(input.name, input.text.to_owned(), FileScope::default());
+
+    let definitions = loaded.files.iter().flatten().filter_map(|statement| match &statement.kind {
+        Kind::Def(def) => Some(def.name.text.clone()),
+        _ => None,
+    });
+    loaded.scopes.functions = definitions.filter(|name| syntax::could_be_operator(name)).collect();
+    // `next(a) & p` groups differently once `next` is known to be a definition.
+    if loaded.complete && !loaded.scopes.functions.is_empty() {
+        loaded.errors.clear();
+        for (index, block) in loaded.files.iter_mut().enumerate() {
+            let file = FileId::new(index);
+            let (statements, errors) = syntax::parse(file, &loaded.sources.file(file).text, &loaded.scopes.functions);
+            *block = statements;
+            loaded.errors.extend(errors);
+        }
+    }
+    loaded
+}
+
+struct Loader<'a> {
+    read: &'a dyn Fn(&str) -> Result<String, String>,
+    loaded: &'a mut Loaded,
+    paths: Vec<String>,
+    /// The files whose imports are being read, outermost first.
+    open: Vec<FileId>,
+}
+
+impl Loader<'_> {
+    fn add(&mut self, name: &str, mut text: String, scope: FileScope) -> FileId {
+        if text.len() > MOST_BYTES {
+            let start = Span::new(FileId::new(self.paths.len()), 0, 0);
+            let error = Diagnostic::error(start, format!("this file is larger than {} MB", MOST_BYTES >> 20));
+            self.reject(error.hint("use ranges, arrays and quantifiers in place of long lists"));
+            text.clear();
+        }
+        let (block, errors) = syntax::parse(FileId::new(self.paths.len()), &text, &self.loaded.scopes.functions);
+        let file = self.loaded.sources.add(name, text);
+        self.paths.push(normalised(name));
+        self.loaded.errors.extend(errors);
+        self.loaded.scopes.files.push(scope);
+        self.loaded.files.push(Vec::new());
+
+        self.open.push(file);
+        for statement in &block {
+            if let Kind::Use { target, quoted, .. } = &statement.kind {
+                match self.import(file, target, *quoted, statement.span) {
+                    Ok(used) => self.loaded.scopes.files[file.index()].uses.push((statement.span, used)),
+                    Err(error) => self.reject(error),
+                }
+            }
+        }
+        self.open.pop();
+        self.loaded.files[file.index()] = block;
+        file
+    }
+
+    fn reject(&mut self, error: Diagnostic) {
+        self.loaded.errors.push(error);
+        self.loaded.complete = false;
+    }
+
+    fn import(&mut self, importer: FileId, target: &Name, quoted: bool, line: Span) -> Result<FileId, Diagnostic> {
+        let error = |message: String| Diagnostic::error(target.span, message);
+        let library = LIBRARIES.iter().find(|(name, _)| *name == target.text);
+        let path =
+            if quoted { joined(&self.paths[importer.index()], &target.text) } else { format!("<{}>", target.text) };
+        if let Some(known) = self.paths.iter().position(|known| *known == path).map(FileId::new) {
+            let Some(start) = self.open.iter().position(|&open| open == known) else { return Ok(known) };
+            let cycle = self.open[start..].iter().chain([&known]).map(|file| self.paths[file.index()].as_str());
+            let message = format!("these files use each other: {}", cycle.collect::<Vec<_>>().join(" -> "));
+            return Err(error(message).hint("remove this `use`: a file can already use what its users declare"));
+        }
+        if self.paths.len() == MOST_FILES {
+            return Err(error(format!("more than {MOST_FILES} files are in use")).hint("merge some of them"));
+        }
+        let (text, library) = match library {
+            _ if quoted => {
+                let hint = match library {
+                    Some((name, _)) => format!("a standard library takes no quotes: `use {name}`"),
+                    None => "the path is relative to the folder of this file".to_owned(),
+                };
+                ((self.read)(&path).map_err(|why| error(format!("cannot read `{path}`: {why}")).hint(hint))?, None)
+            }
+            Some(&(name, text)) => (text.to_owned(), Some(name)),
+            None => {
+                let names = LIBRARIES.map(|(name, _)| name);
+                let hint = match nearest(&target.text, names) {
+                    Some(near) => format!("did you mean `{near}`?"),
+                    None => format!("there are {}; for a file, write `use \"{}.del\"`", names.join(", "), target.text),
+                };
+                return Err(error(format!("there is no standard library `{}`", target.text)).hint(hint));
+            }
+        };
+        Ok(self.add(&path, text, FileScope { library: library.map(|name| (name, line)), ..FileScope::default() }))
+    }
+}
+
+fn joined(importer: &str, path: &str) -> String {
+    let absolute = path.starts_with(['/', '\\']) || path.get(1..2) == Some(":");
+    let folder = importer.rfind('/').filter(|_| !absolute).map_or("", |end| &importer[..=end]);
+    normalised(&format!("{folder}{path}"))
+}
+
+/// The path without `.` and `folder/..`, so that one file has one name.
+fn normalised(path: &str) -> String {
+    let mut parts = Vec::new();
+    for part in path.split(std::path::is_separator) {
+        match part {
+            "" | "." => {}
+            ".." if parts.last().is_some_and(|last| *last != "..") => drop(parts.pop()),
+            _ => parts.push(part),
+        }
+    }
+    format!("{}{}", if path.starts_with('/') { "/" } else { "" }, parts.join("/"))
+}

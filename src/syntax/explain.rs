@@ -1,0 +1,252 @@
+//! Turns a failed parse into an error in the reader's terms, with a guess at what was meant.
+
+use pest::error::{Error, ErrorVariant, InputLocation};
+
+use super::{Rule, is_space, is_word_part};
+use crate::source::{Diagnostic, FileId, Span};
+
+/// Each word that starts a statement, with an example of that statement.
+const EXAMPLES: [(&str, &str); 41] = [
+    ("use", "use cluedo(any_order = true)"),
+    ("const", "const n = 3"),
+    ("agents", "agents Ann, Bob"),
+    ("enum", "enum place: basket, box"),
+    ("cards", "cards suspect: s1..s4"),
+    ("deal", "deal Ann, Bob: 2 cards"),
+    ("var", "var x: 0..9 = 0"),
+    ("def", "def solved(a) = Kv_a case"),
+    ("init", "init x < y"),
+    ("check", "check \"a name\" K_Ann p"),
+    ("refute", "refute \"a name\" K_Ann p"),
+    ("possible", "possible \"a name\" K_Ann p"),
+    ("story", "story \"a name\" { … }"),
+    ("given", "given p & ~q"),
+    ("announce", "announce p | q"),
+    ("tell", "tell Ann that p"),
+    ("test", "test ~K_Ann p"),
+    ("if", "if p { … } else { … }"),
+    ("else", "if p { … } else { … }"),
+    ("for", "for a in agents where a != Ann { … }"),
+    ("repeat", "repeat 3 { … }"),
+    ("action", "action <p: agent> takes <n: 1..2> { … }"),
+    ("pre", "pre n <= heap"),
+    ("move", "move c to table"),
+    ("missed", "missed by Sally"),
+    ("mistaken", "mistaken by Bob for Ann tosses heads"),
+    ("chance", "chance c"),
+    ("protocol", "protocol { … }"),
+    ("routine", "routine question(p) { … }"),
+    ("either", "either { … } or { … }"),
+    ("maybe", "maybe { … }"),
+    ("choose", "choose c in card { … }"),
+    ("loop", "loop { … }"),
+    ("while", "while heap > 0 { … }"),
+    ("turn", "turn { … }"),
+    ("break", "break"),
+    ("stop", "stop"),
+    ("model", "model { … }"),
+    ("world", "world w: p, x = 3"),
+    ("events", "events peek { … }"),
+    ("event", "event e { pre p }"),
+];
+
+/// The words that start a statement.
+pub const KEYWORDS: [&str; EXAMPLES.len()] = {
+    let mut words = [""; EXAMPLES.len()];
+    let mut at = 0;
+    while at < words.len() {
+        words[at] = EXAMPLES[at].0;
+        at += 1;
+    }
+    words
+};
+
+/// What to call the things that the grammar can miss, likeliest first.
+const EXPECTED: [(Rule, &str); 19] = [
+    (Rule::colon, "`:`"),
+    (Rule::equals, "`=`"),
+    (Rule::THEN, "`then`"),
+    (Rule::ELSE, "`else`"),
+    (Rule::TURNS, "`turns` or `steps`"),
+    (Rule::THAT, "`that` or `whether`"),
+    (Rule::TO, "`to`"),
+    (Rule::FOR, "`for`"),
+    (Rule::close_angle, "`>`"),
+    (Rule::formula, "a formula"),
+    (Rule::narrow_formula, "a formula"),
+    (Rule::not, "a formula"),
+    (Rule::value, "a value"),
+    (Rule::sort, "a sort or a set"),
+    (Rule::portion, "a number of cards"),
+    (Rule::number, "a value"),
+    (Rule::quantity, "a value"),
+    (Rule::member, "a name"),
+    (Rule::public, "a step"),
+];
+
+/// The candidate that `word` is most likely a slip for, if any is close.
+pub fn nearest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    let (folded, length) = (word.to_lowercase(), word.chars().count());
+    let alike = candidates.into_iter().filter(|it| *it != word && length < 100 && it.len().abs_diff(word.len()) < 8);
+    let distances = alike.map(|candidate| (strsim::osa_distance(&folded, &candidate.to_lowercase()), candidate));
+    distances.min().filter(|&(distance, _)| distance <= (length + 1) / 3).map(|(_, candidate)| candidate)
+}
+
+/// A statement's text, cut where the parse failed.
+struct Failure<'a> {
+    before: &'a str,
+    found: &'a str,
+    after: &'a str,
+    expected: &'a [Rule],
+}
+
+pub fn failure(file: FileId, offset: usize, text: &str, error: &Error<Rule>) -> Diagnostic {
+    let (InputLocation::Pos(at) | InputLocation::Span((at, _))) = error.location;
+    let expected = match &error.variant {
+        ErrorVariant::ParsingError { positives, .. } => &positives[..],
+        ErrorVariant::CustomError { .. } => &[],
+    };
+    let before = text[..at].trim_end_matches(is_space);
+    let rest = text[at..].trim_start_matches(is_space);
+    let (found, after) = rest.split_at(first_token(rest).len());
+    let failure = Failure { before, found, after, expected };
+    // What is missing at the end of a line has no text, so the error points at what it should follow.
+    let end = offset + if found.is_empty() { before.len() } else { text.len() - after.len() };
+    let length = if found.is_empty() { last_token(before).len() } else { found.len() };
+    let (message, hint) = failure.known_slip().unwrap_or_else(|| (failure.message(), failure.hint()));
+    Diagnostic::error(Span::new(file, end - length, end), message).hint(hint)
+}
+
+fn token_length(characters: impl Iterator<Item = char>) -> usize {
+    let is_symbol = |c| "&|<>=-:!/.".contains(c);
+    let mut characters = characters.peekable();
+    match characters.peek().copied() {
+        Some(c) if is_word_part(c) => characters.take_while(|&c| is_word_part(c)).map(char::len_utf8).sum(),
+        Some(c) if is_symbol(c) => characters.take_while(|&c| is_symbol(c)).count(),
+        c => c.map_or(0, char::len_utf8),
+    }
+}
+
+fn first_token(text: &str) -> &str {
+    &text[..token_length(text.chars())]
+}
+
+fn last_token(text: &str) -> &str {
+    &text[text.len() - token_length(text.chars().rev())..]
+}
+
+impl Failure<'_> {
+    fn expects(&self, rule: Rule) -> bool {
+        self.expected.contains(&rule)
+    }
+
+    fn start(&self) -> &str {
+        first_token(if self.before.is_empty() { self.found } else { self.before })
+    }
+
+    fn known_slip(&self) -> Option<(String, String)> {
+        let (found, previous) = (self.found, last_token(self.before));
+        let is_word = found.starts_with(is_word_part);
+        let keyword = KEYWORDS.contains(&self.start());
+        Some(match (previous, found) {
+            ("", "//" | "--" | "/") | ("/", "/" | "*") => {
+                ("this is not a comment".into(), "comments start with `#`".into())
+            }
+            (_, "“" | "”" | "'" | "‘") => {
+                (format!("unexpected `{found}`"), "a name in quotes takes straight double ones: `\"…\"`".into())
+            }
+            ("", "&" | "|" | "->" | "<->" | "+" | "∧" | "∨" | "→") => (
+                format!("a statement cannot start with `{found}`"),
+                format!("to go on from the line above, put `{found}` at the end of that line"),
+            ),
+            ("K" | "B" | "M" | "Kw" | "Kv", _) if is_word || found == "~" => (
+                format!("`{previous}` needs its agent joined to it"),
+                match found.parse::<u32>() {
+                    Ok(seat) => format!("write `{previous}{seat}`"),
+                    Err(_) if is_word && !self.after.trim().is_empty() => format!("write `{previous}_{found}`"),
+                    Err(_) => format!("write `{previous}_Ann` or `{previous}1`"),
+                },
+            ),
+            ("E" | "C" | "D", _) if is_word || found == "~" || found == "{" => (
+                format!("`{previous}` needs its group joined to it"),
+                format!("write `{previous}_{{Ann,Bob}}`, or `{previous}_agents` for all"),
+            ),
+            (_, "knows" | "believes") if keyword => {
+                let letter = if found == "knows" { "K" } else { "B" };
+                (format!("`{found}` is not an operator"), format!("write `{letter}_{previous} …`"))
+            }
+            ("forall" | "exists", _) if is_word => (
+                format!("`{previous}` needs a set to range over"),
+                format!("write `{previous} {found} in agents: …`, with the set that you mean"),
+            ),
+            (_, "=") if !keyword && self.expects(Rule::becomes) => {
+                ("an assignment is written with `:=`".into(), format!("write `{} :={}`", self.before, self.after))
+            }
+            (_, ":=" | "==") if self.expects(Rule::equals) => {
+                (format!("expected `=`, found `{found}`"), format!("write `{} ={}`", self.before, self.after))
+            }
+            ("]", "[") => ("indices share one pair of brackets".into(), "write them as in `heard[a, b]`".into()),
+            (_, "." | "...") => {
+                (format!("unexpected `{found}`"), "numbers are whole, and a range has two dots: `1..4`".into())
+            }
+            _ => return None,
+        })
+    }
+
+    fn wanted(&self) -> Option<&'static str> {
+        // Many statements start with a list, so what those want says nothing about one without a keyword.
+        if self.expects(Rule::SEES) && !KEYWORDS.contains(&self.start()) {
+            return None;
+        }
+        let listed = EXPECTED.iter().find(|(rule, _)| self.expects(*rule)).map(|expected| expected.1);
+        let name = [Rule::word, Rule::variable, Rule::binder, Rule::setting].iter().any(|rule| self.expects(*rule));
+        let set = self.expects(Rule::IN) && !self.expects(Rule::and);
+        listed.or(set.then_some("`in`")).or(name.then_some("a name")).filter(|_| !self.expects(Rule::end))
+    }
+
+    fn message(&self) -> String {
+        let found = if self.found.starts_with(char::is_control) {
+            self.found.escape_debug().collect()
+        } else {
+            self.found.to_owned()
+        };
+        match (self.wanted(), self.found) {
+            _ if self.before.is_empty() && found.is_empty() => "expected a formula".into(),
+            (Some(wanted), "") => format!("expected {wanted} after `{}`", last_token(self.before)),
+            (Some(wanted), _) => format!("expected {wanted}, found `{found}`"),
+            (None, "") => "this statement is not complete".into(),
+            (None, _) => format!("unexpected `{found}`"),
+        }
+    }
+
+    fn hint(&self) -> String {
+        let start = self.start();
+        let in_quantifier = self.expects(Rule::WHERE) || self.expects(Rule::and);
+        let juxtaposed = self.found.starts_with(|c| is_word_part(c) || "(~¬".contains(c));
+        match self.wanted() {
+            Some("`:`") if in_quantifier => return "a quantifier is written `forall x in S: φ`".into(),
+            Some("`then`" | "`else`") => return "a conditional is written `if φ then e else f`".into(),
+            Some("`turns` or `steps`") => return format!("write `within {} turns`", last_token(self.before)),
+            Some("`:`") if juxtaposed && matches!(start, "enum" | "cards" | "deal" | "var") => {
+                return format!("write `{}: {}{}`", self.before, self.found, self.after);
+            }
+            None if juxtaposed && self.expects(Rule::and) && self.found != "then" => {
+                return "put an operator such as `&` before it, or start a new line".into();
+            }
+            _ => {}
+        }
+        if let Some((_, example)) = EXAMPLES.iter().find(|(keyword, _)| *keyword == start) {
+            return format!("`{start}` is written as in `{example}`");
+        }
+        match nearest(start, KEYWORDS) {
+            Some(keyword) => format!("did you mean `{keyword}` for `{start}`?"),
+            None if self.expects(Rule::argument) => {
+                "an argument of a step that is more than a name or a number needs brackets: `Ann takes (n + 1)`".into()
+            }
+            None if [Rule::formula, Rule::not, Rule::value, Rule::and].iter().any(|rule| self.expects(*rule)) => {
+                "a formula looks like `K_Ann (p | ~q)`".into()
+            }
+            None => "a statement starts with a word such as `check`, `var` or `action`, or is a step".into(),
+        }
+    }
+}

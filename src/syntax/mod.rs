@@ -1,0 +1,146 @@
+//! Text to a tree with spans. It knows what can be written, and nothing of what it means.
+
+mod explain;
+mod formula;
+mod scan;
+mod statement;
+pub mod tree;
+
+use pest::Parser as _;
+use pest::iterators::Pair;
+use rustc_hash::FxHashSet;
+
+pub use self::explain::{KEYWORDS, nearest};
+pub use self::formula::{could_be_operator, split_modal};
+use self::grammar::{Grammar, Rule};
+use self::tree::{Block, Expr, Name};
+use crate::source::{Diagnostic, FileId, Span};
+
+mod grammar {
+    #[derive(pest_derive::Parser)]
+    #[grammar = "../grammar/del.pest"]
+    pub struct Grammar;
+}
+
+/// How deeply one formula may nest.
+pub const MOST_DEPTH: usize = 2000;
+/// Past this many errors, more would not help.
+pub const MOST_ERRORS: usize = 50;
+
+/// Reads the statements of a file. A word in `functions` that comes before `(` is a call, even if it is spelt like
+/// an operator.
+pub fn parse(file: FileId, text: &str, functions: &FxHashSet<String>) -> (Block, Vec<Diagnostic>) {
+    let text = scan::without_comments(text);
+    let mut errors = Vec::new();
+    let lines = scan::lines(file, &text, &mut errors);
+    let mut reader = Reader { file, text: &text, functions, offset: 0, depth: 0, slips: Vec::new(), errors };
+    let block = reader.block(&lines);
+    (block, reader.errors)
+}
+
+/// Reads a text that is one formula, expression or set.
+pub fn parse_formula(file: FileId, text: &str, functions: &FxHashSet<String>) -> Result<Expr, Vec<Diagnostic>> {
+    let text = scan::without_comments(text);
+    scan::brackets(file, &text).map_err(|error| vec![error])?;
+    let mut reader = Reader { file, text: &text, functions, offset: 0, depth: 0, slips: Vec::new(), errors: vec![] };
+    let parsed = reader.run(Rule::lone_formula, text.len());
+    reader.read(parsed, |reader, node| reader.formula(child(&node, Rule::value)))
+}
+
+struct Reader<'a> {
+    file: FileId,
+    text: &'a str,
+    functions: &'a FxHashSet<String>,
+    /// Where the statement in hand starts: pest counts from there.
+    offset: usize,
+    depth: usize,
+    /// Mistakes in the statement in hand that did not stop it from being read.
+    slips: Vec<Diagnostic>,
+    errors: Vec<Diagnostic>,
+}
+
+type Node<'a> = Pair<'a, Rule>;
+type Read<T> = Result<T, Diagnostic>;
+
+impl<'a> Reader<'a> {
+    /// Matches a rule of the grammar against the text from the offset to `end`.
+    fn run(&self, rule: Rule, end: usize) -> Read<Node<'a>> {
+        let text = &self.text[self.offset..end];
+        // pest recurses at each bracket, diamond, `if` and `where`, and cannot be given more stack on the way down.
+        let words = text.split(|c| !is_word_part(c)).filter(|word| ["if", "where", "tell"].contains(word)).count();
+        let unbracketed = words + text.split('<').skip(1).filter(|it| it.trim_start().starts_with(['!', '?'])).count();
+        if unbracketed > 5 * MOST_DEPTH {
+            return Err(too_deep(Span::new(self.file, self.offset, end)));
+        }
+        let stack = (unbracketed + text.matches(['(', '[', '{']).count().min(scan::MOST_BRACKETS) + 8) * (32 << 10);
+        stacker::maybe_grow(stack, stack, || Grammar::parse(rule, text))
+            .map(|mut nodes| nodes.next().expect("an entry rule makes one node"))
+            .map_err(|error| explain::failure(self.file, self.offset, text, &error))
+    }
+
+    /// Builds the tree of what `run` matched, or gives all its mistakes.
+    fn read<T>(
+        &mut self,
+        parsed: Read<Node<'a>>,
+        build: impl FnOnce(&mut Self, Node<'a>) -> Read<T>,
+    ) -> Result<T, Vec<Diagnostic>> {
+        let built = parsed.and_then(|node| build(self, node));
+        let mut slips = std::mem::take(&mut self.slips);
+        match built {
+            Ok(tree) if slips.is_empty() => return Ok(tree),
+            Ok(_) => {}
+            Err(error) => slips.push(error),
+        }
+        Err(slips)
+    }
+
+    fn span(&self, node: &Node) -> Span {
+        let start = self.offset + node.as_span().start();
+        Span::new(self.file, start, start + node.as_str().trim_end_matches(is_space).len())
+    }
+
+    fn source(&self, span: Span) -> &'a str {
+        &self.text[span.start as usize..span.end as usize]
+    }
+
+    fn name(&self, node: &Node) -> Name {
+        Name { text: node.as_str().to_owned(), span: self.span(node) }
+    }
+
+    fn names(&self, node: &Node) -> Vec<Name> {
+        children(node, Rule::word).map(|word| self.name(&word)).collect()
+    }
+}
+
+fn children<'a>(node: &Node<'a>, rule: Rule) -> impl Iterator<Item = Node<'a>> + use<'a> {
+    node.clone().into_inner().filter(move |child| child.as_rule() == rule)
+}
+
+fn optional<'a>(node: &Node<'a>, rule: Rule) -> Option<Node<'a>> {
+    children(node, rule).next()
+}
+
+fn child<'a>(node: &Node<'a>, rule: Rule) -> Node<'a> {
+    optional(node, rule).expect("the grammar requires this part")
+}
+
+fn first<'a>(node: &Node<'a>) -> Node<'a> {
+    node.clone().into_inner().next().expect("the grammar requires a part")
+}
+
+fn has(node: &Node, rule: Rule) -> bool {
+    optional(node, rule).is_some()
+}
+
+fn is_space(c: char) -> bool {
+    c.is_whitespace() || c == '\u{feff}' || c == '\u{200b}'
+}
+
+fn is_word_part(c: char) -> bool {
+    pest::unicode::XID_CONTINUE(c)
+}
+
+pub fn too_deep(span: Span) -> Diagnostic {
+    Diagnostic::error(span, format!("this is nested more than {MOST_DEPTH} deep"))
+        .hint("use a quantifier, or a flat chain of `&`, `|` or `+`")
+}
