@@ -4,11 +4,13 @@
 mod util;
 
 pub mod check;
+pub mod cli;
 pub mod explicit;
 pub mod graph;
 pub mod limits;
 pub mod logic;
 pub mod lower;
+pub mod render;
 pub mod source;
 pub mod spec;
 mod syntax;

@@ -1,1 +1,11 @@
-fn main() {}
+//! The `delcheck` command.
+
+use std::process::ExitCode;
+
+fn main() -> ExitCode {
+    // Formulas nest as deeply as their authors like, and decision diagrams recurse on the caller's stack.
+    match std::thread::Builder::new().stack_size(256 << 20).spawn(delcheck::cli::main) {
+        Ok(thread) => thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
+        Err(_) => delcheck::cli::main(),
+    }
+}

@@ -1,0 +1,124 @@
+//! Where results and complaints go: to the terminal as they come, or into one JSON document at the end.
+
+use std::io::{self, ErrorKind, IsTerminal, Write};
+
+use super::Exit;
+use crate::check::report::Report;
+use crate::render::json::Document;
+use crate::render::{Style, diagnostic};
+use crate::source::{Diagnostic, Sources};
+use crate::spec::Spec;
+
+/// Why a command, or its work on one file, cannot go on.
+pub enum Failure {
+    /// The diagnostics have been given.
+    Reported,
+    Message {
+        file: Option<String>,
+        message: String,
+        hint: Option<String>,
+    },
+}
+
+impl Failure {
+    pub fn usage(message: impl Into<String>, hint: impl Into<String>) -> Failure {
+        Failure::Message { file: None, message: message.into(), hint: Some(hint.into()) }
+    }
+
+    pub fn in_file(file: &str, message: String) -> Failure {
+        Failure::Message { file: Some(file.into()), message, hint: None }
+    }
+}
+
+pub struct Console {
+    document: Option<Document>,
+    /// For standard output.
+    pub style: Style,
+    pub errors: usize,
+    pub warnings: usize,
+    lost: Option<io::Error>,
+}
+
+impl Console {
+    /// Runs a command. Any error on the way makes it one of bad input, whatever it returns.
+    pub fn run(json: bool, command: impl FnOnce(&mut Console) -> Result<Exit, Failure>) -> Exit {
+        let (document, style) = (json.then(Document::default), style_for(&io::stdout()));
+        let mut console = Console { document, style, errors: 0, warnings: 0, lost: None };
+        let exit = command(&mut console).unwrap_or_else(|failure| {
+            console.fail(failure);
+            Exit::BadInput
+        });
+        if let Some(document) = console.document.take() {
+            console.print(&document.text());
+        }
+        if let Some(error) = console.lost.take() {
+            console.fail(Failure::Message {
+                file: None,
+                message: format!("cannot write the output: {error}"),
+                hint: None,
+            });
+        }
+        if console.errors > 0 { Exit::BadInput } else { exit }
+    }
+
+    /// Writes text to standard output, unless that is kept for JSON.
+    pub fn print(&mut self, text: &str) {
+        if self.document.is_none() {
+            let mut out = io::stdout().lock();
+            match out.write_all(text.as_bytes()).and_then(|()| out.flush()) {
+                // A reader that has seen enough, such as `head`, is no error, and the exit code still counts.
+                Err(error) if error.kind() != ErrorKind::BrokenPipe => self.lost = Some(error),
+                _ => {}
+            }
+        }
+    }
+
+    /// A remark for a person, kept out of the way of pipes.
+    pub fn remark(&self, text: &str) {
+        if self.document.is_none() {
+            complain(&format!("{text}\n"));
+        }
+    }
+
+    /// Gives a report's results, as `text` or as JSON, and then its diagnostics.
+    pub fn report(&mut self, spec: &Spec, report: &Report, text: impl FnOnce() -> String) {
+        match &mut self.document {
+            Some(document) => document.add_report(spec, report),
+            None => self.print(&text()),
+        }
+        self.diagnostics(&spec.sources, &report.diagnostics);
+    }
+
+    pub fn diagnostics(&mut self, sources: &Sources, diagnostics: &[Diagnostic]) {
+        for found in diagnostics {
+            *if found.is_error() { &mut self.errors } else { &mut self.warnings } += 1;
+            match &mut self.document {
+                Some(document) => document.add_diagnostic(sources, found),
+                None => complain(&(diagnostic::text(sources, found, style_for(&io::stderr())) + "\n")),
+            }
+        }
+    }
+
+    pub fn fail(&mut self, failure: Failure) {
+        let Failure::Message { file, message, hint } = failure else { return };
+        self.errors += 1;
+        match &mut self.document {
+            Some(document) => document.add_error(file.as_deref(), &message, hint.as_deref()),
+            None => {
+                let hint = hint.map(|hint| format!("  help: {hint}\n")).unwrap_or_default();
+                complain(&format!("  × {message}\n{hint}"));
+            }
+        }
+    }
+}
+
+fn complain(text: &str) {
+    // There is nowhere left to report a failure to write here.
+    let _ = io::stderr().write_all(text.as_bytes());
+}
+
+fn style_for(stream: &impl IsTerminal) -> Style {
+    let refused = std::env::var_os("NO_COLOR").is_some_and(|value| !value.is_empty());
+    let dumb = std::env::var_os("TERM").is_some_and(|term| term == "dumb");
+    Style { colour: stream.is_terminal() && !refused && !dumb }
+}

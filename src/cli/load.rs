@@ -1,0 +1,86 @@
+//! Finds specs on disk, reads them and their imports, and lowers them.
+
+use std::fs;
+use std::io::{self, ErrorKind};
+use std::path::{Path, PathBuf};
+
+use super::{Console, Failure};
+use crate::lower::{Input, Lowered, lower};
+
+/// The path itself, or if it is a folder the specs in and below it, in sorted order.
+pub fn find(path: &Path) -> Result<Vec<PathBuf>, Failure> {
+    if !path.is_dir() {
+        return Ok(vec![path.into()]);
+    }
+    let mut found = Vec::new();
+    search(path, &mut found)?;
+    if found.is_empty() {
+        let name = path.display().to_string();
+        return Err(Failure::in_file(&name, format!("there is no .del file in {name}")));
+    }
+    Ok(found)
+}
+
+fn search(folder: &Path, found: &mut Vec<PathBuf>) -> Result<(), Failure> {
+    let entries = fs::read_dir(folder).and_then(Iterator::collect::<io::Result<Vec<_>>>);
+    let mut entries = entries.map_err(|error| unreadable(folder, &error))?;
+    entries.sort_by_key(fs::DirEntry::file_name);
+    for entry in entries.iter().filter(|entry| !entry.file_name().as_encoded_bytes().starts_with(b".")) {
+        let path = entry.path();
+        // Links to folders are not followed, since they can lead round in a circle.
+        if entry.file_type().is_ok_and(|kind| kind.is_dir()) {
+            search(&path, found)?;
+        } else if path.extension().is_some_and(|extension| extension == "del") {
+            found.push(path);
+        }
+    }
+    Ok(())
+}
+
+fn cause(error: &io::Error) -> String {
+    match error.kind() {
+        ErrorKind::NotFound => "there is no such file".into(),
+        ErrorKind::InvalidData => "it is not UTF-8 text".into(),
+        ErrorKind::IsADirectory => "it is a folder".into(),
+        kind => kind.to_string(),
+    }
+}
+
+fn unreadable(path: &Path, error: &io::Error) -> Failure {
+    let name = path.display().to_string();
+    Failure::in_file(&name, format!("cannot read {name}: {}", cause(error)))
+}
+
+/// Lowers one spec, and gives its errors and warnings.
+pub fn spec(console: &mut Console, path: &Path, settings: &[(String, String)]) -> Result<Lowered, Failure> {
+    let text = fs::read_to_string(path).map_err(|error| unreadable(path, &error))?;
+    let read = |import: &str| fs::read_to_string(import).map_err(|error| cause(&error));
+    match lower(&Input { name: &path.display().to_string(), text: &text, settings, read: &read }) {
+        Ok(lowered) => {
+            console.diagnostics(&lowered.spec.sources, &lowered.warnings);
+            Ok(lowered)
+        }
+        Err(rejected) => {
+            console.diagnostics(&rejected.sources, &rejected.diagnostics);
+            Err(Failure::Reported)
+        }
+    }
+}
+
+/// Lowers the only spec of a command.
+pub fn only_spec(console: &mut Console, path: &Path, settings: &[(String, String)]) -> Result<Lowered, Failure> {
+    let lowered = spec(console, path, settings)?;
+    settings_are_used(settings, std::slice::from_ref(&lowered))?;
+    Ok(lowered)
+}
+
+/// Refuses a `--set` that no spec has a use for, since a slip in its name would check the wrong thing unnoticed.
+pub fn settings_are_used(settings: &[(String, String)], specs: &[Lowered]) -> Result<(), Failure> {
+    match settings.iter().find(|(name, _)| specs.iter().all(|spec| spec.unused_settings.contains(name))) {
+        None => Ok(()),
+        Some((name, value)) => Err(Failure::usage(
+            format!("--set {name}={value}: there is no constant called `{name}`"),
+            format!("a spec declares one with `const {name} = {value}`"),
+        )),
+    }
+}

@@ -1,0 +1,63 @@
+//! The command line, and all of its input and output. Each command has a file.
+
+mod check;
+mod console;
+mod eval;
+mod explain;
+mod flags;
+mod load;
+mod plan;
+mod point;
+mod progress;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+use console::{Console, Failure};
+
+/// A model checker for dynamic epistemic logic that says why.
+#[derive(Parser)]
+#[command(name = "delcheck", version, after_help = EXIT_CODES)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+const EXIT_CODES: &str = "Exit codes: 0 as expected, 1 a check failed, 2 bad input or usage, 3 undecided at a limit.";
+
+#[derive(Subcommand)]
+enum Command {
+    /// Run the checks in specs, and explain those that fail
+    Check(check::Args),
+    /// Give the value of a formula or expression, at any point of a story
+    Eval(eval::Args),
+    /// Say why a formula, or one of a spec's checks, is true or false
+    Explain(explain::Args),
+    /// Find a shortest run to a goal, as steps to paste into a story
+    Plan(plan::Args),
+}
+
+/// How a command ended, from best to worst.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+enum Exit {
+    Success,
+    Undecided,
+    Failed,
+    BadInput,
+}
+
+pub fn main() -> ExitCode {
+    let exit = match Cli::parse().command {
+        Command::Check(args) => Console::run(args.common.json, |console| check::run(&args, console)),
+        Command::Eval(args) => Console::run(args.common.json, |console| eval::run(&args, console)),
+        Command::Explain(args) => Console::run(args.common.json, |console| explain::run(&args, console)),
+        Command::Plan(args) => Console::run(args.common.json, |console| plan::run(&args, console)),
+    };
+    ExitCode::from(match exit {
+        Exit::Success => 0,
+        Exit::Failed => 1,
+        Exit::BadInput => 2,
+        Exit::Undecided => 3,
+    })
+}

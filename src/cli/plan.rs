@@ -1,0 +1,91 @@
+//! `delcheck plan`: a shortest run to a goal.
+
+use std::path::PathBuf;
+
+use num_bigint::BigUint;
+
+use super::flags::Common;
+use super::point::{self, Where};
+use super::{Console, Exit, Failure, load};
+use crate::check::Reasons;
+use crate::check::report::{Outcome, Verdict};
+use crate::logic::term::{Kind, Term};
+use crate::render::text::{self, View};
+use crate::util::grouped;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The spec
+    file: PathBuf,
+    /// A formula to make true, perhaps with a bound: 'Kv1 case within 3 turns'
+    goal: String,
+    #[command(flatten)]
+    pub common: Common,
+    #[command(flatten)]
+    at: Where,
+}
+
+pub fn run(args: &Args, console: &mut Console) -> Result<Exit, Failure> {
+    let options = args.common.start(Reasons::All)?;
+    let mut lowered = load::only_spec(console, &args.file, &args.common.settings)?;
+    let (goal, bound) = split_bound(&args.goal);
+    // Read alone first, so that an error points into the text that was typed.
+    point::formula(console, &mut lowered, "goal", goal)?;
+    let term = point::formula(console, &mut lowered, "goal", format!("reachable ({goal}) {bound}").trim_end())?;
+    let point = args.at.resolve(console, &mut lowered)?;
+    let spec = &lowered.spec;
+    let mut report = args.at.evaluate(spec, &point, &term, &options)?;
+
+    if let [outcome @ Outcome { verdict: Verdict::Fails, .. }] = &mut report.outcomes[..]
+        && let Some((some, all)) = outcome.tally.clone().filter(|(some, _)| *some != BigUint::ZERO)
+    {
+        // The evidence is about a world with no plan. A counterexample to the opposite claim is a plan for another.
+        let opposite = Term::new(Kind::Not(term.clone()), term.ty, term.span);
+        let witness = args.at.evaluate(spec, &point, &opposite, &options)?.outcomes.pop();
+        (outcome.trace, outcome.reason) = witness.map_or((None, None), |found| (found.trace, found.reason));
+        console.remark(&format!("note: only {} of the {} actual worlds have a plan", grouped(some), grouped(all)));
+    }
+
+    let view = View { style: console.style, ..View::default() };
+    let exit = match &report.outcomes[..] {
+        [Outcome { trace: Some(_), .. }] => Exit::Success,
+        [Outcome { verdict: Verdict::Fails, .. }] => Exit::Failed,
+        _ => Exit::Undecided,
+    };
+    console.report(spec, &report, || match &report.outcomes[..] {
+        [outcome @ Outcome { trace: Some(trace), .. }] => text::plan(outcome, trace),
+        _ => String::new(),
+    });
+    match exit {
+        Exit::Failed if bound.is_empty() => console.remark(&format!("No run reaches `{goal}`, however long.")),
+        Exit::Failed => console.remark(&format!("No run reaches `{goal}` {bound}.")),
+        Exit::Undecided if console.errors == 0 => console.remark(text::answer(spec, &report, view).trim_end()),
+        _ => {}
+    }
+    Ok(exit)
+}
+
+/// Parts a goal from a `within … turns` or `within … steps` at its end.
+fn split_bound(text: &str) -> (&str, &str) {
+    let text = text.trim_end();
+    let has_unit = matches!(text.split_whitespace().last(), Some("turn" | "turns" | "step" | "steps"));
+    let is_word = |&(at, word): &(usize, &str)| {
+        text[..at].ends_with([' ', '\t', '\n', ')']) && text[at + word.len()..].starts_with([' ', '\t', '('])
+    };
+    match text.rmatch_indices("within").find(is_word) {
+        Some((at, _)) if has_unit => (text[..at].trim_end(), &text[at..]),
+        _ => (text, ""),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::split_bound;
+
+    #[test]
+    fn only_a_bound_at_the_end_is_the_plans() {
+        assert_eq!(split_bound("K1 s2 within 3 turns "), ("K1 s2", "within 3 turns"));
+        assert_eq!(split_bound("(always p within 1 turn)"), ("(always p within 1 turn)", ""));
+        assert_eq!(split_bound("within & turn"), ("within & turn", ""));
+    }
+}

@@ -1,0 +1,297 @@
+//! Histories side by side: a column for each, a row for each step, and `≠` wherever two neighbours differ.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use unicode_width::UnicodeWidthStr;
+
+use super::facts::{self, Item};
+use super::page::{Ink, Page, counted, padding, wrap};
+use crate::check::evidence::History;
+use crate::logic::system::Var;
+use crate::spec::Spec;
+
+/// A history this short is shown whole.
+const SHORT: usize = 12;
+/// The most steps, the most facts at one step, and the most tables for one chain.
+const MOST_STEPS: usize = 30;
+const MOST_FACTS: usize = 8;
+const MOST_TABLES: usize = 4;
+
+#[derive(Clone)]
+pub struct Column {
+    pub heading: String,
+    pub history: Arc<History>,
+}
+
+/// What the table has for the start, or for one step.
+struct Row {
+    turn: Option<u32>,
+    label: String,
+    /// Each has one cell for each column.
+    lines: Vec<Vec<String>>,
+    /// Runs across all columns.
+    remark: Option<String>,
+    ink: Ink,
+}
+
+/// Writes a chain of histories in as few tables as fit. `about` are the variables that the formula turns on.
+pub fn write(page: &mut Page, spec: &Spec, columns: &[Column], about: &[Var]) {
+    let mut tables = Vec::new();
+    let mut first = 0;
+    while first + 1 < columns.len() {
+        let table = |count: usize| Table::new(spec, &columns[first..first + count], about);
+        let mut wide = (3..=(columns.len() - first).min(5)).rev().map(table);
+        let table = wide.find(|table| table.width() <= page.room()).unwrap_or_else(|| table(2));
+        first += table.headings.len() - 1;
+        tables.push(table);
+    }
+    let count = tables.len();
+    for (at, table) in tables.into_iter().enumerate() {
+        page.gap();
+        if at + 1 < MOST_TABLES || at + 1 == count {
+            table.write(page);
+        } else if at + 1 == MOST_TABLES {
+            page.note("… the middle of the chain is left out; --json has all of it …");
+        }
+        page.gap();
+    }
+}
+
+struct Table {
+    headings: Vec<String>,
+    rows: Vec<Row>,
+}
+
+impl Table {
+    fn new(spec: &Spec, columns: &[Column], about: &[Var]) -> Table {
+        let histories: Vec<&History> = columns.iter().map(|column| &*column.history).collect();
+        let length = histories.iter().map(|history| history.steps.len()).max().unwrap_or(0);
+        let about: Vec<Var> = about.iter().map(|&var| facts::original(spec, var)).collect();
+        let (shown, others) = choose_items(spec, &histories, &about, length);
+
+        let mut start = fact_row(spec, &histories, 0, &shown);
+        let dealt = spec.names.holder_of.is_some();
+        start.label = if dealt {
+            "dealt"
+        } else if length > 0 {
+            "at first"
+        } else {
+            ""
+        }
+        .into();
+        let others: Vec<Item> = others.into_iter().filter(|item| item.is_open(spec)).collect();
+        if !others.is_empty() {
+            let same = facts::joined(facts::summary(spec, &histories[0].initial, &others));
+            start.remark = Some(format!("in {}: {same}", if columns.len() == 2 { "both" } else { "all" }));
+        }
+
+        let steps = (1..=length).map(|time| step_row(spec, &histories, time, &shown)).collect();
+        let cards: Vec<String> = about.iter().filter_map(|&var| facts::card_of(spec, var)).collect();
+        let rows = std::iter::once(start).chain(elide(steps, &cards)).collect();
+        Table { headings: columns.iter().map(|column| column.heading.clone()).collect(), rows }
+    }
+
+    fn turn_width(&self) -> usize {
+        if self.rows.iter().any(|row| row.turn.is_some()) { "turn  ".len() } else { 0 }
+    }
+
+    /// The width of the labels and of each column, if nothing is wrapped.
+    fn widths(&self) -> Vec<usize> {
+        let labels = self.rows.iter().map(|row| row.label.width()).max().unwrap_or(0);
+        let lines = || self.rows.iter().flat_map(|row| &row.lines).chain([&self.headings]);
+        let columns = (0..self.headings.len()).map(|at| lines().map(|cells| cells[at].width()).max().unwrap_or(0));
+        std::iter::once(labels).chain(columns).collect()
+    }
+
+    fn width_with(&self, widths: &[usize]) -> usize {
+        self.turn_width() + widths.iter().sum::<usize>() + 3 + 5 * (self.headings.len() - 1)
+    }
+
+    fn width(&self) -> usize {
+        self.width_with(&self.widths())
+    }
+
+    fn write(&self, page: &mut Page) {
+        let mut widths = self.widths();
+        while self.width_with(&widths) > page.room() {
+            match widths.iter_mut().max() {
+                Some(widest) if *widest > 20 => *widest -= 1,
+                _ => break,
+            }
+        }
+        let style = page.style;
+        let margin = |turn: &str, label: &str, ink: Ink| {
+            let turn =
+                if self.turn_width() > 0 { style.paint(Ink::Faint, &format!("{turn:>4}")) + "  " } else { "".into() };
+            let gutter = if widths[0] > 0 { "   " } else { "" };
+            format!("{turn}{}{}{gutter}", style.paint(ink, label), padding(label, widths[0]))
+        };
+
+        let cells = |line: &[String], ink: Ink, marked: bool| {
+            let differ = |at: usize| marked && at > 0 && at < line.len() && differ(&line[at - 1], &line[at]);
+            let wrapped: Vec<_> = line.iter().zip(&widths[1..]).map(|(cell, &width)| wrap(cell, width)).collect();
+            let height = wrapped.iter().map(Vec::len).max().unwrap_or(0);
+            let one_line = |down: usize| {
+                let mut text = String::new();
+                for (at, cell) in wrapped.iter().enumerate() {
+                    let cell = cell.get(down).map_or("", String::as_str);
+                    if at > 0 {
+                        let mark = if differ(at) && down == 0 { style.paint(Ink::Bad, "≠") } else { " ".into() };
+                        text += &format!("  {mark}  ");
+                    }
+                    text += &style.paint(if differ(at) || differ(at + 1) { Ink::Notice } else { ink }, cell);
+                    text += &padding(cell, widths[at + 1]);
+                }
+                text
+            };
+            (0..height).map(one_line).collect::<Vec<_>>()
+        };
+
+        for (down, heading) in cells(&self.headings, Ink::Bold, false).iter().enumerate() {
+            page.line(&(margin(if down == 0 { "turn" } else { "" }, "", Ink::Plain) + heading));
+        }
+        let mut turn = None;
+        for row in &self.rows {
+            let labels = wrap(&row.label, widths[0]);
+            let mut lines: Vec<_> = row.lines.iter().flat_map(|line| cells(line, Ink::Plain, true)).collect();
+            let room = page.room().saturating_sub(self.turn_width() + widths[0] + 3).max(30);
+            let remark = row.remark.iter().flat_map(|remark| wrap(remark, room));
+            lines.extend(remark.map(|line| style.paint(Ink::Faint, &line)));
+            for down in 0..labels.len().max(lines.len()) {
+                let number = row.turn.filter(|&new| turn.replace(new) != Some(new));
+                let number = number.map(|number| number.to_string()).unwrap_or_default();
+                let label = labels.get(down).map_or("", String::as_str);
+                page.line(&(margin(&number, label, row.ink) + lines.get(down).map_or("", String::as_str)));
+            }
+        }
+    }
+}
+
+/// An empty cell belongs to a history that has ended, which is no difference.
+fn differ(one: &str, other: &str) -> bool {
+    one != other && !one.is_empty() && !other.is_empty()
+}
+
+/// The facts after this many steps, if the history is that long.
+fn facts_at(history: &History, time: usize) -> Option<&[i64]> {
+    match time.checked_sub(1) {
+        None => Some(&history.initial),
+        Some(step) => history.steps.get(step).map(|step| &step.facts[..]),
+    }
+}
+
+fn disagree(spec: &Spec, histories: &[&History], time: usize, item: Item) -> bool {
+    let facts: Vec<_> = histories.iter().filter_map(|history| facts_at(history, time)).collect();
+    facts.windows(2).any(|pair| item.differs(spec, pair[0], pair[1]))
+}
+
+/// Parts the items into those worth following through the histories, and the rest.
+fn choose_items(spec: &Spec, histories: &[&History], about: &[Var], length: usize) -> (Vec<Item>, Vec<Item>) {
+    let mut wanted = BTreeSet::new();
+    for &var in about {
+        if facts::card_of(spec, var).is_none() {
+            wanted.insert(Item::Variable(var));
+        } else {
+            wanted.extend(histories.iter().map(|history| Item::Hand(history.facts()[var.index()])));
+        }
+    }
+    let all = facts::items(spec);
+    // Two or three variables are one thought, such as a date, and are best kept together.
+    let few = all.iter().filter(|item| item.is_open(spec)).count() <= 3;
+    all.into_iter().partition(|&item| {
+        (few && item.is_open(spec))
+            || wanted.contains(&item)
+            || (0..=length).any(|time| disagree(spec, histories, time, item))
+    })
+}
+
+fn fact_row(spec: &Spec, histories: &[&History], time: usize, items: &[Item]) -> Row {
+    let mut items = items.to_vec();
+    let mut remark = None;
+    if items.len() > MOST_FACTS {
+        items.sort_by_key(|&item| !disagree(spec, histories, time, item));
+        remark = Some(format!("and {} more", items.split_off(MOST_FACTS - 1).len()));
+        items.sort();
+    }
+    let cell = |item: Item, history| facts_at(history, time).map(|facts| item.text(spec, facts)).unwrap_or_default();
+    let mut lines: Vec<Vec<_>> = items.iter().map(|&item| histories.iter().map(|&h| cell(item, h)).collect()).collect();
+    lines.extend(remark.map(|more| vec![more; histories.len()]));
+    Row { turn: None, label: String::new(), lines, remark: None, ink: Ink::Plain }
+}
+
+fn step_row(spec: &Spec, histories: &[&History], time: usize, shown: &[Item]) -> Row {
+    let changes = |item: Item, history: &History| match (facts_at(history, time - 1), facts_at(history, time)) {
+        (Some(before), Some(after)) => item.differs(spec, before, after),
+        _ => false,
+    };
+    let changed: Vec<Item> = shown.iter().copied().filter(|&item| histories.iter().any(|h| changes(item, h))).collect();
+    let mut row = fact_row(spec, histories, time, &changed);
+
+    let steps: Vec<_> = histories.iter().map(|history| history.steps.get(time - 1)).collect();
+    row.turn = steps.iter().flatten().find_map(|step| step.turn);
+    let texts: Vec<&str> = steps.iter().map(|step| step.map_or("", |step| &step.text)).collect();
+    let (label, cells) = contrast(&texts);
+    row.label = label;
+    row.lines.splice(0..0, cells);
+    row
+}
+
+/// What the steps share, with `?` for a word in which they differ, and then what each has of its own.
+fn contrast(texts: &[&str]) -> (String, Option<Vec<String>>) {
+    if texts.iter().all(|text| *text == texts[0]) {
+        return (texts[0].into(), None);
+    }
+    let words: Vec<Vec<&str>> = texts.iter().map(|text| text.split_whitespace().collect()).collect();
+    if words.iter().all(|other| other.len() == words[0].len() && other.len() > 1) {
+        let mut odd = (0..words[0].len()).filter(|&at| words.iter().any(|other| other[at] != words[0][at]));
+        if let (Some(at), None) = (odd.next(), odd.next()) {
+            let mut shared = words[0].clone();
+            shared[at] = "?";
+            return (shared.join(" "), Some(words.iter().map(|words| format!("? = {}", words[at])).collect()));
+        }
+    }
+    ("then".into(), Some(texts.iter().map(|text| text.to_string()).collect()))
+}
+
+/// Folds away runs of steps that change nothing on show and name none of these cards.
+fn elide(steps: Vec<Row>, cards: &[String]) -> Vec<Row> {
+    let count = steps.len();
+    if count <= SHORT {
+        return steps;
+    }
+    let names_card = |row: &Row| row.label.split([' ', ',']).any(|word| cards.iter().any(|card| card == word));
+    let mut keep: Vec<bool> = steps.iter().map(|row| !row.lines.is_empty() || names_card(row)).collect();
+    keep[0] = true;
+    keep[count - 1] = true;
+    let kept: Vec<usize> = (0..count).filter(|&at| keep[at]).collect();
+    if kept.len() > MOST_STEPS {
+        kept[MOST_STEPS / 2..kept.len() - MOST_STEPS / 2].iter().for_each(|&at| keep[at] = false);
+    }
+
+    let mut steps = steps.into_iter();
+    let mut rows = Vec::new();
+    for run in keep.chunk_by(|a, b| a == b) {
+        let these: Vec<Row> = steps.by_ref().take(run.len()).collect();
+        if run[0] || run.len() < 3 {
+            rows.extend(these);
+        } else {
+            let alike = if these.iter().all(|row| row.lines.is_empty()) { " alike" } else { "" };
+            let label = format!("… {}{alike} …", counted(run.len(), "step"));
+            rows.push(Row { turn: None, label, lines: Vec::new(), remark: None, ink: Ink::Faint });
+        }
+    }
+    rows
+}
+
+#[cfg(test)]
+mod tests {
+    use super::contrast;
+
+    #[test]
+    fn steps_that_differ_in_one_word_share_a_label() {
+        let (label, cells) = contrast(&["P1 swaps weapon", "P1 swaps nothing"]);
+        assert_eq!((&*label, cells.unwrap()), ("P1 swaps ?", vec!["? = weapon".into(), "? = nothing".into()]));
+        assert_eq!(contrast(&["Anne moves", "nothing happens"]).1.unwrap(), ["Anne moves", "nothing happens"]);
+    }
+}

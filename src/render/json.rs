@@ -1,0 +1,282 @@
+//! Reports as JSON. Counts that can pass 2^53 are strings of digits, so that no reader rounds them.
+
+use std::sync::Arc;
+
+use serde::Serialize;
+use serde_json::{Map, Value, json};
+
+use super::facts::{self, Item};
+use super::reason::plain;
+use crate::check::evidence::{Because, History, Next, Reason, RunEnd, Strategy};
+use crate::check::report::{Coverage, EngineKind, Outcome, Reduction, Report, Search, Verdict};
+use crate::limits::Limit;
+use crate::logic::system::{Agent, Type};
+use crate::logic::term::Unit;
+use crate::source::{Diagnostic, Sources, Span};
+use crate::spec::{Claim, Spec};
+use crate::util::deep;
+
+/// Everything that one command found, in any number of files.
+#[derive(Debug, Serialize)]
+pub struct Document {
+    version: u32,
+    checks: Vec<Value>,
+    errors: Vec<Value>,
+    warnings: Vec<Value>,
+    stalled: Vec<Value>,
+}
+
+impl Default for Document {
+    fn default() -> Document {
+        Document { version: 1, checks: Vec::new(), errors: Vec::new(), warnings: Vec::new(), stalled: Vec::new() }
+    }
+}
+
+impl Document {
+    /// Adds the outcomes and stalled steps of a report, but not its diagnostics.
+    pub fn add_report(&mut self, spec: &Spec, report: &Report) {
+        self.checks.extend(report.outcomes.iter().map(|found| outcome(spec, found)));
+        for &(span, reached) in &report.stalled {
+            let step = json!({"step": spec.sources.text(span), "limit": limit(reached)});
+            self.stalled.push(placed(&spec.sources, span, step));
+        }
+    }
+
+    pub fn add_diagnostic(&mut self, sources: &Sources, diagnostic: &Diagnostic) {
+        let related = diagnostic.related.iter().map(|(span, label)| placed(sources, *span, json!({"message": label})));
+        let related: Vec<_> = related.collect();
+        let fields = json!({"message": diagnostic.message, "hint": diagnostic.hint, "related": related});
+        let list = if diagnostic.is_error() { &mut self.errors } else { &mut self.warnings };
+        list.push(placed(sources, diagnostic.span, fields));
+    }
+
+    /// An error with no place in a file: the file cannot be read, or the command makes no sense.
+    pub fn add_error(&mut self, file: Option<&str>, message: &str, hint: Option<&str>) {
+        let error =
+            json!({"file": file, "line": null, "column": null, "message": message, "hint": hint, "related": []});
+        self.errors.push(error);
+    }
+
+    pub fn text(&self) -> String {
+        serde_json::to_string_pretty(self).expect("JSON values can be written") + "\n"
+    }
+}
+
+fn merged(mut first: Value, second: Value) -> Value {
+    if let (Some(first), Value::Object(second)) = (first.as_object_mut(), second) {
+        first.extend(second);
+    }
+    first
+}
+
+fn placed(sources: &Sources, span: Span, fields: Value) -> Value {
+    let (line, column) = sources.position(span);
+    merged(json!({"file": sources.file(span.file).name, "line": line, "column": column}), fields)
+}
+
+fn outcome(spec: &Spec, outcome: &Outcome) -> Value {
+    let (mut verdict, mut reached, mut advice, mut values) = (None, None, &[][..], None);
+    match &outcome.verdict {
+        Verdict::Holds => verdict = Some(true),
+        Verdict::Fails => verdict = Some(false),
+        Verdict::Undecided { limit: which, advice: words } => (reached, advice) = (Some(limit(*which)), words),
+        Verdict::Values(all) => {
+            let value = |(value, worlds): &(_, num_bigint::BigUint)| json!({"value": plain(value), "worlds": worlds.to_string()});
+            values = Some(all.iter().map(value).collect::<Vec<_>>());
+        }
+    }
+    let claim = match outcome.claim {
+        Claim::Check => "check",
+        Claim::Refute => "refute",
+        Claim::Possible => "possible",
+    };
+    let tally = outcome.tally.as_ref().map(|(holds, all)| json!({"holds": holds.to_string(), "of": all.to_string()}));
+    let fields = json!({
+        "name": outcome.name,
+        "expect": outcome.claim != Claim::Refute,
+        "verdict": verdict,
+        "trace": outcome.trace,
+        "claim": claim,
+        "formula": outcome.text,
+        "story": spec.stories.get(outcome.story).and_then(|story| story.name.as_ref()),
+        "steps": outcome.steps,
+        "turn": outcome.turn,
+        "tally": tally,
+        "values": values,
+        "engine": if outcome.engine == EngineKind::Explicit { "explicit" } else { "symbolic" },
+        "searches": outcome.searches.iter().map(|one| search(spec, one)).collect::<Vec<_>>(),
+        "limit": reached,
+        "advice": advice,
+        "evidence": outcome.reason.as_ref().map(|reason| evidence(spec, reason)),
+    });
+    placed(&spec.sources, outcome.span, fields)
+}
+
+fn limit(limit: Limit) -> Value {
+    let (Limit::Worlds(value)
+    | Limit::States(value)
+    | Limit::Instances(value)
+    | Limit::Memory(value)
+    | Limit::Time(value)) = limit;
+    json!({"flag": limit.flag(), "value": value})
+}
+
+fn names<'a>(spec: &'a Spec, agents: &[Agent]) -> Vec<&'a str> {
+    agents.iter().map(|&agent| spec.agent_name(agent)).collect()
+}
+
+fn search(spec: &Spec, search: &Search) -> Value {
+    let coverage = match search.coverage {
+        Coverage::Closed { turns } => json!({"coverage": "closed", "turns": turns}),
+        Coverage::Bounded { bound, unit: Unit::Turns } => json!({"coverage": "bounded", "turns": bound}),
+        Coverage::Bounded { bound, unit: Unit::Steps } => json!({"coverage": "bounded", "steps": bound}),
+        Coverage::Partial { turns } => json!({"coverage": "partial", "turns": turns}),
+        Coverage::Game => json!({"coverage": "game"}),
+    };
+    let reductions = search.reductions.iter().map(|reduction| match reduction {
+        Reduction::Depth(depth) => json!({"kind": "depth", "depth": depth}),
+        Reduction::WithoutAgents(agents) => json!({"kind": "without_agents", "agents": names(spec, agents)}),
+        Reduction::Symmetry(renamings) => json!({"kind": "symmetry", "renamings": renamings.to_string()}),
+    });
+    let sizes = json!({
+        "states": search.states,
+        "boundary_states": search.boundary_states,
+        "boundary_models": search.boundary_models,
+        "stands_for": search.stands_for.as_ref().map(ToString::to_string),
+        "reductions": reductions.collect::<Vec<_>>(),
+    });
+    merged(coverage, sizes)
+}
+
+fn evidence(spec: &Spec, reason: &Reason) -> Value {
+    let mut writer = Evidence { spec, histories: Vec::new() };
+    let reason = writer.reason(reason);
+    let items = facts::items(spec);
+    let histories: Vec<_> = writer.histories.iter().map(|one| history(spec, &items, one)).collect();
+    object([("reason", reason), ("histories", histories.into())])
+}
+
+/// Unlike `json!`, this moves its values, which keeps deep reasons from being copied at every level.
+fn object<const N: usize>(fields: [(&str, Value); N]) -> Value {
+    Value::Object(fields.into_iter().map(|(key, value)| (key.to_string(), value)).collect())
+}
+
+/// Reasons name histories by number, since many share one.
+struct Evidence<'a> {
+    spec: &'a Spec,
+    histories: Vec<Arc<History>>,
+}
+
+impl Evidence<'_> {
+    fn number(&mut self, history: &Arc<History>) -> usize {
+        self.histories.iter().position(|known| Arc::ptr_eq(known, history) || known == history).unwrap_or_else(|| {
+            self.histories.push(history.clone());
+            self.histories.len() - 1
+        })
+    }
+
+    fn reason(&mut self, reason: &Reason) -> Value {
+        let head = json!({"formula": reason.text, "holds": reason.holds, "history": self.number(&reason.history)});
+        merged(head, deep(|| self.because(reason)))
+    }
+
+    fn because(&mut self, reason: &Reason) -> Value {
+        let spec = self.spec;
+        match &reason.because {
+            Because::Facts(vars) => {
+                json!({"because": "facts", "facts": spec.facts_text(reason.history.facts(), vars.iter().copied())})
+            }
+            Because::Values(values) => {
+                let values = values.iter().map(|(text, value)| json!({"expression": text, "value": plain(value)}));
+                json!({"because": "values", "values": values.collect::<Vec<_>>()})
+            }
+            Because::Parts(parts) => {
+                object([("because", "parts".into()), ("parts", parts.iter().map(|part| self.reason(part)).collect())])
+            }
+            Because::Chain { links, then } => {
+                let links = links
+                    .iter()
+                    .map(|link| json!({"agents": names(spec, &link.agents), "history": self.number(&link.history)}));
+                object([("because", "chain".into()), ("links", links.collect()), ("then", self.reason(then))])
+            }
+            Because::Unsure { agent, what, one, other } => {
+                let cases =
+                    [one, other].map(|(history, value)| json!({"history": self.number(history), "value": value}));
+                json!({"because": "unsure", "agent": spec.agent_name(*agent), "what": what, "cases": cases})
+            }
+            Because::Sure { agents, what, possibilities, since } => json!({
+                "because": "sure",
+                "agents": names(spec, agents),
+                "what": what,
+                "possibilities": possibilities.as_ref().map(ToString::to_string),
+                "since": since,
+            }),
+            Because::After { then } => object([("because", "after".into()), ("then", self.reason(then))]),
+            Because::Impossible { step, precondition } => {
+                let precondition = precondition.as_ref().map(|reason| self.reason(reason));
+                json!({"because": "impossible", "step": step, "precondition": precondition})
+            }
+            Because::Run { then, end } => {
+                merged(object([("because", "run".into()), ("then", self.reason(then))]), ending(*end))
+            }
+            Because::Searched => json!({"because": "searched"}),
+            Because::Offered(steps) => json!({"because": "offered", "steps": steps}),
+            Because::Strategy { agent, strategy } => {
+                merged(json!({"because": "strategy", "agent": spec.agent_name(*agent)}), decisions(strategy))
+            }
+            Because::Foiled { agent, lines, more } => {
+                let plays = lines.iter().map(|play| {
+                    merged(json!({"choice": play.choice, "history": self.number(&play.history)}), ending(play.end))
+                });
+                json!({"because": "foiled", "agent": spec.agent_name(*agent), "plays": plays.collect::<Vec<_>>(), "more": more})
+            }
+        }
+    }
+}
+
+fn ending(end: RunEnd) -> Value {
+    match end {
+        RunEnd::Arrives => json!({"end": "arrives"}),
+        RunEnd::Stops => json!({"end": "stops"}),
+        RunEnd::Bound => json!({"end": "bound"}),
+        RunEnd::Repeats(from) => json!({"end": "repeats", "from": from}),
+    }
+}
+
+fn decisions(strategy: &Strategy) -> Value {
+    let decisions = strategy.decisions.iter().map(|decision| {
+        let branches = decision.branches.iter().map(|branch| {
+            let next = match branch.next {
+                Next::Done => json!("done"),
+                Next::Omitted => json!("omitted"),
+                Next::Decision(at) => json!(at),
+            };
+            json!({"step": branch.step, "sees": branch.sees, "next": next})
+        });
+        json!({"choice": decision.choice, "branches": branches.collect::<Vec<_>>()})
+    });
+    object([("decisions", decisions.collect()), ("abridged", strategy.abridged.into())])
+}
+
+fn history(spec: &Spec, items: &[Item], history: &History) -> Value {
+    let mut before = &history.initial;
+    let steps = history.steps.iter().map(|step| {
+        let changed = items.iter().filter(|item| item.differs(spec, before, &step.facts));
+        let changes = world(spec, changed, &step.facts);
+        before = &step.facts;
+        json!({"step": step.text, "turn": step.turn, "changes": changes})
+    });
+    object([("initial", world(spec, items.iter(), &history.initial)), ("steps", steps.collect())])
+}
+
+fn world<'a>(spec: &Spec, items: impl Iterator<Item = &'a Item>, facts: &[i64]) -> Value {
+    let value = |item: Item| match item {
+        Item::Hand(holder) => json!(facts::hand(spec, facts, holder)),
+        Item::Variable(var) => match (spec.system.array(spec.system.array_of(var)).ty, facts[var.index()]) {
+            (Type::Bool, value) => json!(value != 0),
+            (Type::Int, value) => json!(value),
+            (ty, value) => json!(spec.value_name(ty, value)),
+        },
+    };
+    Value::Object(items.map(|&item| (item.name(spec), value(item))).collect::<Map<_, _>>())
+}

@@ -1,0 +1,14 @@
+//! Turns reports, evidence and diagnostics into text and JSON. Nothing here reads or writes anything.
+
+pub mod diagnostic;
+mod facts;
+mod histories;
+pub mod json;
+mod page;
+mod reason;
+mod run;
+mod search;
+mod strategy;
+pub mod text;
+
+pub use page::{Style, counted};

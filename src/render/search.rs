@@ -1,0 +1,72 @@
+//! What a search established, how much it looked at, and what stopped it.
+
+use super::page::{Ink, Page, counted, listed};
+use crate::check::report::{Coverage, Outcome, Reduction, Search, Verdict};
+use crate::logic::term::Unit;
+use crate::spec::Spec;
+use crate::util::grouped;
+
+pub fn write(page: &mut Page, spec: &Spec, outcome: &Outcome) {
+    if let Verdict::Undecided { limit, .. } = &outcome.verdict {
+        page.hang("", 0, Ink::Notice, &format!("undecided at {limit}; {} raises it", limit.flag()));
+    }
+    for search in &outcome.searches {
+        page.note(&format!("{}: {}", established(outcome, search.coverage), size(search)));
+        if !search.reductions.is_empty() {
+            let reductions: Vec<_> = search.reductions.iter().map(|reduction| kept(spec, reduction)).collect();
+            page.note(&format!("reduced: {}", reductions.join("; ")));
+        }
+    }
+    if let Verdict::Undecided { advice, .. } = &outcome.verdict {
+        advice.iter().for_each(|advice| page.hang("hint: ", 6, Ink::Plain, advice));
+    }
+}
+
+fn established(outcome: &Outcome, coverage: Coverage) -> String {
+    let holds = matches!(outcome.verdict, Verdict::Holds);
+    let undecided = matches!(outcome.verdict, Verdict::Undecided { .. });
+    // With several searches, no one of them speaks for the whole formula.
+    let alone = outcome.searches.len() == 1 && !undecided;
+    match coverage {
+        Coverage::Game if undecided => "the search for a strategy was cut short".into(),
+        Coverage::Game if alone => if holds { "a strategy exists" } else { "no strategy exists" }.into(),
+        Coverage::Game => "searched for a strategy".into(),
+        _ if alone && outcome.trace.is_some() => {
+            let steps = outcome.trace.iter().flatten().filter(|line| !line.starts_with("given ")).count();
+            format!("found a {} of {}", if holds { "witness" } else { "counterexample" }, counted(steps, "step"))
+        }
+        Coverage::Closed { turns } => {
+            let verb = if alone && holds { "proved for" } else { "searched" };
+            format!("{verb} every reachable state (none is new after {})", counted(turns, "turn"))
+        }
+        Coverage::Bounded { bound, unit } => {
+            let bound = counted(bound, if unit == Unit::Turns { "turn" } else { "step" });
+            format!("{} within {bound}", if alone && holds { "holds" } else { "searched every state" })
+        }
+        Coverage::Partial { turns } if undecided => format!("nothing settles it within {}", counted(turns, "turn")),
+        Coverage::Partial { turns } => format!("settled within {}", counted(turns, "turn")),
+    }
+}
+
+fn size(search: &Search) -> String {
+    let mut text = counted(search.states, "state");
+    if search.boundary_states != search.states && search.boundary_states > 0 {
+        text += &format!(", {} between turns", grouped(search.boundary_states));
+    }
+    if let Some(all) = &search.stands_for {
+        text += &format!(", which stand for {}", grouped(all));
+    }
+    text
+}
+
+fn kept(spec: &Spec, reduction: &Reduction) -> String {
+    match reduction {
+        Reduction::Depth(0) => "facts only".into(),
+        Reduction::Depth(depth) => format!("knowledge to depth {depth}"),
+        Reduction::WithoutAgents(agents) => {
+            let names: Vec<_> = agents.iter().map(|&agent| spec.agent_name(agent)).collect();
+            format!("without what {} know{}", listed(&names, "and", 4), if names.len() == 1 { "s" } else { "" })
+        }
+        Reduction::Symmetry(renamings) => format!("up to {} of the cards", counted(renamings, "renaming")),
+    }
+}

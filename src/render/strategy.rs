@@ -1,0 +1,207 @@
+//! A strategy as an indented decision tree that a person can follow.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::page::{Ink, Page, listed};
+use crate::check::evidence::{Branch, Decision, Next, Strategy};
+use crate::util::deep;
+
+const MOST_LINES: usize = 60;
+
+struct Line {
+    depth: usize,
+    text: String,
+    /// The decisions that start on this line.
+    starts: Vec<usize>,
+    /// The decision, written earlier, that it goes on with.
+    refers: Option<usize>,
+}
+
+struct Tree<'a> {
+    decisions: &'a [Decision],
+    /// For each decision, the first that reads the same all the way down.
+    alike: Vec<Option<usize>>,
+    shapes: FxHashMap<String, usize>,
+    written: FxHashSet<usize>,
+    pending: Vec<usize>,
+    lines: Vec<Line>,
+}
+
+pub fn write(page: &mut Page, strategy: &Strategy) {
+    let decisions = &strategy.decisions[..];
+    if decisions.is_empty() {
+        return page.line("do nothing: the goal holds already");
+    }
+    let (alike, shapes, written) = (vec![None; decisions.len()], FxHashMap::default(), FxHashSet::default());
+    let mut tree = Tree { decisions, alike, shapes, written, pending: Vec::new(), lines: Vec::new() };
+    let root = tree.merged(Next::Decision(0));
+    tree.follow(root, 0);
+
+    let cut = tree.lines.len() > MOST_LINES;
+    tree.lines.truncate(MOST_LINES);
+    let referred: FxHashSet<usize> = tree.lines.iter().filter_map(|line| line.refers).collect();
+    let mut numbers = FxHashMap::default();
+    let mut count = 0;
+    for line in &tree.lines {
+        let mut text = line.text.clone();
+        if let Some(number) = line.refers.and_then(|decision| numbers.get(&decision)) {
+            text += &format!("go on as at [{number}]");
+        }
+        if line.starts.iter().any(|decision| referred.contains(decision)) {
+            count += 1;
+            numbers.extend(line.starts.iter().map(|&decision| (decision, count)));
+            text = format!("[{count}] {text}");
+        }
+        let rails = page.style.paint(Ink::Faint, &"│ ".repeat(line.depth));
+        page.hang(&rails, 2 * line.depth, Ink::Plain, &text);
+    }
+    if strategy.abridged {
+        page.note("… the whole strategy is too large to list; --json has more of it.");
+    } else if cut {
+        page.note("… and so on; --json has the whole strategy.");
+    }
+}
+
+impl Tree<'_> {
+    fn merged(&mut self, next: Next) -> Next {
+        let Next::Decision(at) = next else { return next };
+        if self.alike[at].is_none() {
+            // Stands in while its branches are looked at, in case one leads back here.
+            self.alike[at] = Some(at);
+            let decision = &self.decisions[at];
+            let mut shape = format!("{:?}", decision.choice);
+            for branch in &decision.branches {
+                shape += &format!("{:?}", (&branch.step, &branch.sees, deep(|| self.merged(branch.next))));
+            }
+            self.alike[at] = Some(*self.shapes.entry(shape).or_insert(at));
+        }
+        Next::Decision(self.alike[at].unwrap_or(at))
+    }
+
+    fn push(&mut self, depth: usize, text: String, refers: Option<usize>) {
+        self.lines.push(Line { depth, text, starts: std::mem::take(&mut self.pending), refers });
+    }
+
+    /// Ends a line with what comes next, if that needs no lines of its own.
+    fn close(&mut self, depth: usize, lead: &str, next: Next) -> bool {
+        let (text, refers) = match next {
+            Next::Done => ("done", None),
+            Next::Omitted => ("…", None),
+            Next::Decision(at) if self.written.contains(&at) => ("", Some(at)),
+            Next::Decision(_) => return false,
+        };
+        self.push(depth, format!("{lead}{text}"), refers);
+        true
+    }
+
+    fn follow(&mut self, mut next: Next, depth: usize) {
+        while self.lines.len() <= MOST_LINES && !self.close(depth, "", next) {
+            let Next::Decision(at) = next else { return };
+            self.written.insert(at);
+            self.pending.push(at);
+            let decision = &self.decisions[at];
+            if let Some(choice) = &decision.choice {
+                self.push(depth, choice.clone(), None);
+            }
+            let mut groups: Vec<(Next, Vec<&Branch>)> = Vec::new();
+            for branch in &decision.branches {
+                let next = self.merged(branch.next);
+                match groups.iter_mut().find(|group| group.0 == next) {
+                    Some(group) => group.1.push(branch),
+                    None => groups.push((next, vec![branch])),
+                }
+            }
+            let [(only, branches)] = &groups[..] else {
+                // Short branches first, so that none is stranded far below the question that it answers.
+                groups.sort_by_key(|(next, _)| matches!(next, Next::Decision(_)));
+                for (next, branches) in groups {
+                    let lead = format!("if {}: ", condition(decision, &branches, true));
+                    if self.lines.len() <= MOST_LINES && !self.close(depth, &lead, next) {
+                        self.push(depth, lead, None);
+                        self.follow(next, depth + 1);
+                    }
+                }
+                return;
+            };
+            let awaited = condition(decision, branches, false);
+            if !awaited.is_empty() {
+                self.push(depth, format!("({awaited})"), None);
+            }
+            next = *only;
+        }
+    }
+}
+
+/// What the agent sees on any of these branches, apart from its own step.
+fn condition(decision: &Decision, branches: &[&Branch], with_sights: bool) -> String {
+    let mut cases: Vec<String> = Vec::new();
+    for branch in branches {
+        let step = Some(&branch.step).filter(|&step| !step.is_empty() && decision.choice.as_ref() != Some(step));
+        let sights = branch.sees.iter().filter(|_| with_sights);
+        let case = step.into_iter().chain(sights).cloned().collect::<Vec<_>>().join(" and ");
+        let case = if case.is_empty() && with_sights { "nothing more is seen".into() } else { case };
+        if !case.is_empty() && !cases.contains(&case) {
+            cases.push(case);
+        }
+    }
+    match shared(&cases) {
+        Some(pattern) if !with_sights && cases.len() > 2 => pattern,
+        _ if with_sights => cases.join(", or "),
+        _ => listed(&cases, "or", 3),
+    }
+}
+
+/// The one step of which these are all instances, with `?` where they differ.
+fn shared(steps: &[String]) -> Option<String> {
+    let mut pattern: Vec<&str> = steps.first()?.split(' ').collect();
+    for step in steps {
+        let words: Vec<&str> = step.split(' ').collect();
+        if words.len() != pattern.len() || words.iter().take(2).ne(pattern.iter().take(2)) {
+            return None;
+        }
+        pattern.iter_mut().zip(words).filter(|(known, word)| *known != word).for_each(|(known, _)| *known = "?");
+    }
+    Some(pattern.join(" "))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::render::Style;
+
+    fn decision(choice: Option<&str>, branches: &[(&str, Next)]) -> Decision {
+        let branch = |&(step, next): &(&str, Next)| Branch { step: step.into(), sees: Vec::new(), next };
+        Decision { choice: choice.map(Into::into), branches: branches.iter().map(branch).collect() }
+    }
+
+    fn text(decisions: Vec<Decision>) -> String {
+        let mut page = Page::new(Style::default());
+        write(&mut page, &Strategy { decisions, abridged: false });
+        page.finish()
+    }
+
+    #[test]
+    fn like_branches_merge_and_repeats_refer_back() {
+        let to = Next::Decision;
+        let decisions = vec![
+            decision(Some("A asks"), &[("A asks", to(1))]),
+            decision(None, &[("B says 1", to(2)), ("B says 2", to(3)), ("B says 3", to(4)), ("B quits", Next::Done)]),
+            decision(Some("A looks"), &[("A looks", Next::Done)]),
+            decision(Some("A looks"), &[("A looks", Next::Done)]),
+            decision(Some("A waits"), &[("A waits", to(2))]),
+        ];
+        let expected = "A asks\nif B quits: done\nif B says 1, or B says 2:\n│ [1] A looks\n│ done\n\
+                        if B says 3:\n│ A waits\n│ go on as at [1]\n";
+        assert_eq!(text(decisions), expected);
+    }
+
+    #[test]
+    fn a_long_strategy_is_cut_short() {
+        let step = |at: usize| {
+            decision(Some("A waits"), &[("A waits", if at < 199 { Next::Decision(at + 1) } else { Next::Done })])
+        };
+        let text = text((0..200).map(step).collect());
+        assert_eq!(text.lines().count(), MOST_LINES + 1);
+        assert!(text.ends_with("--json has the whole strategy.\n"));
+    }
+}

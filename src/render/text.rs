@@ -1,0 +1,243 @@
+//! Reports as text: a line for each check, grouped by story, and under it whatever explains its verdict.
+
+use num_bigint::BigUint;
+
+use super::page::{Ink, Page, Style, counted, padding};
+use super::reason::{self, Opening};
+use super::{facts, run, search};
+use crate::check::evidence::Shown;
+use crate::check::report::{Outcome, Report, Verdict};
+use crate::spec::{Claim, Spec};
+use crate::util::grouped;
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct View {
+    pub style: Style,
+    /// Leave out the checks that came out as expected.
+    pub quiet: bool,
+    /// Show the evidence for those checks too.
+    pub explain: bool,
+}
+
+/// The checks of one file, under its name. Empty if there is nothing to show.
+pub fn report(spec: &Spec, report: &Report, view: View) -> String {
+    let mut page = Page::new(view.style);
+    let shown = report.outcomes.iter().filter(|outcome| !view.quiet || outcome.as_expected() != Some(true));
+    let shown: Vec<&Outcome> = shown.collect();
+    if shown.is_empty() && report.stalled.is_empty() {
+        return String::new();
+    }
+    page.line(&view.style.paint(Ink::Bold, &spec.sources.file(Default::default()).name));
+    let digits = shown.iter().map(|outcome| spec.sources.position(outcome.span).0.to_string().len()).max().unwrap_or(0);
+    page.indented(2, |page| {
+        let mut in_story = false;
+        for checks in shown.chunk_by(|a, b| a.story == b.story) {
+            let title = story_title(spec, checks[0].story);
+            if std::mem::replace(&mut in_story, title.is_some()) || in_story {
+                page.gap();
+            }
+            title.iter().for_each(|title| page.hang("", 0, Ink::Bold, title));
+            checks.iter().for_each(|outcome| check(page, spec, outcome, digits, view));
+        }
+        page.gap();
+        stalled(page, spec, report);
+    });
+    page.finish()
+}
+
+/// `story "name"`, or `story 2` for one with no name. Checks outside any story have no title.
+pub fn story_title(spec: &Spec, story: usize) -> Option<String> {
+    let found = spec.stories.get(story).filter(|story| story.heading.is_some())?;
+    let number = || spec.stories[..=story].iter().filter(|story| story.heading.is_some()).count();
+    Some(found.name.as_ref().map_or_else(|| format!("story {}", number()), |name| format!("story \"{name}\"")))
+}
+
+fn stalled(page: &mut Page, spec: &Spec, report: &Report) {
+    for (span, limit) in &report.stalled {
+        let step = spec.sources.text(*span).lines().next().unwrap_or_default();
+        let line = spec.sources.position(*span).0;
+        let text = format!("`{step}` on line {line} was stopped by {limit}; {} raises it", limit.flag());
+        page.hang(&(page.style.paint(Ink::Notice, "?") + " "), 2, Ink::Plain, &text);
+    }
+}
+
+fn check(page: &mut Page, spec: &Spec, outcome: &Outcome, digits: usize, view: View) {
+    let mark = match outcome.as_expected() {
+        Some(true) => page.style.paint(Ink::Good, "✓"),
+        Some(false) => page.style.paint(Ink::Bad, "×"),
+        None => page.style.paint(Ink::Notice, "?"),
+    };
+    let line = page.style.paint(Ink::Faint, &format!("{:>digits$}", spec.sources.position(outcome.span).0));
+    let mut title = outcome.name.clone().unwrap_or_else(|| match outcome.claim {
+        Claim::Check => outcome.text.clone(),
+        Claim::Refute => format!("refute {}", outcome.text),
+        Claim::Possible => format!("possible {}", outcome.text),
+    });
+    if let Some(split) = split(outcome) {
+        title += &format!("  ({}{split})", if outcome.name.is_some() { "the formula holds " } else { "holds " });
+    }
+    let surprise = outcome.as_expected() == Some(false);
+    page.hang(&format!("{mark} {line}  "), digits + 4, if surprise { Ink::Bold } else { Ink::Plain }, &title);
+    page.indented(digits + 4, |page| {
+        search::write(page, spec, outcome);
+        if surprise {
+            match outcome.claim {
+                Claim::Check => {}
+                Claim::Refute => page.say("This was to be refuted, but it holds at every actual world."),
+                Claim::Possible => page.say("This was to be possible, but it holds at no actual world."),
+            }
+        }
+        if (surprise || view.explain) && (outcome.trace.is_some() || outcome.reason.is_some()) {
+            evidence(page, spec, outcome, outcome.name.is_none());
+            page.gap();
+        }
+    });
+}
+
+/// `in 3 of 36 actual worlds`, if they disagree.
+fn split(outcome: &Outcome) -> Option<String> {
+    let (holds, all) = outcome.tally.as_ref().filter(|(holds, all)| *holds != BigUint::ZERO && holds != all)?;
+    Some(format!("in {} of {} actual worlds", grouped(holds), grouped(all)))
+}
+
+/// The trace, and then the reason. `quoted` is whether the formula stands just above.
+fn evidence(page: &mut Page, spec: &Spec, outcome: &Outcome, quoted: bool) {
+    let mut traced = None;
+    if let Some(trace) = &outcome.trace {
+        let steps = outcome.reason.as_ref().and_then(|reason| run::traced_steps(reason, trace));
+        traced = steps.map(<[_]>::len);
+        let holds = matches!(outcome.verdict, Verdict::Holds);
+        let subject = if quoted { "It".into() } else { format!("`{}`", outcome.text) };
+        let length = steps.filter(|steps| !steps.is_empty()).map(|steps| format!(" ({})", run::length(steps)));
+        if trace.is_empty() {
+            page.say(&format!("{subject} is {holds} without a step being taken."));
+        } else {
+            page.say(&format!("{subject} is {holds}, as this run shows{}:", length.unwrap_or_default()));
+            page.gap();
+            run::write_trace(page, trace, steps.unwrap_or_default());
+            page.gap();
+        }
+    }
+    let Some(reason) = &outcome.reason else { return };
+    if outcome.trace.is_none()
+        && split(outcome).is_some()
+        && !reason::has_table(reason)
+        && let Some(start) = facts::start(spec, &reason.history.initial)
+    {
+        page.say(&format!("Take the one that starts from {start}."));
+    }
+    let when = match (outcome.turn, outcome.steps) {
+        (_, 0) => String::new(),
+        (Some(turn), steps) => format!(" after step {steps}, in turn {turn}"),
+        (None, steps) => format!(" after step {steps}"),
+    };
+    reason::write(page, spec, reason, &Opening { quoted, when, traced });
+}
+
+/// The answer to one question: its value on the first line, and then what there is to say about it.
+pub fn answer(spec: &Spec, report: &Report, view: View) -> String {
+    let mut page = Page::new(view.style);
+    for outcome in &report.outcomes {
+        let (ink, word) = match &outcome.verdict {
+            Verdict::Holds => (Ink::Good, "true"),
+            Verdict::Fails => (Ink::Bad, "false"),
+            Verdict::Undecided { .. } => (Ink::Notice, "undecided"),
+            Verdict::Values(all) => {
+                values(&mut page, all);
+                (Ink::Plain, "")
+            }
+        };
+        if !word.is_empty() {
+            let split = split(outcome).map(|split| format!(" (it holds {split})")).unwrap_or_default();
+            page.line(&(page.style.paint(ink, word) + &split));
+        }
+        search::write(&mut page, spec, outcome);
+        if view.explain {
+            page.gap();
+            evidence(&mut page, spec, outcome, false);
+        }
+    }
+    stalled(&mut page, spec, report);
+    page.finish()
+}
+
+fn values(page: &mut Page, values: &[(Shown, BigUint)]) {
+    const MOST: usize = 40;
+    if let [(only, _)] = values {
+        return page.line(&reason::plain(only));
+    }
+    let texts: Vec<String> = values.iter().take(MOST).map(|(value, _)| reason::plain(value)).collect();
+    let width = texts.iter().map(|text| unicode_width::UnicodeWidthStr::width(&**text)).max().unwrap_or(0);
+    for (text, (_, worlds)) in texts.iter().zip(values) {
+        let worlds = page.style.paint(Ink::Faint, &format!("in {}", counted(worlds, "actual world")));
+        page.line(&format!("{text}{}   {worlds}", padding(text, width)));
+    }
+    if values.len() > MOST {
+        page.note(&format!("… and {}, which --json lists", counted(values.len() - MOST, "more value")));
+    }
+}
+
+/// A trace with nothing around it but a comment that gives its length.
+pub fn plan(outcome: &Outcome, trace: &[String]) -> String {
+    let count = trace.iter().filter(|line| !line.starts_with("given ")).count();
+    let length = match outcome.reason.as_ref().and_then(|reason| run::traced_steps(reason, trace)) {
+        _ if count == 0 => "no step is needed".into(),
+        Some(steps) => run::length(steps),
+        None => counted(count, "step"),
+    };
+    trace.iter().fold(format!("# {length}\n"), |text, line| text + line + "\n")
+}
+
+/// The counts for the last line of a run over any number of files.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Summary {
+    pub files: usize,
+    pub passed: usize,
+    pub failed: usize,
+    pub undecided: usize,
+    pub stalled: usize,
+    pub errors: usize,
+    pub warnings: usize,
+}
+
+impl Summary {
+    pub fn add(&mut self, report: &Report) {
+        for outcome in &report.outcomes {
+            *match outcome.as_expected() {
+                Some(true) => &mut self.passed,
+                Some(false) => &mut self.failed,
+                None => &mut self.undecided,
+            } += 1;
+        }
+        self.stalled += report.stalled.len();
+    }
+
+    pub fn checks(&self) -> usize {
+        self.passed + self.failed + self.undecided
+    }
+
+    pub fn text(&self, style: Style) -> String {
+        let files = if self.files > 1 { format!(" in {} files", grouped(self.files)) } else { String::new() };
+        let verdicts = [
+            (self.passed, Ink::Good, "passed"),
+            (self.failed, Ink::Bad, "failed"),
+            (self.undecided, Ink::Notice, "undecided"),
+        ];
+        let verdicts = verdicts.iter().filter(|part| part.0 > 0);
+        let verdicts: Vec<_> =
+            verdicts.map(|&(n, ink, word)| style.paint(ink, &format!("{} {word}", grouped(n)))).collect();
+        let mut text = match self.checks() {
+            0 => format!("No checks were run{files}"),
+            checks => format!("{}{files}: {}", counted(checks, "check"), verdicts.join(", ")),
+        };
+        let troubles = [
+            (self.stalled, Ink::Notice, "unfinished step"),
+            (self.errors, Ink::Bad, "error"),
+            (self.warnings, Ink::Notice, "warning"),
+        ];
+        for (count, ink, noun) in troubles.into_iter().filter(|part| part.0 > 0) {
+            text += &format!("; {}", style.paint(ink, &counted(count, noun)));
+        }
+        text + "\n"
+    }
+}
