@@ -290,14 +290,19 @@ impl<'s> Stage<'s> {
             if let Coverage::Partial { turns } = search.coverage { Some((turns, Unit::Turns)) } else { bound };
         let visited = graph.reach(&question.wanted, None, None, horizon).visited;
         let mut stands_for = Some(BigUint::ZERO).filter(|_| symmetric && renames);
+        let (exchanges, mut positions) = (graph.plan.classes.exchanges(), FxHashMap::default());
+        let mut is_symmetric = |position| {
+            *positions
+                .entry(position)
+                .or_insert_with(|| exchanges.iter().all(|it| self.protocol.is_fixed_by(position, it)))
+        };
         for id in graph.nodes.node_indices() {
             let (node, states) = (&graph.nodes[id], visited.count_ones(graph.states_of(id)) as u64);
             search.states += states;
             if states > 0 && self.protocol.is_boundary(node.position) {
                 search.boundary_states += states;
                 search.boundary_models += 1;
-                let orbit =
-                    graph.shared().orbits[node.model.index()].filter(|_| !self.protocol.holds_cards(node.position));
+                let orbit = graph.shared().orbits[node.model.index()].filter(|_| is_symmetric(node.position));
                 stands_for = stands_for.zip(orbit).map(|(total, orbit)| total + BigUint::from(orbit) * states);
             }
         }

@@ -147,6 +147,16 @@ impl Classes {
         classes.into_values().filter(|class| class.len() > 1).collect()
     }
 
+    /// Exchanges of two cards, from which every renaming can be composed.
+    pub fn exchanges(&self) -> Vec<Vec<i64>> {
+        let exchange = |card: usize| {
+            let mut renaming: Vec<i64> = (0..self.cards() as i64).collect();
+            renaming.swap(card, self.leader[card]);
+            renaming
+        };
+        (0..self.cards()).filter(|&card| self.leader[card] != card).map(exchange).collect()
+    }
+
     /// How many renamings there are.
     pub fn order(&self) -> BigUint {
         self.nontrivial().iter().flat_map(|class| 1..=class.len()).map(BigUint::from).product()

@@ -98,10 +98,8 @@ impl Protocol {
         !self.has_turns() || threads.is_empty() || threads.iter().any(|thread| thread.starts_turn)
     }
 
-    /// Whether the position remembers a card.
-    pub fn holds_cards(&self, position: Position) -> bool {
-        let threads = &self.states[position.index()].threads;
-        threads.iter().any(|thread| thread.env.bound().any(|(slot, _)| self.code.holds_card(thread.at, slot)))
+    pub fn is_fixed_by(&self, position: Position, renaming: &[i64]) -> bool {
+        self.renamed_state(position, renaming) == *self.states[position.index()]
     }
 
     pub fn mentions(&self, action: ActionId) -> bool {
@@ -110,6 +108,10 @@ impl Protocol {
 
     /// The position reached if the cards had these other names.
     pub fn renamed(&mut self, position: Position, renaming: &[i64]) -> Position {
+        Position::new(self.states.intern(Arc::new(self.renamed_state(position, renaming))).0)
+    }
+
+    fn renamed_state(&self, position: Position, renaming: &[i64]) -> State {
         let mut state = (*self.states[position.index()]).clone();
         for thread in &mut state.threads {
             let cards = thread.env.bound().filter(|&(slot, _)| self.code.holds_card(thread.at, slot));
@@ -118,7 +120,7 @@ impl Protocol {
             }
         }
         state.threads.sort();
-        Position::new(self.states.intern(Arc::new(state)).0)
+        state
     }
 
     /// A position that offers what any of these does.
