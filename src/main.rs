@@ -2,6 +2,10 @@
 
 use std::process::ExitCode;
 
+/// Exploring makes and drops millions of small models on several threads, where this is much the faster allocator.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 fn main() -> ExitCode {
     // Formulas nest as deeply as their authors like, and decision diagrams recurse on the caller's stack.
     match std::thread::Builder::new().stack_size(256 << 20).spawn(delcheck::cli::main) {

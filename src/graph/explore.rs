@@ -10,7 +10,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::models::Models;
 use super::reduce::Plan;
 use super::renaming::Renamer;
-use super::space::{ModelId, Part, RenamingId, Shared, Space};
+use super::space::{ModelId, Part, Passage, RenamingId, Shared, Space};
 use super::views::Views;
 use crate::explicit::frame::Frame;
 use crate::explicit::model::{Model, Worlds};
@@ -225,8 +225,10 @@ impl Graph {
                 let Hop { step: Move { model: event_model, target, .. }, in_turn, .. } = self.hops[hop as usize];
                 self.space.update(logic, model, event_model, &mut parts)?;
                 for part in parts.drain(..) {
-                    // Between two single states one edge is as good as many.
-                    if self.plan.depth.is_none() || targets.insert((target, part.model, part.renaming, in_turn)) {
+                    // Of edges that take each world to the same place, one is as good as many.
+                    if matches!(part.passage, Passage::Listed(_))
+                        || targets.insert((target, part.model, part.renaming, in_turn))
+                    {
                         let node = self.node_at(logic, protocol, target, part)?;
                         self.nodes.add_edge(source, node, Edge { hop, part });
                     }
