@@ -52,6 +52,9 @@ impl Engine for Chosen {
     fn weigh(&mut self, logic: &mut Logic, formula: Formula) -> Work<BigUint> {
         self.0.weigh(logic, formula)
     }
+    fn list(&mut self, logic: &mut Logic, formula: Formula) -> Work<Vec<Vec<i64>>> {
+        self.0.list(logic, formula)
+    }
     fn count_values(&mut self, logic: &mut Logic, values: &[Formula]) -> Work<BigUint> {
         self.0.count_values(logic, values)
     }

@@ -290,6 +290,13 @@ impl Engine for Situation {
         Ok(self.histories(&truth))
     }
 
+    fn list(&mut self, logic: &mut Logic, formula: Formula) -> Work<Vec<Vec<i64>>> {
+        let truth = self.truth(logic, formula)?;
+        let worlds = truth.intersection(&self.actual).map(|world| self.model().world(world));
+        let distinct: std::collections::BTreeSet<_> = worlds.collect();
+        Ok(distinct.into_iter().map(|world| self.frame.layout.unpack(world)).collect())
+    }
+
     fn count_values(&mut self, logic: &mut Logic, values: &[Formula]) -> Work<BigUint> {
         self.include(logic, logic.store.groups(values.iter().copied()))?;
         let mut by_value = Relation::universal(self.actual.len());

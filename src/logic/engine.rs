@@ -31,6 +31,9 @@ pub trait Engine: Clone {
     /// At how many actual worlds the formula holds.
     fn weigh(&mut self, logic: &mut Logic, formula: Formula) -> Work<BigUint>;
 
+    /// The distinct present facts of the actual worlds where the formula holds.
+    fn list(&mut self, logic: &mut Logic, formula: Formula) -> Work<Vec<Vec<i64>>>;
+
     /// How many values the expressions take together across the actual worlds.
     fn count_values(&mut self, logic: &mut Logic, values: &[Formula]) -> Work<BigUint>;
 
