@@ -16,15 +16,20 @@ const SHORT: usize = 12;
 /// The most steps, the most facts at one step, and the most tables for one chain.
 const MOST_STEPS: usize = 30;
 const MOST_FACTS: usize = 8;
-const MOST_TABLES: usize = 4;
+const MOST_TABLES: usize = 3;
+/// Where room is short, a longer step than this gets a line to itself.
+const NARROW: usize = 20;
 
 #[derive(Clone)]
 pub struct Column {
-    pub heading: String,
+    pub name: String,
+    /// Who cannot rule it out, from the column before.
+    pub possible_for: Option<String>,
     pub history: Arc<History>,
 }
 
 /// What the table has for the start, or for one step.
+#[derive(Clone)]
 struct Row {
     turn: Option<u32>,
     label: String,
@@ -88,17 +93,22 @@ impl Table {
 
         let steps = (1..=length).map(|time| step_row(spec, &histories, time, &shown)).collect();
         let cards: Vec<String> = about.iter().filter_map(|&var| facts::card_of(spec, var)).collect();
-        let rows = std::iter::once(start).chain(elide(steps, &cards)).collect();
-        Table { headings: columns.iter().map(|column| column.heading.clone()).collect(), rows }
+        let rows = std::iter::once(start).chain(elide(fold_repeats(steps), &cards)).collect();
+        let mut headings: Vec<_> = columns.iter().map(|column| column.name.clone()).collect();
+        if let [_, Column { possible_for: Some(who), .. }] = columns {
+            headings[1] += &format!(" (possible for {who})");
+        }
+        Table { headings, rows }
     }
 
     fn turn_width(&self) -> usize {
         if self.rows.iter().any(|row| row.turn.is_some()) { "turn  ".len() } else { 0 }
     }
 
-    /// The width of the labels and of each column, if nothing is wrapped.
-    fn widths(&self) -> Vec<usize> {
-        let labels = self.rows.iter().map(|row| row.label.width()).max().unwrap_or(0);
+    /// The width of the labels and of each column, if no cell is wrapped and no label over `longest` counts.
+    fn widths(&self, longest: usize) -> Vec<usize> {
+        let labels = self.rows.iter().map(|row| row.label.width()).filter(|&width| width <= longest).max();
+        let labels = labels.unwrap_or(0);
         let lines = || self.rows.iter().flat_map(|row| &row.lines).chain([&self.headings]);
         let columns = (0..self.headings.len()).map(|at| lines().map(|cells| cells[at].width()).max().unwrap_or(0));
         std::iter::once(labels).chain(columns).collect()
@@ -109,14 +119,17 @@ impl Table {
     }
 
     fn width(&self) -> usize {
-        self.width_with(&self.widths())
+        self.width_with(&self.widths(NARROW))
     }
 
     fn write(&self, page: &mut Page) {
-        let mut widths = self.widths();
+        let mut widths = self.widths(2 * NARROW);
+        if self.width_with(&widths) > page.room() {
+            widths = self.widths(NARROW);
+        }
         while self.width_with(&widths) > page.room() {
-            match widths.iter_mut().max() {
-                Some(widest) if *widest > 20 => *widest -= 1,
+            match widths[1..].iter_mut().max() {
+                Some(widest) if *widest > NARROW => *widest -= 1,
                 _ => break,
             }
         }
@@ -153,11 +166,14 @@ impl Table {
         }
         let mut turn = None;
         for row in &self.rows {
-            let labels = wrap(&row.label, widths[0]);
+            let labels = wrap(&row.label, page.room() - self.turn_width());
             let mut lines: Vec<_> = row.lines.iter().flat_map(|line| cells(line, Ink::Plain, true)).collect();
             let room = page.room().saturating_sub(self.turn_width() + widths[0] + 3).max(30);
             let remark = row.remark.iter().flat_map(|remark| wrap(remark, room));
             lines.extend(remark.map(|line| style.paint(Ink::Faint, &line)));
+            if row.label.width() > widths[0] {
+                lines.splice(0..0, labels.iter().map(|_| String::new()));
+            }
             for down in 0..labels.len().max(lines.len()) {
                 let number = row.turn.filter(|&new| turn.replace(new) != Some(new));
                 let number = number.map(|number| number.to_string()).unwrap_or_default();
@@ -232,15 +248,15 @@ fn step_row(spec: &Spec, histories: &[&History], time: usize, shown: &[Item]) ->
     row.turn = steps.iter().flatten().find_map(|step| step.turn);
     let texts: Vec<&str> = steps.iter().map(|step| step.map_or("", |step| &step.text)).collect();
     let (label, cells) = contrast(&texts);
-    row.label = label;
+    row.label = label.unwrap_or_else(|| format!("step {time}"));
     row.lines.splice(0..0, cells);
     row
 }
 
 /// What the steps share, with `?` for a word in which they differ, and then what each has of its own.
-fn contrast(texts: &[&str]) -> (String, Option<Vec<String>>) {
+fn contrast(texts: &[&str]) -> (Option<String>, Option<Vec<String>>) {
     if texts.iter().all(|text| *text == texts[0]) {
-        return (texts[0].into(), None);
+        return (Some(texts[0].into()), None);
     }
     let words: Vec<Vec<&str>> = texts.iter().map(|text| text.split_whitespace().collect()).collect();
     if words.iter().all(|other| other.len() == words[0].len() && other.len() > 1) {
@@ -248,10 +264,21 @@ fn contrast(texts: &[&str]) -> (String, Option<Vec<String>>) {
         if let (Some(at), None) = (odd.next(), odd.next()) {
             let mut shared = words[0].clone();
             shared[at] = "?";
-            return (shared.join(" "), Some(words.iter().map(|words| format!("? = {}", words[at])).collect()));
+            return (Some(shared.join(" ")), Some(words.iter().map(|words| format!("? = {}", words[at])).collect()));
         }
     }
-    ("then".into(), Some(texts.iter().map(|text| text.to_string()).collect()))
+    (None, Some(texts.iter().map(|text| text.to_string()).collect()))
+}
+
+/// Gives one row to a step that comes several times running, if it shows nothing and has no turn to number.
+fn fold_repeats(steps: Vec<Row>) -> Vec<Row> {
+    let is_bare = |row: &Row| row.lines.is_empty() && row.turn.is_none();
+    let runs = steps.chunk_by(|a, b| is_bare(a) && is_bare(b) && a.label == b.label);
+    let fold = |run: &[Row]| match run.len() {
+        1 => run[0].clone(),
+        times => Row { label: format!("{} ({times} times)", run[0].label), ..run[0].clone() },
+    };
+    runs.map(fold).collect()
 }
 
 /// Folds away runs of steps that change nothing on show and name none of these cards.
@@ -291,7 +318,7 @@ mod tests {
     #[test]
     fn steps_that_differ_in_one_word_share_a_label() {
         let (label, cells) = contrast(&["P1 swaps weapon", "P1 swaps nothing"]);
-        assert_eq!((&*label, cells.unwrap()), ("P1 swaps ?", vec!["? = weapon".into(), "? = nothing".into()]));
+        assert_eq!((&*label.unwrap(), cells.unwrap()), ("P1 swaps ?", vec!["? = weapon".into(), "? = nothing".into()]));
         assert_eq!(contrast(&["Anne moves", "nothing happens"]).1.unwrap(), ["Anne moves", "nothing happens"]);
     }
 }

@@ -5,8 +5,8 @@ use std::sync::Arc;
 use serde::Serialize;
 use serde_json::{Map, Value, json};
 
+use super::clause::plain;
 use super::facts::{self, Item};
-use super::reason::plain;
 use crate::check::evidence::{Because, History, Next, Reason, RunEnd, Strategy};
 use crate::check::report::{Coverage, EngineKind, Outcome, Reduction, Report, Search, Verdict};
 use crate::limits::Limit;

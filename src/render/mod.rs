@@ -1,5 +1,6 @@
 //! Turns reports, evidence and diagnostics into text and JSON. Nothing here reads or writes anything.
 
+mod clause;
 pub mod diagnostic;
 mod facts;
 mod histories;

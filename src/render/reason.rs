@@ -2,19 +2,20 @@
 
 use std::sync::Arc;
 
+use super::clause::{self, modality, operator};
 use super::histories::{self, Column};
-use super::page::{Ink, Page, counted, listed};
+use super::page::{Ink, Page, counted};
 use super::{facts, run, strategy};
-use crate::check::evidence::{Because, Foil, History, Link, Reason, Shown};
+use crate::check::evidence::{Because, Foil, History, Link, Reason};
 use crate::logic::system::{Agent, Var};
-use crate::logic::term::{Kind, Modality, Path, Temporal, Term};
+use crate::logic::term::{Kind, Modality};
 use crate::spec::Spec;
-use crate::util::{deep, grouped};
+use crate::util::deep;
 
-/// The most parts of one formula, links of one chain, and plays against one agent that are spelt out.
+/// The most parts of one formula, links of one chain, and steps of plays against an agent that are spelt out.
 const MOST_PARTS: usize = 6;
 const MOST_LINKS: usize = 6;
-const MOST_PLAYS: usize = 4;
+const MOST_FOILING_STEPS: usize = 24;
 
 /// How the first sentence starts.
 pub struct Opening {
@@ -36,7 +37,7 @@ pub fn write(page: &mut Page, spec: &Spec, reason: &Reason, opening: &Opening) {
     };
     let traced = opening.traced.map(|steps| reason.history.steps.len() + steps);
     let mut teller = Teller { spec, noun, named: 1, traced };
-    let real = Column { heading: format!("real {noun}"), history: reason.history.clone() };
+    let real = Column { name: format!("real {noun}"), possible_for: None, history: reason.history.clone() };
     let scene = Scene { columns: vec![real], here: None };
     match &reason.because {
         // The trace has said that it fails, and how to get there.
@@ -48,9 +49,18 @@ pub fn write(page: &mut Page, spec: &Spec, reason: &Reason, opening: &Opening) {
     }
 }
 
-/// Whether the explanation sets the real history beside another, and so shows which one it is.
-pub fn has_table(reason: &Reason) -> bool {
+fn has_table(reason: &Reason) -> bool {
     any(reason, &|reason| matches!(reason.because, Because::Chain { .. } | Because::Unsure { .. }))
+}
+
+/// Whether the explanation might read otherwise at another actual world with the same verdict.
+pub fn is_particular(reason: &Reason) -> bool {
+    any(reason, &|reason| match &reason.because {
+        Because::Facts(vars) => !vars.is_empty(),
+        Because::Values(values) => values.iter().any(|(text, _)| !text.starts_with("count(")),
+        Because::Parts(_) | Because::After { .. } | Because::Searched | Because::Offered(_) => false,
+        _ => true,
+    })
 }
 
 fn any(reason: &Reason, test: &dyn Fn(&Reason) -> bool) -> bool {
@@ -98,7 +108,7 @@ struct Teller<'a> {
 
 impl Teller<'_> {
     fn state(&mut self, page: &mut Page, bullet: &str, lead: &str, reason: &Reason, scene: Scene) {
-        self.tell(page, bullet, format!("{lead}{}", self.claim(reason)), reason, scene);
+        self.tell(page, bullet, format!("{lead}{}", clause::claim(self.spec, reason)), reason, scene);
     }
 
     /// Finishes a sentence that has given the formula's value, and goes on to whatever needs more room.
@@ -110,109 +120,46 @@ impl Teller<'_> {
             core = only;
         }
         if core.text != reason.text {
-            sentence += &format!(", because {}", self.claim(core));
+            sentence += &format!(", because {}", clause::claim(self.spec, core));
         }
-        sentence += &match (self.ground(core), &core.because) {
+        let settled = clause::settling_variables(core);
+        sentence += &match (clause::ground(self.spec, core), &core.because) {
             (Some(ground), _) => format!(": {ground}."),
-            (None, Because::Parts(parts)) if !parts.is_empty() => ":".into(),
+            (None, Because::Parts(parts)) if !parts.is_empty() && settled.is_none() => ":".into(),
             (None, _) => ".".into(),
         };
         let width = bullet.chars().count();
         page.hang(bullet, width, Ink::Plain, &sentence);
-        page.indented(width, |page| deep(|| self.go_on(page, core, scene)));
-    }
-
-    fn claim(&self, reason: &Reason) -> String {
-        match &reason.because {
-            Because::Facts(vars) if self.is_bare_card(reason, vars) => {
-                format!("{} is {}in the case file", reason.text, if reason.holds { "" } else { "not " })
-            }
-            _ => format!("`{}` is {}", reason.text, reason.holds),
-        }
-    }
-
-    fn is_bare_card(&self, reason: &Reason, vars: &[Var]) -> bool {
-        matches!(vars, [var] if facts::card_of(self.spec, *var).as_ref() == Some(&reason.text))
-    }
-
-    /// The reason in a clause, where one is enough.
-    fn ground(&self, reason: &Reason) -> Option<String> {
-        match &reason.because {
-            Because::Facts(vars) if reason.holds && self.is_bare_card(reason, vars) => None,
-            Because::Facts(vars) => {
-                let facts = self.spec.facts_text(reason.history.facts(), vars.iter().copied());
-                let bare = |text: &str| text.trim_start_matches('~').trim_matches(['(', ')']).to_string();
-                let repeats = matches!(&facts[..], [only] if bare(only) == bare(&reason.text));
-                let facts: Vec<_> = facts.iter().map(|fact| fact.replace(" == ", " is ")).collect();
-                (!repeats && !facts.is_empty()).then(|| listed(&facts, "and", 8))
-            }
-            Because::Values(values) => {
-                let values = values.iter().filter(|(text, value)| *text != plain(value));
-                let values: Vec<_> = values.map(|(text, value)| format!("`{text}` is {}", shown(value))).collect();
-                (!values.is_empty()).then(|| listed(&values, "and", 8))
-            }
-            Because::Sure { agents, what, possibilities, since } => {
-                let count = possibilities.as_ref().map(ToString::to_string);
-                Some(self.sure(reason, agents, what, count.as_deref(), *since))
-            }
-            Because::Impossible { step, .. } => Some(format!("`{step}` cannot happen")),
-            Because::Searched => Some(searched(reason).into()),
-            Because::Offered(steps) if steps.is_empty() => Some("the protocol offers no step here".into()),
-            Because::Offered(steps) => {
-                let steps: Vec<_> = steps.iter().map(|step| format!("`{step}`")).collect();
-                Some(format!("the protocol offers {}", listed(&steps, "and", 6)))
-            }
-            _ => None,
-        }
-    }
-
-    fn sure(&self, reason: &Reason, agents: &[Agent], what: &str, count: Option<&str>, since: usize) -> String {
-        let who = self.agents(agents);
-        if count == Some("0") {
-            return format!("{who} considers no world possible, and so believes everything");
-        }
-        let since = match since.checked_sub(1).and_then(|step| Some((step, reason.history.steps.get(step)?))) {
-            Some((at, step)) => match step.turn {
-                Some(turn) => format!(" since `{}` in turn {turn}", step.text),
-                None => format!(" since step {}, `{}`", at + 1, step.text),
-            },
-            None if reason.history.steps.is_empty() => String::new(),
-            None => " from the start".into(),
-        };
-        let verb = |now: &'static str, so_far: &'static str| if since.is_empty() { now } else { so_far };
-        let sentence = match modality(&reason.formula) {
-            Some(Modality::Common) => format!("`{what}` {} common knowledge among {who}", verb("is", "has been")),
-            Some(Modality::Distributed) => format!("between them, {who} {} `{what}`", verb("know", "have known")),
-            Some(Modality::Believes) => format!("{who} {} `{what}`", verb("believes", "has believed")),
-            _ if agents.len() == 1 => format!("{who} {} sure of `{what}`", verb("is", "has been")),
-            _ => format!("{who} {} sure of `{what}`", verb("are each", "have each been")),
-        };
-        match count {
-            None => format!("{sentence}{since}"),
-            Some("1") => format!("{sentence}{since}, and has no doubt about any fact"),
-            Some(count) => {
-                format!(
-                    "{sentence}{since}. It holds in all {} situations that {who} considers possible",
-                    grouped(count)
-                )
-            }
-        }
+        page.indented(width, |page| match settled {
+            Some(vars) => self.table(page, &scene, &vars),
+            None => deep(|| self.go_on(page, core, scene)),
+        });
     }
 
     fn go_on(&mut self, page: &mut Page, reason: &Reason, mut scene: Scene) {
         match &reason.because {
-            Because::Parts(parts) => self.parts(page, parts, scene),
+            Because::Parts(parts) => self.parts(page, reason, parts, scene),
             Because::Chain { links, then } => self.chain(page, reason, links, then, scene),
             Because::Unsure { agent, what, one, other } => self.unsure(page, reason, *agent, what, [one, other], scene),
             Because::After { then } => {
                 let steps = run::extension(&reason.history, &then.history).iter().map(|step| step.text.as_str());
-                let lead = format!("After `{}`, ", steps.collect::<Vec<_>>().join("; "));
+                let steps = steps.collect::<Vec<_>>().join("; ");
                 scene.extend(&then.history);
-                self.state(page, "", &lead, then, scene);
+                if matches!(operator(&then.formula), Kind::Const(_)) {
+                    page.say(&format!("`{steps}` can happen."));
+                    self.table(page, &scene, &[]);
+                } else {
+                    self.state(page, "", &format!("After `{steps}`, "), then, scene);
+                }
             }
             Because::Impossible { precondition: Some(precondition), .. } => {
                 scene.extend(&precondition.history);
-                self.state(page, "", "Its precondition ", precondition, scene);
+                let lead = match run::extension(&reason.history, &precondition.history).len() {
+                    0 => "Its precondition ".into(),
+                    1 => "After the first step, its precondition ".into(),
+                    steps => format!("After the first {steps} steps, its precondition "),
+                };
+                self.state(page, "", &lead, precondition, scene);
             }
             Because::Run { then, end } => {
                 let steps = run::extension(&reason.history, &then.history);
@@ -242,7 +189,6 @@ impl Teller<'_> {
                 self.table(page, &scene, &[]);
                 self.foiled(page, reason, *agent, lines, *more);
             }
-            Because::Facts(vars) => self.table(page, &scene, vars),
             _ => self.table(page, &scene, &[]),
         }
     }
@@ -251,26 +197,32 @@ impl Teller<'_> {
         page.indented(2, |page| histories::write(page, self.spec, &scene.columns, about));
     }
 
-    fn parts(&mut self, page: &mut Page, parts: &[Reason], scene: Scene) {
-        let shown = if parts.len() > MOST_PARTS { &parts[..MOST_PARTS / 2] } else { parts };
+    fn parts(&mut self, page: &mut Page, whole: &Reason, parts: &[Reason], scene: Scene) {
+        let mut shown: Vec<&Reason> = parts.iter().collect();
+        let mut rest = None;
+        if matches!(operator(&whole.formula), Kind::Quantified(..)) {
+            shown = cases(whole);
+            // The cases of a quantifier are much alike, so one that takes any room stands for all.
+            let is_brief = |case: &&Reason| matches!(case.because, Because::Facts(_) | Because::Values(_));
+            if shown.len() > 4 || (shown.len() > 1 && !shown.iter().all(is_brief)) {
+                shown.truncate(1);
+                rest = Some(format!("• and it is {} in every other case too.", whole.holds));
+            }
+        } else if shown.len() > MOST_PARTS {
+            shown.truncate(MOST_PARTS / 2);
+            rest = Some("• and so on for its other parts.".into());
+        }
         // The table comes after the parts if none has its own, and otherwise before theirs.
-        let first = shown.iter().any(has_table);
-        let about = shown.iter().flat_map(|part| match &part.because {
-            Because::Facts(vars) => vars.clone(),
-            _ => Vec::new(),
-        });
-        let about: Vec<Var> = about.collect();
+        let first = shown.iter().any(|part| has_table(part));
+        let about: Vec<Var> = shown.iter().filter_map(|part| clause::settling_variables(part)).flatten().collect();
         if first {
             self.table(page, &scene, &about);
         }
-        let mut column = scene.columns[scene.columns.len() - 1].clone();
-        column.heading = scene.here.clone().unwrap_or(column.heading);
+        let column = &scene.columns[scene.columns.len() - 1];
         for part in shown {
             self.state(page, "• ", "", part, Scene { columns: vec![column.clone()], here: scene.here.clone() });
         }
-        if shown.len() < parts.len() {
-            page.note(&format!("• and {} more, which --json lists.", grouped(parts.len() - shown.len())));
-        }
+        rest.iter().for_each(|rest| page.say(rest));
         if !first {
             self.table(page, &scene, &about);
         }
@@ -280,14 +232,16 @@ impl Teller<'_> {
     fn name(&mut self, scene: &mut Scene, who: &str, history: &Arc<History>) -> String {
         self.named += 1;
         let name = format!("{} {}", self.noun, self.named);
-        scene.columns.push(Column { heading: format!("{name} (for {who})"), history: history.clone() });
+        scene.columns.push(Column { name: name.clone(), possible_for: Some(who.into()), history: history.clone() });
         name
     }
 
     fn chain(&mut self, page: &mut Page, reason: &Reason, links: &[Link], then: &Reason, mut scene: Scene) {
-        let mut lead = "Right here, ".to_string();
+        // An agent's doubt needs no second history if the present one will do.
+        let links = if matches!(links, [only] if only.history == reason.history) { &[] } else { links };
+        let mut lead = scene.here.as_ref().map_or("In fact ".into(), |name| format!("In {name} itself, "));
         for (at, link) in links.iter().enumerate() {
-            let who = self.agents(&link.agents);
+            let who = clause::agents(self.spec, &link.agents);
             let name = self.name(&mut scene, &who, &link.history);
             let doubt = match modality(&reason.formula) {
                 Some(Modality::Believes) => format!("{who} thinks that it may be {name}"),
@@ -317,17 +271,18 @@ impl Teller<'_> {
         mut scene: Scene,
     ) {
         let who = self.spec.agent_name(agent);
+        let is_formula = matches!(&*one.1, "true" | "false");
+        let (what, there) = (if is_formula { format!("`{what}`") } else { clause::quoted(what) }, scene.there());
+        // A long value, such as a whole deal, is easier to read in the table.
+        let long = one.1.len().max(other.1.len()) > 30;
         let sentence = if one.0 == reason.history {
-            let here = scene.here.clone().unwrap_or(format!("the real {}", self.noun));
             let name = self.name(&mut scene, who, &other.0);
-            format!("`{what}` is {} in {here}, but {who} cannot rule out {name}, in which it is {}.", one.1, other.1)
+            let contrast = if long { "different".into() } else { format!("{} instead of {}", other.1, one.1) };
+            format!("{there}{who} cannot rule out {name}, in which {what} is {contrast}.")
         } else {
             let [first, second] = [one, other].map(|(history, _)| self.name(&mut scene, who, history));
-            let there = scene.there();
-            format!(
-                "{there}{who} cannot rule out {first}, in which `{what}` is {}, or {second}, in which it is {}.",
-                one.1, other.1
-            )
+            let values = if long { String::new() } else { format!(": {} or {}", one.1, other.1) };
+            format!("{there}{who} cannot rule out {first} or {second}, which disagree about {what}{values}.")
         };
         page.say(&sentence);
         self.table(page, &scene, &[]);
@@ -335,8 +290,11 @@ impl Teller<'_> {
 
     fn foiled(&self, page: &mut Page, reason: &Reason, agent: Agent, plays: &[Foil], more: usize) {
         let who = self.spec.agent_name(agent);
-        page.say(&format!("Whatever {who} does, some play misses the goal."));
-        for play in plays.iter().take(MOST_PLAYS) {
+        page.say(&format!("Whatever {who} does, some play that {who} cannot rule out misses the goal."));
+        let steps = |play: &Foil| run::extension(&reason.history, &play.history).len();
+        let shown = MOST_FOILING_STEPS / plays.iter().map(steps).max().unwrap_or(0).max(6);
+        let shown = shown.max(1).min(plays.len());
+        for play in &plays[..shown] {
             page.gap();
             let choice = play.choice.as_ref().map_or("One such play".into(), |choice| format!("Against `{choice}`"));
             let start = facts::start(self.spec, &play.history.initial);
@@ -349,57 +307,24 @@ impl Teller<'_> {
                 page.say(&ending);
             }
         }
-        let more = more + plays.len().saturating_sub(MOST_PLAYS);
+        let more = more + plays.len() - shown;
         if more > 0 {
             page.gap();
-            page.say(&format!("{who} has {}, and none does better.", counted(more, "other first choice")));
+            page.say(&format!(
+                "{who} does no better with {}.",
+                if more == 1 {
+                    "the other first choice".into()
+                } else {
+                    format!("any of the {more} other first choices")
+                }
+            ));
         }
     }
-
-    fn agents(&self, agents: &[Agent]) -> String {
-        listed(&agents.iter().map(|&agent| self.spec.agent_name(agent)).collect::<Vec<_>>(), "and", 6)
-    }
 }
 
-/// A term's own operator, looking through the names that stand for it.
-pub fn operator(mut term: &Term) -> &Kind {
-    while let Kind::Named { body: inner, .. } | Kind::Argument(inner) = &*term.kind {
-        term = inner;
-    }
-    &term.kind
-}
-
-fn modality(term: &Term) -> Option<Modality> {
-    match operator(term) {
-        Kind::Modal(modality, ..) => Some(*modality),
-        _ => None,
-    }
-}
-
-fn searched(reason: &Reason) -> &'static str {
-    match operator(&reason.formula) {
-        Kind::Temporal { path: Path::Every, operator: Temporal::Always, .. } => {
-            "no run leads to a state that breaks it"
-        }
-        Kind::Temporal { path: Path::Every, operator: Temporal::Until, .. } => "every run gets there",
-        Kind::Temporal { path: Path::Every, operator: Temporal::Next, .. } => "it holds after every step on offer",
-        Kind::Temporal { path: Path::Some, operator: Temporal::Always, .. } => "every run breaks it at some point",
-        Kind::Temporal { path: Path::Some, operator: Temporal::Until, .. } => "no run gets there",
-        Kind::Temporal { path: Path::Some, operator: Temporal::Next, .. } => "no step on offer leads there",
-        _ => "every run was searched",
-    }
-}
-
-pub fn shown(value: &Shown) -> String {
-    match value {
-        Shown::Number(number) if number.bits() > 13 => grouped(number),
-        _ => plain(value),
-    }
-}
-
-pub fn plain(value: &Shown) -> String {
-    match value {
-        Shown::Number(number) => number.to_string(),
-        Shown::Words(words) => words.clone(),
-    }
+/// The instances of a quantifier, which is one inside another if it binds several names.
+fn cases(whole: &Reason) -> Vec<&Reason> {
+    let is_same =
+        |part: &Reason| part.formula.span == whole.formula.span && matches!(*part.formula.kind, Kind::Quantified(..));
+    inner(whole).into_iter().flat_map(|part| if is_same(part) { cases(part) } else { vec![part] }).collect()
 }

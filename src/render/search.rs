@@ -11,9 +11,16 @@ pub fn write(page: &mut Page, spec: &Spec, outcome: &Outcome) {
         page.hang("", 0, Ink::Notice, &format!("undecided at {limit}; {} raises it", limit.flag()));
     }
     for search in &outcome.searches {
-        page.note(&format!("{}: {}", established(outcome, search.coverage), size(search)));
+        page.note(&format!("{} ({})", established(outcome, search.coverage), size(search)));
         if !search.reductions.is_empty() {
-            let reductions: Vec<_> = search.reductions.iter().map(|reduction| kept(spec, reduction)).collect();
+            let mut reductions: Vec<_> = search.reductions.iter().map(|reduction| kept(spec, reduction)).collect();
+            if let Some(all) = &search.stands_for {
+                reductions.push(format!(
+                    "{} between turns stand for {}",
+                    counted(search.boundary_states, "state"),
+                    grouped(all)
+                ));
+            }
             page.note(&format!("reduced: {}", reductions.join("; ")));
         }
     }
@@ -37,7 +44,7 @@ fn established(outcome: &Outcome, coverage: Coverage) -> String {
         }
         Coverage::Closed { turns } => {
             let verb = if alone && holds { "proved for" } else { "searched" };
-            format!("{verb} every reachable state (none is new after {})", counted(turns, "turn"))
+            format!("{verb} every reachable state; none is new after {}", counted(turns, "turn"))
         }
         Coverage::Bounded { bound, unit } => {
             let bound = counted(bound, if unit == Unit::Turns { "turn" } else { "step" });
@@ -50,11 +57,8 @@ fn established(outcome: &Outcome, coverage: Coverage) -> String {
 
 fn size(search: &Search) -> String {
     let mut text = counted(search.states, "state");
-    if search.boundary_states != search.states && search.boundary_states > 0 {
-        text += &format!(", {} between turns", grouped(search.boundary_states));
-    }
-    if let Some(all) = &search.stands_for {
-        text += &format!(", which stand for {}", grouped(all));
+    if search.boundary_states != search.states && search.boundary_states > 0 && search.stands_for.is_none() {
+        text += &format!(", {} of them between turns", grouped(search.boundary_states));
     }
     text
 }
@@ -63,10 +67,11 @@ fn kept(spec: &Spec, reduction: &Reduction) -> String {
     match reduction {
         Reduction::Depth(0) => "facts only".into(),
         Reduction::Depth(depth) => format!("knowledge to depth {depth}"),
+        Reduction::WithoutAgents(agents) if agents.len() == spec.system.agents => "without what anybody knows".into(),
         Reduction::WithoutAgents(agents) => {
             let names: Vec<_> = agents.iter().map(|&agent| spec.agent_name(agent)).collect();
             format!("without what {} know{}", listed(&names, "and", 4), if names.len() == 1 { "s" } else { "" })
         }
-        Reduction::Symmetry(renamings) => format!("up to {} of the cards", counted(renamings, "renaming")),
+        Reduction::Symmetry(renamings) => format!("up to {} of cards", counted(renamings, "renaming")),
     }
 }

@@ -7,6 +7,8 @@ use crate::check::evidence::{Branch, Decision, Next, Strategy};
 use crate::util::deep;
 
 const MOST_LINES: usize = 60;
+/// How many branches of a wide decision an outline follows.
+const OUTLINE_BRANCHES: usize = 2;
 
 struct Line {
     depth: usize,
@@ -25,6 +27,8 @@ struct Tree<'a> {
     written: FxHashSet<usize>,
     pending: Vec<usize>,
     lines: Vec<Line>,
+    /// For a strategy too long to write whole: the depth at which its outline stops.
+    outline: Option<usize>,
 }
 
 pub fn write(page: &mut Page, strategy: &Strategy) {
@@ -33,11 +37,18 @@ pub fn write(page: &mut Page, strategy: &Strategy) {
         return page.line("do nothing: the goal holds already");
     }
     let (alike, shapes, written) = (vec![None; decisions.len()], FxHashMap::default(), FxHashSet::default());
-    let mut tree = Tree { decisions, alike, shapes, written, pending: Vec::new(), lines: Vec::new() };
+    let mut tree = Tree { decisions, alike, shapes, written, pending: Vec::new(), lines: Vec::new(), outline: None };
     let root = tree.merged(Next::Decision(0));
     tree.follow(root, 0);
 
+    // An outline of the whole tells more than one corner in full.
     let cut = tree.lines.len() > MOST_LINES;
+    for depth in (0..10).rev() {
+        if tree.lines.len() > MOST_LINES {
+            (tree.lines, tree.pending, tree.written, tree.outline) = (vec![], vec![], Default::default(), Some(depth));
+            tree.follow(root, 0);
+        }
+    }
     tree.lines.truncate(MOST_LINES);
     let referred: FxHashSet<usize> = tree.lines.iter().filter_map(|line| line.refers).collect();
     let mut numbers = FxHashMap::default();
@@ -58,7 +69,7 @@ pub fn write(page: &mut Page, strategy: &Strategy) {
     if strategy.abridged {
         page.note("… the whole strategy is too large to list; --json has more of it.");
     } else if cut {
-        page.note("… and so on; --json has the whole strategy.");
+        page.note("This is an outline; --json has the whole strategy.");
     }
 }
 
@@ -114,12 +125,22 @@ impl Tree<'_> {
             let [(only, branches)] = &groups[..] else {
                 // Short branches first, so that none is stranded far below the question that it answers.
                 groups.sort_by_key(|(next, _)| matches!(next, Next::Decision(_)));
+                let wide = self.outline.is_some() && groups.len() > 2 * OUTLINE_BRANCHES;
+                if wide && self.outline == Some(depth) {
+                    return self.push(depth, format!("… {} cases", groups.len()), None);
+                }
+                let left_out = groups.split_off(if wide { OUTLINE_BRANCHES } else { groups.len() });
                 for (next, branches) in groups {
                     let lead = format!("if {}: ", condition(decision, &branches, true));
+                    let too_deep = self.outline == Some(depth) && next != Next::Done;
+                    let next = if too_deep { Next::Omitted } else { next };
                     if self.lines.len() <= MOST_LINES && !self.close(depth, &lead, next) {
                         self.push(depth, lead, None);
                         self.follow(next, depth + 1);
                     }
+                }
+                if wide {
+                    self.push(depth, format!("… and {} other cases", left_out.len()), None);
                 }
                 return;
             };

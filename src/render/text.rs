@@ -4,7 +4,7 @@ use num_bigint::BigUint;
 
 use super::page::{Ink, Page, Style, counted, padding};
 use super::reason::{self, Opening};
-use super::{facts, run, search};
+use super::{clause, facts, run, search};
 use crate::check::evidence::Shown;
 use crate::check::report::{Outcome, Report, Verdict};
 use crate::spec::{Claim, Spec};
@@ -29,11 +29,12 @@ pub fn report(spec: &Spec, report: &Report, view: View) -> String {
     }
     page.line(&view.style.paint(Ink::Bold, &spec.sources.file(Default::default()).name));
     let digits = shown.iter().map(|outcome| spec.sources.position(outcome.span).0.to_string().len()).max().unwrap_or(0);
+    let is_loose = |outcome: &Outcome| spec.stories[outcome.story].heading.is_none();
+    let together = |a: &&Outcome, b: &&Outcome| a.story == b.story || (is_loose(a) && is_loose(b));
     page.indented(2, |page| {
-        let mut in_story = false;
-        for checks in shown.chunk_by(|a, b| a.story == b.story) {
+        for (at, checks) in shown.chunk_by(together).enumerate() {
             let title = story_title(spec, checks[0].story);
-            if std::mem::replace(&mut in_story, title.is_some()) || in_story {
+            if at > 0 {
                 page.gap();
             }
             title.iter().for_each(|title| page.hang("", 0, Ink::Bold, title));
@@ -120,11 +121,11 @@ fn evidence(page: &mut Page, spec: &Spec, outcome: &Outcome, quoted: bool) {
     }
     let Some(reason) = &outcome.reason else { return };
     if outcome.trace.is_none()
-        && split(outcome).is_some()
-        && !reason::has_table(reason)
+        && let Some((_, all)) = outcome.tally.as_ref().filter(|(_, all)| *all > BigUint::from(1u8))
+        && reason::is_particular(reason)
         && let Some(start) = facts::start(spec, &reason.history.initial)
     {
-        page.say(&format!("Take the one that starts from {start}."));
+        page.say(&format!("Of the {} actual worlds, take one that starts with {start}.", grouped(all)));
     }
     let when = match (outcome.turn, outcome.steps) {
         (_, 0) => String::new(),
@@ -164,9 +165,9 @@ pub fn answer(spec: &Spec, report: &Report, view: View) -> String {
 fn values(page: &mut Page, values: &[(Shown, BigUint)]) {
     const MOST: usize = 40;
     if let [(only, _)] = values {
-        return page.line(&reason::plain(only));
+        return page.line(&clause::plain(only));
     }
-    let texts: Vec<String> = values.iter().take(MOST).map(|(value, _)| reason::plain(value)).collect();
+    let texts: Vec<String> = values.iter().take(MOST).map(|(value, _)| clause::plain(value)).collect();
     let width = texts.iter().map(|text| unicode_width::UnicodeWidthStr::width(&**text)).max().unwrap_or(0);
     for (text, (_, worlds)) in texts.iter().zip(values) {
         let worlds = page.style.paint(Ink::Faint, &format!("in {}", counted(worlds, "actual world")));

@@ -1,0 +1,176 @@
+//! The clauses that a reason's sentences are made of: what a formula's value is, and its ground if that is brief.
+
+use super::facts;
+use super::page::listed;
+use crate::check::evidence::{Because, Reason, Shown};
+use crate::logic::system::{Agent, Var};
+use crate::logic::term::{Kind, Modality, Path, Temporal, Term};
+use crate::spec::Spec;
+use crate::util::grouped;
+
+pub fn claim(spec: &Spec, reason: &Reason) -> String {
+    if is_bare_card(spec, reason) {
+        format!("{} is {}in the case file", reason.text, if reason.holds { "" } else { "not " })
+    } else {
+        format!("`{}` is {}", reason.text, reason.holds)
+    }
+}
+
+fn is_bare_card(spec: &Spec, reason: &Reason) -> bool {
+    let Because::Facts(vars) = &reason.because else { return false };
+    matches!(vars[..], [var] if facts::card_of(spec, var).as_ref() == Some(&reason.text))
+}
+
+/// The variables that settle a plain fact, or a conjunction or disjunction of them.
+pub fn settling_variables(reason: &Reason) -> Option<Vec<Var>> {
+    match (&reason.because, &*reason.formula.kind) {
+        (Because::Facts(vars), _) => Some(vars.clone()),
+        // A longer list may have been cut short, and would pass for the whole reason.
+        (Because::Parts(parts), Kind::And(terms) | Kind::Or(terms)) if parts.len() == terms.len() => {
+            let mut vars = parts.iter().map(settling_variables).collect::<Option<Vec<_>>>()?.concat();
+            vars.sort();
+            vars.dedup();
+            Some(vars)
+        }
+        (Because::Parts(parts), Kind::Not(_)) => settling_variables(parts.first()?),
+        _ => None,
+    }
+}
+
+/// The reason in a clause, where one is enough and says more than the formula does.
+pub fn ground(spec: &Spec, reason: &Reason) -> Option<String> {
+    if let Some(vars) = settling_variables(reason) {
+        let facts = spec.facts_text(reason.history.facts(), vars);
+        let bare = |text: &str| text.trim_start_matches('~').trim_matches(['(', ')']).to_string();
+        let repeats = bare(&facts.join(" & ")) == bare(&reason.text) || (reason.holds && is_bare_card(spec, reason));
+        let facts: Vec<_> = facts.iter().map(|fact| in_words(fact)).collect();
+        return (!repeats && !facts.is_empty()).then(|| listed(&facts, "and", 8));
+    }
+    match &reason.because {
+        Because::Values(values) => {
+            let values = values.iter().filter(|(text, value)| reason.text != format!("{text} == {}", plain(value)));
+            let values: Vec<_> = values.map(|(text, value)| format!("{} is {}", quoted(text), shown(value))).collect();
+            (!values.is_empty()).then(|| listed(&values, "and", 8))
+        }
+        Because::Sure { agents, what, possibilities, since } => {
+            let count = possibilities.as_ref().map(grouped);
+            Some(sure(spec, reason, agents, what, count.as_deref(), *since))
+        }
+        Because::Impossible { step, .. } => Some(format!("`{step}` cannot happen")),
+        Because::Searched => Some(searched(reason).into()),
+        Because::Offered(steps) if steps.is_empty() => Some("the protocol offers no step here".into()),
+        Because::Offered(steps) => {
+            let steps: Vec<_> = steps.iter().map(|step| format!("`{step}`")).collect();
+            Some(format!("preconditions aside, the protocol offers {}", listed(&steps, "and", 4)))
+        }
+        _ => None,
+    }
+}
+
+/// One of the formulas that [`Spec::facts_text`] gives.
+fn in_words(fact: &str) -> String {
+    if let Some(past) = fact.strip_prefix("initially (").and_then(|rest| rest.strip_suffix(')')) {
+        format!("at first {}", in_words(past).replace(" has ", " had ").replace(" is ", " was "))
+    } else if let Some(name) = fact.strip_prefix('~') {
+        format!("{name} is false")
+    } else if fact.contains(" == ") || fact.contains(" has ") {
+        fact.replace(" == ", " is ")
+    } else {
+        format!("{fact} is true")
+    }
+}
+
+fn sure(spec: &Spec, reason: &Reason, members: &[Agent], what: &str, count: Option<&str>, since: usize) -> String {
+    let who = agents(spec, members);
+    if count == Some("0") {
+        return format!("{who} considers no world possible, and so believes everything");
+    }
+    let since = match since.checked_sub(1).and_then(|step| reason.history.steps.get(step)) {
+        Some(step) => match step.turn {
+            Some(turn) => format!(" since `{}` in turn {turn}", step.text),
+            None => format!(" since step {since}, `{}`", step.text),
+        },
+        None if reason.history.steps.is_empty() => String::new(),
+        None => " from the start".into(),
+    };
+    let verb = |now: &'static str, so_far: &'static str| if since.is_empty() { now } else { so_far };
+    // The formula has just been quoted, so "this" can stand for what is inside it.
+    let sentence = match modality(&reason.formula) {
+        None | Some(Modality::Whether) => {
+            let what =
+                what.split_once(" is ").map_or(what.into(), |(name, value)| format!("{} is {value}", quoted(name)));
+            return format!(
+                "{who} {}{since}{} that {what}",
+                verb("knows", "has known"),
+                if since.contains(", `") { "," } else { "" }
+            );
+        }
+        Some(Modality::Common) => format!("it {} common knowledge among {who}", verb("is", "has been")),
+        Some(Modality::Distributed) => format!("between them, {who} {} this", verb("know", "have known")),
+        Some(Modality::Believes) => format!("{who} {} this", verb("believes", "has believed")),
+        Some(Modality::Possible) => format!("{who} {} this out", verb("rules", "has ruled")),
+        _ if members.len() == 1 => format!("{who} {} this", verb("knows", "has known")),
+        _ => format!("{who} {} this", verb("each know", "have each known")),
+    };
+    match count {
+        None | Some("1") => format!("{sentence}{since}"),
+        Some("2") => format!("{sentence}{since}. Both situations that {who} considers possible agree"),
+        Some(count) => format!("{sentence}{since}. All {count} situations that {who} considers possible agree"),
+    }
+}
+
+fn searched(reason: &Reason) -> &'static str {
+    let Kind::Temporal { path, operator, .. } = operator(&reason.formula) else { return "every run was searched" };
+    match (path, operator) {
+        (Path::Every, Temporal::Always) => "no run leads to a state that breaks it",
+        (Path::Every, Temporal::Until) => "every run gets there",
+        (Path::Every, Temporal::Next) => "every step on offer leads there",
+        (Path::Some, Temporal::Always) => "every run breaks it at some point",
+        (Path::Some, Temporal::Until) => "no run gets there",
+        (Path::Some, Temporal::Next) => "no step on offer leads there",
+    }
+}
+
+pub fn agents(spec: &Spec, agents: &[Agent]) -> String {
+    listed(&agents.iter().map(|&agent| spec.agent_name(agent)).collect::<Vec<_>>(), "and", 6)
+}
+
+/// Quotes an expression, unless it reads as words already.
+pub fn quoted(text: &str) -> String {
+    let is_name = text.chars().all(|c| c.is_alphanumeric() || matches!(c, '_' | '[' | ']'));
+    match text {
+        "case" => "the case file".into(),
+        "deal" => "the deal".into(),
+        _ if is_name || text.ends_with("'s hand") => text.into(),
+        _ => format!("`{text}`"),
+    }
+}
+
+/// A term's own operator, looking through the names that stand for it.
+pub fn operator(mut term: &Term) -> &Kind {
+    while let Kind::Named { body: inner, .. } | Kind::Argument(inner) = &*term.kind {
+        term = inner;
+    }
+    &term.kind
+}
+
+pub fn modality(term: &Term) -> Option<Modality> {
+    match operator(term) {
+        Kind::Modal(modality, ..) => Some(*modality),
+        _ => None,
+    }
+}
+
+fn shown(value: &Shown) -> String {
+    match value {
+        Shown::Number(number) if number.bits() > 13 => grouped(number),
+        _ => plain(value),
+    }
+}
+
+pub fn plain(value: &Shown) -> String {
+    match value {
+        Shown::Number(number) => number.to_string(),
+        Shown::Words(words) => words.clone(),
+    }
+}
