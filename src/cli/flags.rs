@@ -29,20 +29,24 @@ pub struct Common {
     threads: Option<NonZeroUsize>,
 
     /// Worlds in one explicit model
-    #[arg(long, value_name = "N", value_parser = amount, default_value_t = Limits::default().worlds, help_heading = "Limits")]
+    #[arg(long, value_name = "N", value_parser = amount, default_value_t = Limits::default().worlds)]
+    #[arg(help_heading = "Limits")]
     max_worlds: u64,
     /// States in one search
-    #[arg(long, value_name = "N", value_parser = amount, default_value_t = Limits::default().states, help_heading = "Limits")]
+    #[arg(long, value_name = "N", value_parser = amount, default_value_t = Limits::default().states)]
+    #[arg(help_heading = "Limits")]
     max_states: u64,
     /// Instances of one action, quantifier or loop
     #[arg(long, value_name = "N", value_parser = amount, default_value_t = Limits::default().instances)]
     #[arg(help_heading = "Limits")]
     max_instances: u64,
     /// Megabytes for one search
-    #[arg(long, value_name = "MB", value_parser = amount, default_value_t = Limits::default().memory, help_heading = "Limits")]
+    #[arg(long, value_name = "MB", value_parser = amount, default_value_t = Limits::default().memory)]
+    #[arg(help_heading = "Limits")]
     max_memory: u64,
     /// Seconds for one check or step
-    #[arg(long, value_name = "S", value_parser = amount, default_value_t = Limits::default().time, help_heading = "Limits")]
+    #[arg(long, value_name = "S", value_parser = amount, default_value_t = Limits::default().time)]
+    #[arg(help_heading = "Limits")]
     max_time: u64,
 }
 

@@ -81,8 +81,8 @@ fn outcome(spec: &Spec, outcome: &Outcome) -> Value {
         Verdict::Fails => verdict = Some(false),
         Verdict::Undecided { limit: which, advice: words } => (reached, advice) = (Some(limit(*which)), words),
         Verdict::Values(all) => {
-            let value = |(value, worlds): &(_, num_bigint::BigUint)| json!({"value": plain(value), "worlds": worlds.to_string()});
-            values = Some(all.iter().map(value).collect::<Vec<_>>());
+            let value = |value, worlds: String| json!({"value": plain(value), "worlds": worlds});
+            values = Some(all.iter().map(|(shown, worlds)| value(shown, worlds.to_string())).collect::<Vec<_>>());
         }
     }
     let claim = match outcome.claim {
@@ -228,7 +228,8 @@ impl Evidence<'_> {
                 let plays = lines.iter().map(|play| {
                     merged(json!({"choice": play.choice, "history": self.number(&play.history)}), ending(play.end))
                 });
-                json!({"because": "foiled", "agent": spec.agent_name(*agent), "plays": plays.collect::<Vec<_>>(), "more": more})
+                let plays: Vec<_> = plays.collect();
+                json!({"because": "foiled", "agent": spec.agent_name(*agent), "plays": plays, "more": more})
             }
         }
     }

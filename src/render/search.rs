@@ -43,7 +43,8 @@ fn established(outcome: &Outcome, coverage: Coverage) -> String {
             format!("found a {} of {}", if holds { "witness" } else { "counterexample" }, counted(steps, "step"))
         }
         Coverage::Closed { turns } => {
-            let verb = if alone && holds { "proved for" } else { "searched" };
+            let all_closed = outcome.searches.iter().all(|search| matches!(search.coverage, Coverage::Closed { .. }));
+            let verb = if all_closed && holds { "proved for" } else { "searched" };
             format!("{verb} every reachable state; none is new after {}", counted(turns, "turn"))
         }
         Coverage::Bounded { bound, unit } => {
