@@ -1,14 +1,517 @@
-//! What the front end accepts, and what it says about the rest.
+//! What the front end accepts, how it reads it, and what it says about the rest. The snapshots show each faulty
+//! input with the place, the message and the hint of its errors.
 
-use delcheck::lower::{Input, lower};
+use std::fmt::Write;
+
+use delcheck::logic::system::{Drawn, Program};
+use delcheck::logic::term::{Kind, Observable, Term};
+use delcheck::lower::{Input, Lowered, Rejected, lower};
+use delcheck::source::{Diagnostic, Sources, Span};
+use delcheck::spec::Line;
+
+const FACTS: &str = "agents Ann, Bob; var p, q, r: bool; var x, y: 0..9; var muddy[agent]: bool; \
+    var winner: agent or nobody; action <a: agent> takes <n: 1..2>; action toss\n";
+const GAME: &str = "use scaled_cluedo; agents P1, P2; cards suspect: s1..s4; cards room: r1..r4; \
+    deal P1, P2, table, case: 1 suspect, 1 room\n";
+const FILES: [(&str, &str); 6] = [
+    ("sized.del", "const n = 2\nagents c1..c(n)\ncheck never_read"),
+    ("lib/outer.del", "use \"../sized.del\"\nuse \"./inner.del\"\nprotocol { stop }"),
+    ("lib/inner.del", "action wait\nprotocol { wait }"),
+    ("ping.del", "use \"pong.del\""),
+    ("pong.del", "use \"ping.del\""),
+    ("faulty.del", "def f = missing"),
+];
+
+fn lowered_with(text: &str, settings: &[(&str, &str)]) -> Result<Lowered, Rejected> {
+    let settings: Vec<_> = settings.iter().map(|&(name, value)| (name.to_owned(), value.to_owned())).collect();
+    let read =
+        |path: &str| FILES.iter().find(|file| file.0 == path).map(|file| file.1.into()).ok_or("not found".into());
+    lower(&Input { name: "spec.del", text, settings: &settings, read: &read })
+}
+
+fn render(sources: &Sources, diagnostics: &[Diagnostic]) -> String {
+    let place = |span: Span| match span.file.index() {
+        0 => format!("«{}»", sources.text(span)),
+        _ => format!("{} «{}»", sources.file(span.file).name, sources.text(span)),
+    };
+    let mut out = String::new();
+    for diagnostic in diagnostics {
+        let hint = diagnostic.hint.as_ref().expect("every error has a hint");
+        writeln!(out, "    {} {}\n      hint: {hint}", place(diagnostic.span), diagnostic.message).unwrap();
+        for (span, label) in &diagnostic.related {
+            writeln!(out, "      {} {label}", place(*span)).unwrap();
+        }
+    }
+    out
+}
+
+#[track_caller]
+fn accepted(text: &str) -> Lowered {
+    match lowered_with(text, &[]) {
+        Ok(lowered) => lowered,
+        Err(rejected) => panic!("{text}\n{}", render(&rejected.sources, &rejected.diagnostics)),
+    }
+}
+
+/// Holds the errors of each case, written after the prelude, against a snapshot.
+fn assert_errors(name: &str, prelude: &str, cases: &[&str]) {
+    let mut out = prelude.to_owned();
+    for case in cases {
+        let errors = match lowered_with(&format!("{prelude}{case}"), &[]) {
+            Ok(lowered) if lowered.warnings.is_empty() => "    accepted\n".to_owned(),
+            Ok(lowered) => render(&lowered.spec.sources, &lowered.warnings),
+            Err(rejected) => render(&rejected.sources, &rejected.diagnostics),
+        };
+        write!(out, "\n{case}\n{errors}").unwrap();
+    }
+    insta::with_settings!({ snapshot_path => "../snapshots", omit_expression => true }, {
+        insta::assert_snapshot!(name, out);
+    });
+}
+
+/// The term's own text, with `‹…›` round every written term that has written terms inside it.
+fn bracketed(sources: &Sources, term: &Term) -> String {
+    let mut parts = Vec::new();
+    term.children(&mut |child| parts.push(child));
+    parts.retain(|part| !part.span.is_empty() && part.span != term.span && term.span.contains(part.span));
+    parts.sort_by_key(|part| part.span);
+    let (mut out, mut rest) = (String::new(), term.span);
+    for part in &parts {
+        out += sources.text(Span { end: part.span.start, ..rest });
+        out += &bracketed(sources, part);
+        rest.start = part.span.end;
+    }
+    out += sources.text(rest);
+    if parts.is_empty() { out } else { format!("‹{out}›") }
+}
+
+/// Each reading is a formula with its grouping marked.
+fn assert_readings(spec: &str, readings: &[&str]) {
+    let mut lowered = accepted(spec);
+    let found = readings.iter().map(|reading| match lowered.formula("formula", &reading.replace(['‹', '›'], "")) {
+        Ok(term) => bracketed(&lowered.spec.sources, &term),
+        Err(errors) => render(&lowered.spec.sources, &errors),
+    });
+    let wrong: Vec<_> = found.zip(readings).filter(|(found, reading)| found != *reading).collect();
+    assert!(wrong.is_empty(), "{wrong:#?}");
+}
+
+fn acceptance_specs() -> Vec<String> {
+    let folder = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/specs/acceptance")).unwrap();
+    folder.map(|entry| std::fs::read_to_string(entry.unwrap().path()).unwrap()).collect()
+}
+
+fn manual_examples<'a>() -> impl Iterator<Item = &'a str> {
+    include_str!("../docs/language.md").split("```del").skip(1).map(|rest| rest.split("```").next().unwrap())
+}
 
 #[test]
-fn every_acceptance_spec_lowers() {
-    for entry in std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/specs/acceptance")).unwrap() {
-        let text = std::fs::read_to_string(entry.unwrap().path()).unwrap();
-        let input = Input { name: "spec.del", text: &text, settings: &[], read: &|_| Err("no such file".into()) };
-        if let Err(rejected) = lower(&input) {
-            panic!("{text}\n{:?}", rejected.diagnostics);
+fn acceptance_specs_and_the_manual_lower() {
+    for text in acceptance_specs().iter().map(String::as_str).chain(manual_examples()) {
+        assert!(accepted(text).warnings.is_empty());
+        accepted(&format!("\u{feff}{}", text.replace('\n', "\r\n").replace("  ", "\t\u{a0}")));
+    }
+}
+
+#[test]
+fn precedence() {
+    assert_readings(
+        FACTS,
+        &[
+            "‹‹‹‹‹~p› & q & r› xor p› | q› -> ‹r -> p››",
+            "‹‹p -> q› <-> r›",
+            "‹~‹‹x + ‹y * 2› + 1› == ‹‹-x› - 1›››",
+            "‹‹x - y› - 1›",
+            "‹(‹p | q›) & (r)›",
+            "‹‹K1 ‹x < 3›› & ‹K_Bob (‹p & q›)››",
+            "‹K1‹K2 ‹~p›››",
+            "‹K1‹Kw2p››",
+            "‹K1‹muddy[Bob]››",
+            "‹K_(‹after(Ann)›) ‹C_{Ann,Bob} ‹D_agents p›››",
+            "‹p & ‹forall a in agents where ‹a != Ann›: ‹‹muddy[a]› | q›››",
+            "‹(‹count a in agents: ‹muddy[a]››) == 2›",
+            "‹if p then x else ‹y + 1››",
+            "‹‹[Ann takes 1; toss] p› & ‹<! ‹x >= 1›> ‹<tell Ann secretly that q> r›››",
+            "‹K1 ‹[?! x] ‹M2 ‹<toss> p››››",
+            "‹always ‹p -> (‹reachable q within 2 steps›)› within 3 turns›",
+            "‹always ‹reachable p within 1 turn››",
+            "‹always ‹next p› within 1 turn›",
+            "‹p & ‹possibly always ‹q | r›››",
+            "‹‹p & q› possibly until ‹r <-> p› within 2 turns›",
+            "‹~‹Ann can force ‹p & q› within 1 turn››",
+            "‹AG ‹EF ‹legal(Ann takes ?)›››",
+            "‹‹x in 1..‹2 + 1›› & ‹winner in {Ann, nobody}››",
+            "‹‹count(x)› < 123456789012345678901234567890›",
+        ],
+    );
+    assert_readings(
+        GAME,
+        &["‹‹K1 (‹‹¬s1› ˄ ‹¬s4››)› --> ‹K1s2››", "‹‹~‹P1 has any of s1,r2›› & ‹initially ‹table has s1›››"],
+    );
+}
+
+#[test]
+fn no_word_is_reserved() {
+    let words = "A B C E K M Mu Eve K1 K_a B2 Kv1 check refute story turn next count sum always if in has until within \
+        given test tell announce action stop agents legal not or and initially possibly forall else then world Åsa 李";
+    for word in words.split_whitespace() {
+        accepted(&format!(
+            "agents Ann, {word}\ncards colour: red, green\ndeal Ann, {word}: 1 card\nvar p: bool\n{word} sees p\n\
+             action <a: agent> passes\nprotocol {{ turn {{ {word} passes }} }}\n\
+             story {{\n {word} passes\n tell {word} that p\n check K_{word} p & Kv_Ann ({word}) & {word} != Ann\n}}"
+        ));
+        accepted(&format!(
+            "agents Ann\nvar {word}: 0..3\naction step {{ {word} := {word} + 1 }}\ncheck {word} - 1 < {word}\n\
+             check K_Ann ({word} > 0) & Ann == Ann"
+        ));
+    }
+    let spec = "agents Ann, Bob; var p, K1p: bool; var B1[agent]: bool; def M1(a) = ~a; def next(a) = after(a)";
+    assert_readings(spec, &["K1p", "‹K2p›", "‹M1(p) & ‹M1 p››", "‹next(Ann) == Bob›", "‹‹B1[Ann]› & ‹B1 p››"]);
+    accepted(
+        "use cluedo(accusations = off); agents Ann, Bob; cards thing: off, winner, card, others, agent, nobody\n\
+         deal Ann, Bob, case: 2 cards; story { Ann asks off; Bob shows off of off to Ann; check winner | ~winner }",
+    );
+}
+
+#[test]
+fn lines_go_on_and_braces_are_told_apart() {
+    accepted(&format!(
+        "{FACTS}check p &  # a comment {{ with \" in it\n  q xor\n  (r\n | p)\ncheck \"a # and a {{\" <toss>\n p\n\
+         for a in {{Ann, Bob}} {{ a sees p,\n q }}\n{{Ann}} sees x\naction <a: agent> goes in {{ missed by {{Bob}} }}\n\
+         action picks <n: {{1, 3}}>\n{{\n n seen by {{Ann}}\n}}\n\
+         story {{\n Ann goes in\n if 1 > 2 {{ toss }}\n else if false {{ toss; toss }} else {{ tell {{Ann}} that p }}\n}}\n\
+         for n in 0..2 {{ possible x == n }}"
+    ));
+}
+
+#[test]
+fn settings_and_imports() {
+    let agents = |text, settings: &[_]| lowered_with(text, settings).unwrap().spec.system.agents;
+    assert_eq!(agents("use \"sized.del\"", &[]), 2);
+    assert_eq!(agents("const n = 5; use \"sized.del\"(n = n - 1)", &[]), 4);
+    assert_eq!(agents("use \"lib/outer.del\"(n = 3); use \"sized.del\"(n = 1 + 2)", &[]), 3);
+    assert_eq!(agents("use \"sized.del\"(n = 3)", &[("n", "-7 / 2 + 10 + -1 % 5")]), 10);
+    assert_eq!(lowered_with("const n = 1", &[("m", "2"), ("n", "2")]).unwrap().unused_settings, ["m"]);
+    let protocol = accepted("use \"lib/inner.del\"; use \"lib/outer.del\"").spec.system.protocol;
+    assert!(matches!(protocol, Some(Program::Stop)));
+    let rejected = lowered_with(GAME, &[("accusations", "never")]).unwrap_err();
+    assert_eq!(
+        render(&rejected.sources, &rejected.diagnostics),
+        "    --set accusations «never» `never` is not a value of `accusation_rule`\n      \
+         hint: the values are allowed, forced and off\n"
+    );
+}
+
+#[test]
+fn deals_become_quotas() {
+    let spec = accepted("agents A, B; cards s: s1..s3; cards n: 0..4; deal case: 1 s; deal B, A: the rest").spec;
+    let quotas: Vec<_> = spec.system.quotas.iter().map(|quota| (quota.value, quota.count, quota.vars.len())).collect();
+    assert_eq!(quotas, [(0, 3, 8), (1, 4, 8), (2, 1, 3)]);
+}
+
+#[test]
+fn a_named_holder_is_its_hand_and_a_variable_is_itself() {
+    let mut lowered = accepted(&format!("{GAME}def knows(v) = Kv1 v"));
+    let mut is_hand = |text| {
+        let mut hand = false;
+        lowered.formula("formula", text).unwrap().walk(&mut |term| {
+            hand |= matches!(&*term.kind, Kind::KnowsValue(_, values) if matches!(values[0], Observable::Hand(..)));
+        });
+        hand
+    };
+    assert!(is_hand("Kv1 case") && is_hand("knows(table)") && is_hand("forall a in agents: Kv1 a"));
+    assert!(!is_hand("Kv1 winner") && !is_hand("knows(holder(s1))"));
+}
+
+#[test]
+fn initially_keeps_one_copy_of_each_array_that_it_reads() {
+    let mut lowered = accepted(&format!("{FACTS}def unused = initially q; def was(f) = initially f"));
+    let before = lowered.spec.system.arrays.len();
+    let lines = lowered.lines("story", "toss; check was(p) & initially ~p").unwrap();
+    assert!(matches!(lines[..], [Line::Step(_), Line::Check(_)]));
+    assert_eq!(lowered.spec.names.arrays[before..], ["p"]);
+    assert_eq!(lowered.spec.system.arrays.iter().filter(|array| array.remembers.is_some()).count(), 1);
+}
+
+#[test]
+fn links_become_classes_or_arrows() {
+    let text = "agents A, B, C; model { world u; world v; world w; A: u ~ w; B: u ~ v -> w }";
+    let arrows = Drawn::Arrows(vec![vec![0, 1], vec![0, 1, 2], vec![]]);
+    let expected = [Drawn::Classes(vec![0, 1, 0]), arrows, Drawn::Classes(vec![0, 1, 2])];
+    assert_eq!(accepted(text).spec.system.drawn.unwrap().1, expected);
+}
+
+#[test]
+fn syntax_errors() {
+    assert_errors(
+        "syntax",
+        FACTS,
+        &[
+            "check p && q || !r",
+            "check not p and q or r",
+            "check x = 1 => p",
+            "check p &",
+            "check p q",
+            "check",
+            "check (p q)",
+            "check (p & ) | q",
+            "check K Ann p",
+            "check K 1 p",
+            "check C p",
+            "check Ann knows p",
+            "check forall a in agents muddy[a]",
+            "check forall a: muddy[a]",
+            "check if p then q",
+            "check 1 < x < 3",
+            "check always p within 3",
+            "check (always p) within 3 turns",
+            "check always p -> reachable q",
+            "check <toss p",
+            "check [] p",
+            "check muddy[Ann][Bob]",
+            "check x == 1.5",
+            "check 'name' p",
+            "check \"name p",
+            "check (p & q\ncheck p q",
+            "check p)",
+            "check p\n  & q",
+            "// note",
+            "chek p",
+            "story {\n  toss\n",
+            "}",
+            "story",
+            "check p { }",
+            "story { else { } }",
+            "story { if p then toss }",
+            "enum place basket, box",
+            "var z bool",
+            "var z: 0..3 := 1",
+            "var z = 3",
+            "const n 3",
+            "const n == 3",
+            "def f(a = a",
+            "agents Cat Dan",
+            "action <a> waves",
+            "action <a: agent waves",
+            "action set { x = 1 }",
+            "action set { x := }",
+            "story { tell Ann p }",
+            "story { Ann takes x + 1 }",
+            "protocol { for a agents { toss } }",
+            "Ann sees p and q",
+            "Ann sees",
+        ],
+    );
+}
+
+#[test]
+fn name_and_type_errors() {
+    assert_errors(
+        "names",
+        FACTS,
+        &[
+            "check K_ann p",
+            "check mudy[Ann]",
+            "check K1z",
+            "check K3 p",
+            "check K(p)",
+            "check K_Ann",
+            "check K_{Ann,Bob} p",
+            "check K_winner p",
+            "check x",
+            "check p < q",
+            "check x * p == 1",
+            "check winner == 1",
+            "check muddy",
+            "check muddy(Ann)",
+            "check p[1]",
+            "check muddy[1]",
+            "check agents",
+            "check x in 3",
+            "check x in agents",
+            "check count a in agents: muddy[a] == 1",
+            "check forall n in 0..x: p",
+            "check min(x) == 1",
+            "check x + 99999999999999999999 > 0",
+            "check Ann has p",
+            "var p: bool",
+            "var z: int",
+            "var z: 3..1",
+            "var z: 0..3 = 7",
+            "var z: 0..x",
+            "var z: 0..3 or nothing",
+            "var a: bool = b; var b: bool = a",
+            "var z: bool = K1 p",
+            "var z[0..9999, 0..9999]: bool",
+            "const a = b; const b = a",
+            "const a = 1 / 0",
+            "const a = 9223372036854775807 + 1",
+            "def f = g; def g = f",
+            "def f(a) = muddy[a]; check f(3) & f(Ann, Bob)",
+            "def f(a) = mudy[a]; check f(Ann) & f(Bob)",
+            "def f(a) = p; check f(typo)",
+            "enum e: a1..b3",
+            "enum e: a..z",
+            "enum e: a1..a99999",
+            "agents P1; check K1 p",
+        ],
+    );
+}
+
+#[test]
+fn misplaced_parts() {
+    assert_errors(
+        "places",
+        FACTS,
+        &[
+            "check [toss] always p",
+            "check <toss> legal(toss)",
+            "check K1 (count(x) == 1)",
+            "check always count(x) == 1",
+            "check initially K1 p",
+            "check always p within -1 turns",
+            "init K1 p",
+            "Ann sees Kw2 p",
+            "def soon = reachable p; story { announce soon }",
+            "story { given reachable p }",
+            "story { if p { toss } }",
+            "story { repeat x { toss } }",
+            "story { var z: bool }",
+            "given p",
+            "Ann takes 1",
+            "story { Ann take 1 }",
+            "story { Ann takes 3 }",
+            "story { Ann takes 1,2 }",
+            "story { Ann jumps }",
+            "story { chek p }",
+            "check [Ann takes] p",
+            "action toss",
+            "action <a: agent>",
+            "action go { pre always p }",
+            "action go { x := p }",
+            "action go <n: 1..2> { n := 1 }",
+            "action go { x seen by Ann }",
+            "action go { Ann sees p }",
+            "action go { pre [go] p }",
+            "action go <n: 1..2> { if p { chance n } }",
+            "protocol { break }",
+            "protocol { for a, b in agents { break } }",
+            "routine go { turn { toss } }; protocol { turn { go } }",
+            "routine go(a) { go(a) }; protocol { go(Ann) }",
+            "protocol { og(Ann) }",
+            "protocol { either { toss } }",
+            "protocol { toss }; protocol { toss }",
+            "protocol { check p }",
+            "events e { event a; Ann: a -> b }",
+            "events e { event a }; story { e b }",
+            "model { world u: p, x = 1 }",
+            "model { world u: x }",
+            "model { }",
+        ],
+    );
+}
+
+#[test]
+fn card_errors() {
+    assert_errors(
+        "cards",
+        GAME,
+        &[
+            "story { P1 asks s1,r5 }",
+            "story { P1 asks s1,s2 }",
+            "story { P1 asks s1 }",
+            "story { P1 asks s1,s1,r1 }",
+            "story { P1 asks S1,r1 }",
+            "story { P1 asks s1 r1 }",
+            "story { P2 shows s1 to P1 }",
+            "story { table asks s1,r1 }",
+            "check K_case s1",
+            "check P1",
+            "check s1 has P1",
+            "check Kv1 suspect",
+            "var hand: 2 cards",
+            "deal box: 1 room",
+            "deal box: 1 rom",
+            "def f(a, b) = a & b; check f(P1 has s1, s2)",
+        ],
+    );
+}
+
+#[test]
+fn whole_file_errors() {
+    assert_errors(
+        "files",
+        "",
+        &[
+            "use cludo",
+            "use rules",
+            "use \"cluedo\"",
+            "use \"ping.del\"",
+            "use \"faulty.del\"; check f",
+            "use cluedo",
+            "use cluedo(anyorder = true)",
+            "use \"sized.del\"(n = true)",
+            "use \"sized.del\"(n = 3); use \"lib/outer.del\"(n = 4)",
+            "use scaled_cluedo; agents P1, P2; cards s: s1..s2; deal P1, P2: 1 s",
+            "agents A; cards s: s1..s2",
+            "agents A; cards s: s1..s2; deal A: 2 s; check s1",
+            "agents A, B; cards s: s1..s5; deal A, B: 2 cards",
+            "agents A, B; cards s: s1..s5; deal A, B: 2 s",
+            "agents Ann, Bob; cards n: 1..2; deal Anne, Bob: 1 card",
+            "agents A; cards n: 1..2; deal A: 2 n; check A has 3",
+        ],
+    );
+}
+
+#[test]
+fn large_inputs_are_read_or_refused() {
+    let nested =
+        |open: &str, middle: &str, close: &str, n| format!("check {}{middle}{}", open.repeat(n), close.repeat(n));
+    let doubling: String = (0..60).map(|n| format!("def f{} = f{n} & f{n}\n", n + 1)).collect();
+    for text in [
+        nested("p & ", "p", "", 20_000),
+        nested("K1 (", "p", ")", 250),
+        nested("K1 [! ", "p", "] p", 250),
+        nested("~", "p", "", 1900),
+        nested("if ", "p", " then p else p", 900),
+    ] {
+        accepted(&format!("{FACTS}{text}"));
+    }
+    for (text, message) in [
+        (nested("(", "p", ")", 300), "brackets are nested"),
+        (nested("~", "p", "", 50_000), "nested more than 2000"),
+        (nested("p -> ", "p", "", 5000), "nested more than 2000"),
+        (nested("x - ", "x > 0", "", 5000), "nested more than 2000"),
+        (nested("K1", "p", "", 5000), "nested more than 2000"),
+        (nested("<! ", "p", "> p", 5000), "nested more than 2000"),
+        (nested("if ", "p", " then p else p", 20_000), "nested more than 2000"),
+        (nested("K_(if (legal(f([tell (", "p &", ") that p] p))))", 30), "expected a formula"),
+        (nested("(Ann has p, (Bob has x - (Ann has 1..(", "p &", "))))", 60), "expected a formula"),
+        (nested("abs(", "x", ")", 100) + " > 0", "more than 1,000,000 parts"),
+        (format!("story {}{}", "{ repeat 2 ".repeat(100), "}".repeat(100)), "blocks are nested"),
+        (format!("def f0 = p\n{doubling}check f60"), "more than 1,000,000 parts"),
+        ("const c = sum n in 0..999999999999: n".to_owned(), "too large"),
+    ] {
+        let rejected = lowered_with(&format!("{FACTS}{text}"), &[]).unwrap_err();
+        assert!(rejected.diagnostics[0].message.contains(message), "{}: {:?}", &text[..30], rejected.diagnostics);
+    }
+}
+
+/// Drops or replaces one word of a good spec at a time. Whatever comes of it must be explained.
+#[test]
+fn every_refusal_of_a_damaged_spec_has_a_place_and_a_hint() {
+    let junk = ["", "(", "}", "{", "?", ",", ";", "\n", "0", "-1", "nobody", "agents", "¬", "\"", "deal", "{}", "K1"];
+    let library = GAME.replace("use scaled_cluedo", include_str!("../specs/lib/scaled_cluedo.del"));
+    for text in manual_examples().chain([library.as_str(), FACTS]) {
+        let words = text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
+        for (count, word) in words.enumerate() {
+            let at = word.as_ptr().addr() - text.as_ptr().addr();
+            for junk in junk.iter().skip(count % 3).step_by(3) {
+                let damaged = format!("{}{junk}{}", &text[..at], &text[at + word.len()..]);
+                if let Err(rejected) = lowered_with(&damaged, &[]) {
+                    assert!(!render(&rejected.sources, &rejected.diagnostics).is_empty(), "{damaged}");
+                }
+            }
         }
     }
 }

@@ -1,6 +1,6 @@
 //! Knowledge, updates and time, and where each of them may stand.
 
-use super::coerce::{CARDS, HOLDER, is_none};
+use super::coerce::{CARDS, CATEGORY, HOLDER, is_none};
 use super::report::{counted, stem_and_number};
 use super::scope::Place;
 use super::set::Item;
@@ -106,6 +106,15 @@ impl Lowerer<'_> {
             Item::Values(values, _) => return Ok(values),
             Item::Set(collection) => collection.span,
             Item::Term(term) if term.ty == CARDS => term.span,
+            Item::Term(term) if term.ty == CATEGORY && matches!(*peeled(&term).kind, Kind::Const(0..)) => {
+                let text = self.quote(term.span);
+                let hint = format!("for the one in the case file, write `exists c in {text}: K1 c`");
+                return Err(self.refuse(
+                    term.span,
+                    format!("`{text}` is a category, which has no value to know"),
+                    hint,
+                ));
+            }
             Item::Term(term) => {
                 let named = matches!(*peeled(&term).kind, Kind::Const(_) | Kind::Local(_)) && !is_none(&term);
                 if term.ty == HOLDER && named && self.spec.names.holder_of.is_some() {

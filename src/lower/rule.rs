@@ -171,7 +171,10 @@ impl Lowerer<'_> {
             Word::Literal(_) => None,
         });
         let text = self.quote(expr.span);
-        let hint = format!("its arguments are {}; to show a value, write `p learns {text}`", listed(names));
+        let hint = match count {
+            0 => format!("to show a value, write `p learns {text}`"),
+            _ => format!("name one of {}; to show a value, write `p learns {text}`", listed(names)),
+        };
         Err(self.refuse(expr.span, format!("`{text}` is not an argument of this action"), hint))
     }
 }

@@ -15,7 +15,7 @@ use crate::syntax::tree::{Block, Expr, Name, Template};
 use crate::syntax::{MOST_DEPTH, MOST_ERRORS, too_deep};
 use crate::util::{deep, grouped};
 
-const MOST_SIZE: usize = 3_000_000;
+const MOST_SIZE: usize = 1_000_000;
 
 /// The names that need no declaration.
 pub const BUILT_IN: [&str; 15] = [

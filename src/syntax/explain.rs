@@ -194,8 +194,8 @@ impl Failure<'_> {
     }
 
     fn wanted(&self) -> Option<&'static str> {
-        // Many statements start with a list, so what those want says nothing about one without a keyword.
-        if self.expects(Rule::SEES) && !KEYWORDS.contains(&self.start()) {
+        // Many statements start with a list, and the first words alone do not say which was meant.
+        if self.expects(Rule::SEES) {
             return None;
         }
         let listed = EXPECTED.iter().find(|(rule, _)| self.expects(*rule)).map(|expected| expected.1);

@@ -76,6 +76,8 @@ impl<'a> Reader<'a> {
         let block = block.take_if(|_| end == limit);
         let call = self.read(as_step, |reader, node| reader.call(&first(&node)));
         let (headed, matched) = (block.is_some(), parsed.is_ok());
+        // `Ann sees p and q` could be a step, but it has the shape of a statement even without a keyword.
+        let keyword = keyword.or(matched.then_some("sees"));
         let kind = match self.read(parsed, |reader, node| reader.clause(&first(&node), block)) {
             Ok(Clause::Whole(kind)) => kind,
             Ok(further) => {
@@ -86,7 +88,7 @@ impl<'a> Reader<'a> {
             Err(errors) => {
                 // Without a keyword to go by, the reading that got further is the likelier.
                 let further = |other: &&Vec<Diagnostic>| other[0].span.start > errors[0].span.start;
-                let likelier = call.as_ref().err().filter(|_| keyword.is_none() && !matched).filter(further);
+                let likelier = call.as_ref().err().filter(|_| keyword.is_none()).filter(further);
                 self.errors.extend_from_slice(likelier.unwrap_or(&errors));
                 Kind::Unread { keyword, errors: Vec::new() }
             }
