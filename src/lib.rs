@@ -13,5 +13,6 @@ pub mod lower;
 pub mod render;
 pub mod source;
 pub mod spec;
+pub mod symbolic;
 mod syntax;
 mod words;

@@ -7,6 +7,9 @@ use std::process::ExitCode;
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() -> ExitCode {
+    // `oxidd` starts a worker that is never given work, with a stack of 1 GiB unless this says otherwise.
+    // SAFETY: no other thread exists yet.
+    unsafe { std::env::set_var("OXIDD_STACK_SIZE", "262144") };
     // Formulas nest as deeply as their authors like, and decision diagrams recurse on the caller's stack.
     match std::thread::Builder::new().stack_size(256 << 20).spawn(delcheck::cli::main) {
         Ok(thread) => thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)),

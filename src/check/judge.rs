@@ -71,10 +71,10 @@ impl Stage<'_> {
         let all = scene.engine.weigh(logic, Formula::TRUE)?;
         let holding = match (&found, sought) {
             (Some(_), _) => scene.engine.weigh(logic, formula)?,
-            (None, true) => 0u8.into(),
+            (None, true) => Some(0u8.into()),
             (None, false) => all.clone(),
         };
-        outcome.tally = Some((holding, all));
+        outcome.tally = holding.zip(all);
         found.map_or_else(|| scene.engine.find(logic, Formula::TRUE), |trail| Ok(Some(trail)))
     }
 
@@ -168,13 +168,13 @@ impl Stage<'_> {
             let value = scene.engine.value(logic, &trail, formula)?;
             let constant = logic.store.big(value.clone());
             let same = logic.store.equal(formula, constant);
-            values.push((value, scene.engine.weigh(logic, same)?));
+            values.push((value, scene.engine.weigh(logic, same)?.unwrap_or_default()));
             let differs = logic.store.not(same);
             others = logic.store.and([others, differs]);
         }
         values.sort();
         let listed = values.iter().map(|value| &value.1).sum();
-        outcome.tally = Some((listed, scene.engine.weigh(logic, Formula::TRUE)?));
+        outcome.tally = scene.engine.weigh(logic, Formula::TRUE)?.map(|all| (listed, all));
         outcome.verdict =
             Verdict::Values(values.into_iter().map(|(value, worlds)| (self.shown(term.ty, value), worlds)).collect());
         outcome.engine = scene.engine.kind();
@@ -223,7 +223,7 @@ impl Stage<'_> {
             return Ok(verdict(check.claim, &answer.known, &actual));
         }
         let telling = if sought { formula } else { self.logic.store.not(formula) };
-        Ok(Some(scene.engine.find(&mut self.logic, telling)?.is_some() == sought))
+        Ok(Some(scene.engine.holds_somewhere(&mut self.logic, telling)? == sought))
     }
 }
 

@@ -54,7 +54,8 @@ pub enum Verdict {
         limit: Limit,
         advice: Vec<String>,
     },
-    /// An expression that is not a formula was evaluated: its values, each with how many actual worlds have it.
+    /// An expression that is not a formula was evaluated: its values, each with how many actual worlds have it,
+    /// which is 0 if the outcome has no tally.
     Values(Vec<(Shown, BigUint)>),
 }
 

@@ -1,70 +1,270 @@
-//! Picks the engine for a story.
+//! Picks the engine for a story, and changes to the other when the first meets a limit.
 
+use std::cell::RefCell;
+use std::rc::Rc;
 use std::sync::Arc;
 
 use num_bigint::{BigInt, BigUint};
 
 use super::report::EngineKind;
 use crate::explicit::situation::Situation;
-use crate::limits::Work;
+use crate::limits::{Limit, Stop, Work};
 use crate::logic::engine::{Engine, Trail};
 use crate::logic::event::Update;
-use crate::logic::formula::{Formula, Group};
+use crate::logic::formula::{Formula, Group, Node};
 use crate::logic::ground::Logic;
 use crate::logic::start::Start;
+use crate::logic::term::Arithmetic;
+use crate::symbolic::structure::Structure;
+
+/// Up to this many initial worlds, listing them is the quicker way.
+const FEW: f64 = 40_000.0;
+/// When a story's explicit model grows past this, the symbolic engine takes over.
+const GROWN: u64 = 300_000;
 
 #[derive(Clone)]
-pub struct Chosen(Situation);
+enum Entry {
+    Given(Formula),
+    Focus(Trail),
+    Update(Update),
+}
+
+/// Each engine's initial model, made when first needed and shared by all the stories.
+struct Openings {
+    start: Arc<Start>,
+    explicit: Option<Work<Situation>>,
+    symbolic: Option<Work<Structure>>,
+}
+
+#[derive(Clone)]
+pub struct Chosen {
+    openings: Rc<RefCell<Openings>>,
+    log: Vec<Entry>,
+    /// Each with how much of the log it has been told.
+    explicit: Option<(Situation, usize)>,
+    symbolic: Option<(Structure, usize)>,
+    /// The groups along whose relations histories have been found, which an explicit model must keep.
+    followed: Vec<Group>,
+    preferred: EngineKind,
+    forced: bool,
+    /// The most worlds that the explicit engine may use before it gives way.
+    patience: u64,
+    /// Whether a formula about time is being checked, which only the explicit engine can do.
+    timed: bool,
+}
+
+impl Openings {
+    fn symbolic(&mut self, logic: &Logic) -> Work<Structure> {
+        self.symbolic.get_or_insert_with(|| Structure::new(logic, self.start.clone())).clone()
+    }
+
+    fn explicit(&mut self, logic: &Logic) -> Work<Situation> {
+        if let Some(known) = &self.explicit {
+            return known.clone();
+        }
+        let (estimate, mut worlds) = (self.start.estimate(logic.system), None);
+        if estimate > logic.budget.limits.worlds as f64 * 1.001 {
+            // Conditions may leave few worlds among very many valuations, and the diagram finds them without a search.
+            let structure = if self.start.conditions.is_empty() { None } else { Some(self.symbolic(logic)?) };
+            let count = structure
+                .as_ref()
+                .map(|it| it.initial_size(logic))
+                .transpose()?
+                .and_then(|size| size.0.try_into().ok());
+            logic.budget.worlds(count.unwrap_or(usize::MAX))?;
+            logic.budget.bytes(count.unwrap_or(0) * 8 * logic.system.variables())?;
+            structure
+                .map(|it| it.initial_worlds(logic, |facts| worlds.get_or_insert_with(Vec::new).push(facts)))
+                .transpose()?;
+        }
+        self.explicit.insert(Situation::new(logic, self.start.clone(), worlds)).clone()
+    }
+
+    /// The engine to begin with, and the number of worlds that the explicit one starts from.
+    fn suited(&mut self, logic: &Logic) -> Work<(EngineKind, f64)> {
+        let (start, estimate) = (self.start.clone(), self.start.estimate(logic.system));
+        let formulas =
+            start.observations.iter().flatten().chain(&start.conditions).chain(start.definitions.iter().flatten());
+        let mut multiplies = false;
+        if estimate > FEW && estimate <= logic.budget.limits.worlds as f64 {
+            logic.store.walk(formulas.copied(), |_, node| {
+                multiplies |= matches!(node, Node::Arithmetic(Arithmetic::Multiply, ..))
+            });
+        }
+        if estimate <= FEW || multiplies {
+            return Ok((EngineKind::Explicit, estimate));
+        } else if start.conditions.is_empty() {
+            return Ok((EngineKind::Symbolic, 0.0));
+        }
+        // A diagram with more nodes than worlds has found no structure to share.
+        Ok(match self.symbolic(logic).and_then(|structure| structure.initial_size(logic)) {
+            Ok((worlds, nodes)) if worlds <= nodes.min(GROWN as usize).into() => (EngineKind::Explicit, nodes as f64),
+            Err(Stop::Error(error)) => return Err(Stop::Error(error)),
+            _ => (EngineKind::Symbolic, 0.0),
+        })
+    }
+}
 
 impl Chosen {
-    pub fn new(logic: &mut Logic, start: &Arc<Start>, _: Option<EngineKind>) -> Work<Chosen> {
-        Situation::new(logic, start.clone()).map(Chosen)
+    pub fn new(logic: &mut Logic, start: &Arc<Start>, forced: Option<EngineKind>) -> Work<Chosen> {
+        let mut openings = Openings { start: start.clone(), explicit: None, symbolic: None };
+        let (preferred, worlds) = forced.map_or_else(|| openings.suited(logic), |kind| Ok((kind, 0.0)))?;
+        let mut chosen = Chosen {
+            openings: Rc::new(RefCell::new(openings)),
+            log: Vec::new(),
+            explicit: None,
+            symbolic: None,
+            followed: Vec::new(),
+            preferred,
+            forced: forced.is_some(),
+            patience: GROWN.max(2 * worlds as u64),
+            timed: false,
+        };
+        chosen.run(logic, |_, _| Ok(()))?;
+        Ok(chosen)
     }
 
     pub fn kind(&self) -> EngineKind {
-        EngineKind::Explicit
+        if self.timed { EngineKind::Explicit } else { self.preferred }
     }
 
-    /// The model with its worlds listed, as a state graph needs it.
-    pub fn explicit(&mut self, _: &mut Logic) -> Work<&mut Situation> {
-        Ok(&mut self.0)
+    /// The model with its worlds listed, as a state graph needs it. It answers everything until [`Chosen::release`].
+    pub fn explicit(&mut self, logic: &mut Logic) -> Work<&mut Situation> {
+        self.timed = true;
+        let (mut situation, mut told) =
+            self.explicit.take().map_or_else(|| Ok((self.openings.borrow_mut().explicit(logic)?, 0)), Ok::<_, Stop>)?;
+        let caught_up = situation
+            .include(logic, self.followed.clone())
+            .and_then(|()| catch_up(&mut situation, &mut told, &self.log, logic));
+        let situation = &mut self.explicit.insert((situation, told)).0;
+        caught_up.map(|()| situation)
+    }
+
+    pub fn release(&mut self) {
+        self.timed = false;
+    }
+
+    pub fn symbolic(&mut self, logic: &mut Logic) -> Work<&mut Structure> {
+        let opening = || Ok::<_, Stop>((self.openings.borrow_mut().symbolic(logic)?, 0));
+        let known = self.symbolic.take().map_or_else(opening, Ok)?;
+        let (structure, told) = self.symbolic.insert(known);
+        catch_up(structure, told, &self.log, logic)?;
+        Ok(structure)
     }
 
     /// Drops the relations that earlier questions needed, before a long run of steps from a history.
     pub fn lighten(&mut self, logic: &mut Logic, trail: &Trail) -> Work<()> {
-        if self.0.is_actual(trail) { self.0.retell(logic, Vec::new()) } else { Ok(()) }
+        if self.explicit(logic)?.is_actual(trail) {
+            self.followed.clear();
+            self.explicit(logic)?.retell(logic, Vec::new())?;
+        }
+        self.release();
+        Ok(())
     }
+
+    fn attempt<T>(
+        &mut self,
+        logic: &mut Logic,
+        kind: EngineKind,
+        work: &impl Fn(&mut dyn Engine, &mut Logic) -> Work<T>,
+    ) -> Work<T> {
+        if kind == EngineKind::Symbolic {
+            return work(self.symbolic(logic)?, logic);
+        }
+        let timed = self.timed;
+        let result = self.explicit(logic).and_then(|situation| work(situation, logic));
+        self.timed = timed;
+        result
+    }
+
+    fn run<T>(&mut self, logic: &mut Logic, work: impl Fn(&mut dyn Engine, &mut Logic) -> Work<T>) -> Work<T> {
+        if self.forced || self.timed {
+            return self.attempt(logic, self.kind(), &work);
+        }
+        let too_big = |result: &Work<T>| {
+            matches!(result, Err(Stop::Limit(Limit::Worlds(_) | Limit::Memory(_) | Limit::Instances(_))))
+        };
+        if self.preferred == EngineKind::Explicit {
+            let allowed = logic.budget.limits.worlds;
+            logic.budget.limits.worlds = if self.explicit.is_some() { allowed.min(self.patience) } else { allowed };
+            let result = self.attempt(logic, EngineKind::Explicit, &work);
+            logic.budget.limits.worlds = allowed;
+            if !too_big(&result) {
+                return result;
+            }
+            self.preferred = EngineKind::Symbolic;
+        }
+        let result = self.attempt(logic, EngineKind::Symbolic, &work);
+        if too_big(&result)
+            && let second @ (Ok(_) | Err(Stop::Error(_))) = self.attempt(logic, EngineKind::Explicit, &work)
+        {
+            (self.preferred, self.patience) = (EngineKind::Explicit, u64::MAX);
+            return second;
+        }
+        result
+    }
+
+    fn enter(&mut self, logic: &mut Logic, entry: Entry) -> Work<()> {
+        self.log.push(entry);
+        self.run(logic, |_, _| Ok(()))
+    }
+}
+
+fn catch_up(engine: &mut dyn Engine, told: &mut usize, log: &[Entry], logic: &mut Logic) -> Work<()> {
+    for entry in &log[*told..] {
+        match entry {
+            Entry::Given(formula) => engine.given(logic, *formula),
+            Entry::Focus(trail) => engine.focus(logic, trail),
+            Entry::Update(update) => engine.update(logic, update),
+        }?;
+        *told += 1;
+    }
+    Ok(())
 }
 
 impl Engine for Chosen {
     fn given(&mut self, logic: &mut Logic, formula: Formula) -> Work<()> {
-        self.0.given(logic, formula)
+        self.enter(logic, Entry::Given(formula))
     }
+
     fn focus(&mut self, logic: &mut Logic, trail: &Trail) -> Work<()> {
-        self.0.focus(logic, trail)
+        self.enter(logic, Entry::Focus(trail.clone()))
     }
+
     fn update(&mut self, logic: &mut Logic, update: &Update) -> Work<()> {
-        self.0.update(logic, update)
+        self.enter(logic, Entry::Update(update.clone()))
     }
+
     fn find(&mut self, logic: &mut Logic, formula: Formula) -> Work<Option<Trail>> {
-        self.0.find(logic, formula)
+        self.run(logic, |engine, logic| engine.find(logic, formula))
     }
-    fn weigh(&mut self, logic: &mut Logic, formula: Formula) -> Work<BigUint> {
-        self.0.weigh(logic, formula)
+
+    fn holds_somewhere(&mut self, logic: &mut Logic, formula: Formula) -> Work<bool> {
+        self.run(logic, |engine, logic| engine.holds_somewhere(logic, formula))
     }
+
+    fn weigh(&mut self, logic: &mut Logic, formula: Formula) -> Work<Option<BigUint>> {
+        self.run(logic, |engine, logic| engine.weigh(logic, formula))
+    }
+
     fn list(&mut self, logic: &mut Logic, formula: Formula) -> Work<Vec<Vec<i64>>> {
-        self.0.list(logic, formula)
+        self.run(logic, |engine, logic| engine.list(logic, formula))
     }
+
     fn count_values(&mut self, logic: &mut Logic, values: &[Formula]) -> Work<BigUint> {
-        self.0.count_values(logic, values)
+        self.run(logic, |engine, logic| engine.count_values(logic, values))
     }
+
     fn value(&mut self, logic: &mut Logic, trail: &Trail, formula: Formula) -> Work<BigInt> {
-        self.0.value(logic, trail, formula)
+        self.run(logic, |engine, logic| engine.value(logic, trail, formula))
     }
+
     fn facts(&mut self, logic: &mut Logic, trail: &Trail) -> Work<Vec<Vec<i64>>> {
-        self.0.facts(logic, trail)
+        self.run(logic, |engine, logic| engine.facts(logic, trail))
     }
+
     fn alternative(&mut self, logic: &mut Logic, trail: &Trail, group: Group, formula: Formula) -> Work<Option<Trail>> {
-        self.0.alternative(logic, trail, group, formula)
+        self.followed.extend((!self.followed.contains(&group)).then_some(group));
+        self.run(logic, |engine, logic| engine.alternative(logic, trail, group, formula))
     }
 }

@@ -18,7 +18,7 @@ const LISTED: usize = 4;
 impl Stage<'_> {
     pub fn given(&mut self, scene: &mut Scene, term: &Term, env: &Env) -> Work<()> {
         let formula = self.ground(scene, term, env)?;
-        if scene.engine.find(&mut self.logic, formula)?.is_some() {
+        if scene.engine.holds_somewhere(&mut self.logic, formula)? {
             return self.restrict(scene, formula);
         }
         // The first part that leaves no world is the one to show.
@@ -26,7 +26,7 @@ impl Stage<'_> {
         let parts = if let Kind::And(parts) = &*term.kind { &parts[..] } else { &[] };
         for part in parts {
             let formula = self.ground(scene, part, env)?;
-            if rest.engine.find(&mut self.logic, formula)?.is_none() {
+            if !rest.engine.holds_somewhere(&mut self.logic, formula)? {
                 culprit = part;
                 break;
             }
@@ -62,7 +62,7 @@ impl Stage<'_> {
             };
             return Err(Diagnostic::error(term.span, "the protocol does not offer this test here").hint(hint).into());
         };
-        if scene.engine.find(&mut self.logic, formula)?.is_none() {
+        if !scene.engine.holds_somewhere(&mut self.logic, formula)? {
             let message = format!("this test fails: {}", self.why_never(scene, term, env)?);
             return Err(Diagnostic::error(term.span, message).hint("a test is a truthful announcement").into());
         }
@@ -71,7 +71,7 @@ impl Stage<'_> {
 
     fn is_possible(&mut self, scene: &mut Scene, update: &Update) -> Work<bool> {
         let formula = self.can_happen(update);
-        Ok(formula == Formula::TRUE || scene.engine.find(&mut self.logic, formula)?.is_some())
+        Ok(formula == Formula::TRUE || scene.engine.holds_somewhere(&mut self.logic, formula)?)
     }
 
     /// One move for several that are the same step, going on wherever any of them does.

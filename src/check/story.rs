@@ -228,6 +228,7 @@ impl<'s> Teller<'s> {
                 })
             }
         };
+        telling.scene.iter_mut().for_each(|scene| scene.engine.release());
         match judged {
             Err(Stop::Limit(limit)) if outcome.as_expected().is_none() => outcome.verdict = undecided(limit),
             Err(Stop::Error(error)) if outcome.as_expected().is_none() => {

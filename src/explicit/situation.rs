@@ -52,9 +52,17 @@ pub struct Situation {
 }
 
 impl Situation {
-    pub fn new(logic: &Logic, start: Arc<Start>) -> Work<Situation> {
+    /// `worlds` are the facts of the initial worlds, if they have been found already.
+    pub fn new(logic: &Logic, start: Arc<Start>, worlds: Option<Vec<Vec<i64>>>) -> Work<Situation> {
         let layout = Arc::new(Layout::new(logic.system));
-        let initial = Arc::new(initial::worlds(logic, &start, &layout)?);
+        let initial = Arc::new(match worlds {
+            Some(worlds) => Model {
+                width: layout.width,
+                words: worlds.iter().flat_map(|it| layout.pack(it)).collect(),
+                relations: Vec::new(),
+            },
+            None => initial::worlds(logic, &start, &layout)?,
+        });
         Situation::over(logic, start.clone(), initial, Frame::new(layout, Vec::new(), &start, &logic.store))
     }
 
@@ -285,9 +293,9 @@ impl Engine for Situation {
         Ok(truth.intersection(&self.actual).next().map(|world| self.trail_to(world)))
     }
 
-    fn weigh(&mut self, logic: &mut Logic, formula: Formula) -> Work<BigUint> {
+    fn weigh(&mut self, logic: &mut Logic, formula: Formula) -> Work<Option<BigUint>> {
         let truth = self.truth(logic, formula)?;
-        Ok(self.histories(&truth))
+        Ok(Some(self.histories(&truth)))
     }
 
     fn list(&mut self, logic: &mut Logic, formula: Formula) -> Work<Vec<Vec<i64>>> {

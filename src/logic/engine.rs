@@ -14,8 +14,16 @@ pub struct Trail {
     pub events: Vec<EventId>,
 }
 
+impl Trail {
+    /// How unlike two histories are. Another event counts for less than two changed variables, such as exchanged cards.
+    pub fn distance(&self, other: &Trail) -> usize {
+        let variables = self.initial.iter().zip(&other.initial).filter(|(a, b)| a != b).count();
+        2 * variables + 3 * self.events.iter().zip(&other.events).filter(|(a, b)| a != b).count()
+    }
+}
+
 /// Worlds are counted as histories, so that counts do not depend on how an engine stores them.
-pub trait Engine: Clone {
+pub trait Engine {
     /// Keeps as actual only the worlds where the formula holds.
     fn given(&mut self, logic: &mut Logic, formula: Formula) -> Work<()>;
 
@@ -28,8 +36,12 @@ pub trait Engine: Clone {
     /// An actual world where the formula holds.
     fn find(&mut self, logic: &mut Logic, formula: Formula) -> Work<Option<Trail>>;
 
-    /// At how many actual worlds the formula holds.
-    fn weigh(&mut self, logic: &mut Logic, formula: Formula) -> Work<BigUint>;
+    fn holds_somewhere(&mut self, logic: &mut Logic, formula: Formula) -> Work<bool> {
+        Ok(self.find(logic, formula)?.is_some())
+    }
+
+    /// At how many actual worlds the formula holds, unless counting them would cost far more than a verdict.
+    fn weigh(&mut self, logic: &mut Logic, formula: Formula) -> Work<Option<BigUint>>;
 
     /// The distinct present facts of the actual worlds where the formula holds.
     fn list(&mut self, logic: &mut Logic, formula: Formula) -> Work<Vec<Vec<i64>>>;

@@ -3,7 +3,7 @@
 use super::action::Effects;
 use super::formula::{Formula, Group, Store};
 use super::ground::Logic;
-use super::system::Var;
+use super::system::{System, Var};
 use super::term::{Env, Value};
 use crate::limits::Work;
 use crate::source::Diagnostic;
@@ -23,6 +23,23 @@ pub struct Start {
 }
 
 impl Start {
+    /// About how many initial worlds there would be without the conditions. It is exact for the usual deals.
+    pub fn estimate(&self, system: &System) -> f64 {
+        let mut quotas: Vec<_> = system.quotas.iter().collect();
+        quotas.sort_by_key(|quota| quota.vars.len());
+        let (mut worlds, mut dealt) = (1.0, vec![false; self.definitions.len()]);
+        for (at, quota) in quotas.iter().enumerate() {
+            let inside = quotas[..at].iter().filter(|earlier| earlier.vars.iter().all(|var| quota.vars.contains(var)));
+            let left = quota.vars.len().saturating_sub(inside.map(|earlier| earlier.count).sum());
+            worlds *= (0..quota.count)
+                .map(|taken| left.saturating_sub(taken).max(1) as f64 / (taken + 1) as f64)
+                .product::<f64>();
+            quota.vars.iter().for_each(|var| dealt[var.index()] = true);
+        }
+        let free = (0..dealt.len()).filter(|&var| !dealt[var] && self.definitions[var].is_none());
+        worlds * free.map(|var| system.domain(Var::new(var)).size() as f64).product::<f64>()
+    }
+
     /// What the members of a group see between them.
     pub fn seen_by(&self, group: Group, store: &Store) -> Vec<Formula> {
         let mut seen: Vec<Formula> =

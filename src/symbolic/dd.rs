@@ -1,0 +1,293 @@
+//! A thin layer over `oxidd`, in which running out of nodes is a limit and garbage is collected early.
+
+use std::cell::Cell;
+use std::marker::PhantomData;
+
+use oxidd::bcdd::{BCDDFunction, BCDDManagerRef};
+use oxidd::util::AllocResult;
+use oxidd::{
+    BooleanFunction, BooleanFunctionQuant, BooleanOperator, Function, FunctionSubst, Manager, ManagerRef, Subst,
+};
+use oxidd_core::util::{EdgeDropGuard, Own, Ref};
+use oxidd_core::{DiagramRules, HasLevel, Node};
+
+use crate::limits::{Limit, Work};
+
+pub type Bdd = BCDDFunction;
+pub type Nodes<'id> = <Bdd as Function>::Manager<'id>;
+pub type Edge<'id> = <Nodes<'id> as Manager>::Edge;
+
+/// A place in the variable order. Nothing is ever reordered, so it is also the variable's number.
+pub type Level = u32;
+/// The level of the constants.
+pub const BOTTOM: Level = Level::MAX;
+
+/// A node and its share of the tables.
+const NODE_BYTES: u64 = 48;
+/// Collecting clears the cache of operations, so it is not worth doing for less.
+const FIRST_COLLECTION: usize = 3 << 20;
+
+pub struct Dd {
+    manager: BCDDManagerRef,
+    pub yes: Bdd,
+    pub no: Bdd,
+    megabytes: u64,
+    collect_at: Cell<usize>,
+}
+
+impl Dd {
+    /// The cache is resident at once, so it is sized to the problem.
+    pub fn new(levels: u32, cache: usize, megabytes: u64) -> Dd {
+        let capacity = (megabytes.saturating_mul(1 << 20) / NODE_BYTES).clamp(1 << 10, 1 << 30) as usize;
+        let manager = oxidd::bcdd::new_manager(capacity, cache, 1);
+        manager.with_manager_exclusive(|nodes| _ = nodes.add_vars(levels));
+        let (yes, no) = manager.with_manager_shared(|nodes| (Bdd::t(nodes), Bdd::f(nodes)));
+        Dd { manager, yes, no, megabytes, collect_at: Cell::new(FIRST_COLLECTION) }
+    }
+
+    pub fn constant(&self, value: bool) -> Bdd {
+        if value { self.yes.clone() } else { self.no.clone() }
+    }
+
+    /// Runs an operation, and once more after collecting garbage if there was no room. Its second argument
+    /// only lets its result name the manager's lifetime.
+    pub fn run(
+        &self,
+        operation: impl for<'id> Fn(&Nodes<'id>, PhantomData<&'id ()>) -> AllocResult<Own<Edge<'id>>>,
+    ) -> Work<Bdd> {
+        self.manager.with_manager_shared(|nodes| {
+            let result = operation(nodes, PhantomData).or_else(|_| {
+                nodes.gc();
+                operation(nodes, PhantomData)
+            });
+            let result = Bdd::from_edge(nodes, result.map_err(|_| Limit::Memory(self.megabytes))?);
+            if nodes.approx_num_inner_nodes() > self.collect_at.get() {
+                nodes.gc();
+                let live = nodes.num_inner_nodes();
+                self.collect_at.set(nodes.approx_num_inner_nodes().max(live) + FIRST_COLLECTION.max(live));
+            }
+            Ok(result)
+        })
+    }
+
+    pub fn not(&self, f: &Bdd) -> Bdd {
+        f.with_manager_shared(|nodes, edge| Bdd::from_edge_ref(nodes, negated(edge)))
+    }
+
+    pub fn and(&self, f: &Bdd, g: &Bdd) -> Work<Bdd> {
+        self.run(|nodes, _| Bdd::and_edge(nodes, f.as_edge(nodes), g.as_edge(nodes)))
+    }
+
+    pub fn and_not(&self, f: &Bdd, g: &Bdd) -> Work<Bdd> {
+        self.run(|nodes, _| Bdd::and_edge(nodes, f.as_edge(nodes), negated(g.as_edge(nodes))))
+    }
+
+    pub fn or(&self, f: &Bdd, g: &Bdd) -> Work<Bdd> {
+        self.run(|nodes, _| Bdd::or_edge(nodes, f.as_edge(nodes), g.as_edge(nodes)))
+    }
+
+    pub fn xor(&self, f: &Bdd, g: &Bdd) -> Work<Bdd> {
+        self.run(|nodes, _| Bdd::xor_edge(nodes, f.as_edge(nodes), g.as_edge(nodes)))
+    }
+
+    pub fn same(&self, f: &Bdd, g: &Bdd) -> Work<Bdd> {
+        self.run(|nodes, _| Bdd::equiv_edge(nodes, f.as_edge(nodes), g.as_edge(nodes)))
+    }
+
+    pub fn implies(&self, f: &Bdd, g: &Bdd) -> Work<Bdd> {
+        self.run(|nodes, _| Bdd::imp_edge(nodes, f.as_edge(nodes), g.as_edge(nodes)))
+    }
+
+    /// `f & g`, with the variables of a cube quantified away.
+    pub fn and_exists(&self, f: &Bdd, g: &Bdd, cube: &Bdd) -> Work<Bdd> {
+        self.run(|nodes, _| and_exists(nodes, f.as_edge(nodes), g.as_edge(nodes), cube.as_edge(nodes)))
+    }
+
+    pub fn restrict(&self, f: &Bdd, cube: &Bdd) -> Work<Bdd> {
+        self.run(|nodes, _| Bdd::restrict_edge(nodes, f.as_edge(nodes), cube.as_edge(nodes)))
+    }
+
+    pub fn substitute(&self, f: &Bdd, substitution: &Substitution) -> Work<Bdd> {
+        match substitution {
+            Some(pairs) if *f != self.yes && *f != self.no => f.substitute(pairs).or_else(|_| {
+                self.manager.with_manager_shared(|nodes| nodes.gc());
+                f.substitute(pairs).map_err(|_| Limit::Memory(self.megabytes).into())
+            }),
+            _ => Ok(f.clone()),
+        }
+    }
+
+    /// Whether `f & g` can be satisfied. It makes no nodes, and stops at the first way.
+    pub fn meet(&self, f: &Bdd, g: &Bdd) -> bool {
+        self.manager
+            .with_manager_shared(|nodes| meet(nodes, f.as_edge(nodes), g.as_edge(nodes), &mut Default::default()))
+    }
+
+    /// Both branches must lie below the level.
+    pub fn node(&self, level: Level, high: &Bdd, low: &Bdd) -> Work<Bdd> {
+        self.run(|nodes, _| {
+            make(nodes, level, nodes.clone_edge(high.as_edge(nodes)), nodes.clone_edge(low.as_edge(nodes)))
+        })
+    }
+
+    pub fn literal(&self, level: Level, value: bool) -> Work<Bdd> {
+        self.cube([(level, value)])
+    }
+
+    pub fn cube(&self, literals: impl IntoIterator<Item = (Level, bool)>) -> Work<Bdd> {
+        let mut literals: Vec<_> = literals.into_iter().collect();
+        literals.sort_unstable();
+        literals.dedup();
+        if literals.windows(2).any(|pair| pair[0].0 == pair[1].0) {
+            return Ok(self.no.clone());
+        }
+        self.run(|nodes, _| {
+            literals.iter().rev().try_fold(Bdd::t_edge(nodes), |rest, &(level, value)| match value {
+                true => make(nodes, level, rest, Bdd::f_edge(nodes)),
+                false => make(nodes, level, Bdd::f_edge(nodes), rest),
+            })
+        })
+    }
+
+    /// The cube that names these variables for a quantifier.
+    pub fn variables(&self, levels: impl IntoIterator<Item = Level>) -> Work<Bdd> {
+        self.cube(levels.into_iter().map(|level| (level, true)))
+    }
+
+    /// The set of some rows of values for the same levels. Both are sorted.
+    pub fn table(&self, levels: &[Level], rows: &[Vec<bool>]) -> Work<Bdd> {
+        self.run(|nodes, _| table(nodes, levels, rows, 0))
+    }
+
+    pub fn top(&self, f: &Bdd) -> Level {
+        f.with_manager_shared(|nodes, edge| level_of(nodes, edge))
+    }
+
+    /// Combines neighbours in the order first, and then neighbouring results, which keeps the steps small.
+    pub fn fold(
+        &self,
+        mut items: Vec<Bdd>,
+        neutral: bool,
+        combine: impl Fn(&Dd, &Bdd, &Bdd) -> Work<Bdd>,
+    ) -> Work<Bdd> {
+        if items.len() > 2 {
+            items.sort_by_cached_key(|item| self.top(item));
+        }
+        while items.len() > 1 {
+            let pair = |pair: &[Bdd]| {
+                pair.get(1).map_or_else(|| Ok(pair[0].clone()), |second| combine(self, &pair[0], second))
+            };
+            items = items.chunks(2).map(pair).collect::<Work<_>>()?;
+        }
+        Ok(items.pop().unwrap_or_else(|| self.constant(neutral)))
+    }
+
+    pub fn all(&self, items: Vec<Bdd>) -> Work<Bdd> {
+        self.fold(items, true, Dd::and)
+    }
+
+    pub fn any(&self, items: Vec<Bdd>) -> Work<Bdd> {
+        self.fold(items, false, Dd::or)
+    }
+
+    /// The value where the variables at the levels that pass a test are true.
+    pub fn holds_at(&self, f: &Bdd, is_set: impl Fn(Level) -> bool) -> bool {
+        self.manager.with_manager_shared(|nodes| {
+            let mut edge = f.as_edge(nodes);
+            while constant_of(nodes, edge).is_none() {
+                let level = level_of(nodes, edge);
+                let (high, low) = branches(nodes, edge, level);
+                edge = if is_set(level) { high } else { low };
+            }
+            edge == self.yes.as_edge(nodes)
+        })
+    }
+}
+
+/// Functions to put in place of variables, all at once.
+pub type Substitution = Option<Subst<Bdd>>;
+
+pub fn substitution(pairs: Vec<(Level, Bdd)>) -> Substitution {
+    let (levels, functions): (Vec<_>, Vec<_>) = pairs.into_iter().unzip();
+    (!levels.is_empty()).then(|| Subst::new(levels, functions))
+}
+
+pub fn negated<'a, 'id>(edge: Ref<'a, Edge<'id>>) -> Ref<'a, Edge<'id>> {
+    edge.with_tag(!edge.tag())
+}
+
+/// A number that stands for an edge while its node lives.
+pub fn key(edge: Ref<'_, Edge<'_>>) -> u64 {
+    (edge.node_id() as u64) << 1 | u64::from(edge.tag() != Default::default())
+}
+
+pub fn level_of<'id>(nodes: &Nodes<'id>, edge: Ref<'_, Edge<'id>>) -> Level {
+    match nodes.get_node(edge) {
+        Node::Inner(node) => node.level(),
+        Node::Terminal(_) => BOTTOM,
+    }
+}
+
+/// `None` unless it is a constant.
+pub fn constant_of<'id>(nodes: &Nodes<'id>, edge: Ref<'_, Edge<'id>>) -> Option<bool> {
+    (level_of(nodes, edge) == BOTTOM).then(|| key(edge) & 1 == 0)
+}
+
+/// The function with the variable at a level, not below its top, true and then false.
+pub fn branches<'a, 'id>(
+    nodes: &'a Nodes<'id>,
+    edge: Ref<'a, Edge<'id>>,
+    level: Level,
+) -> (Ref<'a, Edge<'id>>, Ref<'a, Edge<'id>>) {
+    match nodes.get_node(edge) {
+        Node::Inner(node) if node.level() == level => Bdd::cofactors_node(edge.tag(), node),
+        _ => (edge, edge),
+    }
+}
+
+pub fn make<'id>(
+    nodes: &Nodes<'id>,
+    level: Level,
+    high: Own<Edge<'id>>,
+    low: Own<Edge<'id>>,
+) -> AllocResult<Own<Edge<'id>>> {
+    <Nodes<'id> as Manager>::Rules::reduce(nodes, level, [high, low]).then_insert(nodes, level)
+}
+
+pub fn and_exists<'id>(
+    nodes: &Nodes<'id>,
+    f: Ref<'_, Edge<'id>>,
+    g: Ref<'_, Edge<'id>>,
+    cube: Ref<'_, Edge<'id>>,
+) -> AllocResult<Own<Edge<'id>>> {
+    Bdd::apply_exists_edge(nodes, BooleanOperator::And, f, g, cube)
+}
+
+fn meet<'id>(
+    nodes: &Nodes<'id>,
+    f: Ref<'_, Edge<'id>>,
+    g: Ref<'_, Edge<'id>>,
+    tried: &mut rustc_hash::FxHashSet<(u64, u64)>,
+) -> bool {
+    match (constant_of(nodes, f), constant_of(nodes, g)) {
+        (Some(false), _) | (_, Some(false)) => false,
+        (Some(true), _) | (_, Some(true)) => true,
+        _ if f.node_id() == g.node_id() => f == g,
+        _ if !tried.insert((key(f), key(g))) => false,
+        _ => {
+            let level = level_of(nodes, f).min(level_of(nodes, g));
+            let (f, g) = (branches(nodes, f, level), branches(nodes, g, level));
+            meet(nodes, f.0, g.0, tried) || meet(nodes, f.1, g.1, tried)
+        }
+    }
+}
+
+fn table<'id>(nodes: &Nodes<'id>, levels: &[Level], rows: &[Vec<bool>], column: usize) -> AllocResult<Own<Edge<'id>>> {
+    if rows.is_empty() || column == levels.len() {
+        return Ok(if rows.is_empty() { Bdd::f_edge(nodes) } else { Bdd::t_edge(nodes) });
+    }
+    let (clear, set) = rows.split_at(rows.partition_point(|row| !row[column]));
+    let high = EdgeDropGuard::new(nodes, table(nodes, levels, set, column + 1)?);
+    let low = table(nodes, levels, clear, column + 1)?;
+    make(nodes, levels[column], high.into_edge(), low)
+}

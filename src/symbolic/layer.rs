@@ -1,0 +1,288 @@
+//! The models of a spec's stories and boxes, as a tree of layers: each is its parent updated with an event model.
+//!
+//! The law of a layer says only that some event happened. What ties a private event to the facts is a factor of its
+//! own, which joins a diagram only when that diagram reads the event's bits.
+
+use std::collections::BTreeSet;
+use std::rc::Rc;
+use std::sync::Arc;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::dd::{Bdd, Dd, Level};
+use super::flat::support;
+use super::knowledge::View;
+use super::order::{Order, Room};
+use super::sight::Sight;
+use super::values::Values;
+use crate::limits::Work;
+use crate::logic::event::{EventId, EventModel, EventModelId};
+use crate::logic::formula::{Formula, Group};
+use crate::logic::ground::Logic;
+use crate::logic::start::Start;
+use crate::logic::system::Var;
+use crate::util::deep;
+
+index!(LayerId);
+
+/// Up to this many events get a bit each, beside what its precondition reads. More are numbered in binary.
+const MOST_WITH_A_BIT_EACH: usize = 8;
+
+pub struct Diagrams {
+    pub dd: Dd,
+    pub order: Order,
+    pub start: Arc<Start>,
+    pub layers: Vec<Layer>,
+    pub facts: Vec<Facts>,
+    /// Whether results must be right off the law as well, as under a quantifier over variables.
+    pub everywhere: bool,
+}
+
+/// The values of the variables, for all the layers between two assignments.
+#[derive(Default)]
+pub struct Facts {
+    /// Those that are not simply their own initial bits.
+    pub computed: FxHashMap<Var, Values>,
+    pub truths: FxHashMap<Formula, Bdd>,
+    pub values: FxHashMap<Formula, Values>,
+}
+
+#[derive(Default)]
+pub struct Layer {
+    pub step: Option<(LayerId, EventModelId)>,
+    /// A place in [`Diagrams::facts`].
+    pub facts: usize,
+    /// For a step of several events: the precondition of each.
+    pub preconditions: Vec<Bdd>,
+    /// For such a step: the cube of each event's bits, or its precondition if no two can happen at one world.
+    pub selectors: Vec<Bdd>,
+    /// Those of this layer and all before it.
+    pub factors: Vec<Rc<Factor>>,
+    pub room: Room,
+    /// The latest layer, this one included, in which an agent saw something that is not public.
+    pub sight_layer: LayerId,
+    pub law: Option<Bdd>,
+    /// The law within some sets, which spares working it out everywhere.
+    pub narrow_laws: FxHashMap<Bdd, Bdd>,
+    pub children: FxHashMap<(EventModelId, bool), LayerId>,
+    pub sights: FxHashMap<Group, Rc<Sight>>,
+    /// These three are by the set of worlds that was cared about.
+    pub views: FxHashMap<(Group, Bdd, bool), Rc<View>>,
+    pub truths: FxHashMap<(Formula, Bdd, bool), Bdd>,
+    pub values: FxHashMap<(Formula, Bdd, bool), Values>,
+}
+
+pub struct Factor {
+    pub layer: LayerId,
+    pub bits: Vec<Level>,
+    pub cube: Bdd,
+    /// Whether each event has a bit of its own, in order.
+    pub bit_each: bool,
+    /// The bits name an event that can happen.
+    pub whole: Bdd,
+    pub reads: FxHashSet<Level>,
+}
+
+impl Diagrams {
+    pub fn layer(&self, id: LayerId) -> &Layer {
+        &self.layers[id.index()]
+    }
+
+    pub fn layer_mut(&mut self, id: LayerId) -> &mut Layer {
+        &mut self.layers[id.index()]
+    }
+
+    /// The layers from the initial one to this.
+    pub fn lineage(&self, id: LayerId) -> Vec<LayerId> {
+        let mut line: Vec<_> = std::iter::successors(Some(id), |&id| Some(self.layer(id).step?.0)).collect();
+        line.reverse();
+        line
+    }
+
+    /// With `with_bits`, events get bits even if the facts settle which happened.
+    pub fn child(&mut self, logic: &Logic, parent: LayerId, id: EventModelId, with_bits: bool) -> Work<LayerId> {
+        if let Some(&known) = self.layer(parent).children.get(&(id, with_bits)) {
+            return Ok(known);
+        }
+        let (model, old, all) = (logic.store.event_model(id), self.layer(parent), self.dd.yes.clone());
+        let (facts, sight_layer, factors, room) = (old.facts, old.sight_layer, old.factors.clone(), old.room.clone());
+        let mut layer = Layer { step: Some((parent, id)), facts, sight_layer, factors, room, ..Layer::default() };
+        self.check_faults(logic, parent, model)?;
+        let mut factor = None;
+        if model.events.len() != 1 {
+            layer.preconditions =
+                model.events.iter().map(|it| self.truth(logic, parent, it.precondition, &all)).collect::<Work<_>>()?;
+            layer.selectors = layer.preconditions.clone();
+            if with_bits || self.overlap(&layer.preconditions)? {
+                factor = Some(self.factor(logic, parent, model, &mut layer)?);
+            }
+        }
+        let assigned: BTreeSet<Var> = model.events.iter().flat_map(|it| &it.assignments).map(|it| it.0).collect();
+        if !assigned.is_empty() {
+            let mut computed = self.facts[facts].computed.clone();
+            for &var in &assigned {
+                let mut cases = Vec::new();
+                for (at, event) in model.events.iter().enumerate() {
+                    cases.push((
+                        layer.selectors.get(at).unwrap_or(&all),
+                        match event.assigned(var) {
+                            Some(value) => self.value(logic, parent, value, &all)?,
+                            None => self.variable(logic, facts, var)?,
+                        },
+                    ));
+                }
+                let inside = |case: &&(num_bigint::BigInt, Bdd)| {
+                    i64::try_from(&case.0).is_ok_and(|it| logic.system.domain(var).place(it).is_some())
+                };
+                computed.insert(var, self.dd.select(cases)?.iter().filter(inside).cloned().collect());
+            }
+            layer.facts = self.facts.len();
+            self.facts.push(Facts { computed, ..Facts::default() });
+        }
+        let child = LayerId::new(self.layers.len());
+        let is_blank = |access: &crate::logic::event::Access| {
+            access.arrows.is_none() && access.signals.iter().all(|it| logic.store.items(it.1).is_empty())
+        };
+        if model.events.len() != 1 || !assigned.is_empty() || !model.access.iter().all(is_blank) {
+            layer.sight_layer = child;
+        }
+        layer.factors.extend(factor.map(|factor| Rc::new(Factor { layer: child, ..factor })));
+        self.layers.push(layer);
+        self.layer_mut(parent).children.insert((id, with_bits), child);
+        Ok(child)
+    }
+
+    fn check_faults(&mut self, logic: &Logic, parent: LayerId, model: &EventModel) -> Work<()> {
+        let all = self.dd.yes.clone();
+        for (event, fault) in model.events.iter().flat_map(|event| event.faults.iter().map(move |fault| (event, fault)))
+        {
+            let when = self.truth(logic, parent, fault.when, &all)?;
+            if when != self.dd.no {
+                let (possible, law) = (self.truth(logic, parent, event.precondition, &all)?, self.law(logic, parent)?);
+                if self.close(parent, &self.dd.all(vec![when, possible, law])?, 0)? != self.dd.no {
+                    return Err(fault.error().into());
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn overlap(&self, sets: &[Bdd]) -> Work<bool> {
+        let mut union = self.dd.no.clone();
+        for set in sets {
+            if self.dd.meet(&union, set) {
+                return Ok(true);
+            }
+            union = self.dd.or(&union, set)?;
+        }
+        Ok(false)
+    }
+
+    /// Gives a layer's events their bits.
+    fn factor(&mut self, logic: &Logic, parent: LayerId, model: &EventModel, layer: &mut Layer) -> Work<Factor> {
+        let last_block = |reads: FxHashSet<Level>| reads.into_iter().max().map(|level| self.order.block_at(level));
+        let anchors: Vec<_> = layer.preconditions.iter().map(|pre| last_block(support([pre]))).collect();
+        let events = anchors.len();
+        let bit_each = events <= MOST_WITH_A_BIT_EACH && anchors.windows(2).any(|pair| pair[0] != pair[1]);
+        // A free choice goes just before the first variable that it changes, where it selects what follows.
+        let changed =
+            model.events.iter().flat_map(|event| &event.assignments).filter_map(|it| self.order.bits(it.0)?.next());
+        let before_changes = changed.min().map_or(0, |level| self.order.block_at(level) - 1);
+        let blocks = match bit_each {
+            true => anchors.iter().map(|anchor| anchor.unwrap_or(before_changes)).collect(),
+            false => vec![
+                anchors.iter().flatten().max().copied().unwrap_or(before_changes);
+                (events.max(2) - 1).ilog2() as usize + 1
+            ],
+        };
+        let bits =
+            blocks.into_iter().map(|block| self.order.allocate(&mut layer.room, block)).collect::<Work<Vec<_>>>()?;
+        let is_set = |event: usize, bit: usize| if bit_each { bit == event } else { event >> bit & 1 == 1 };
+        let cube = |event| self.dd.cube(bits.iter().enumerate().map(|(bit, &level)| (level, is_set(event, bit))));
+        layer.selectors = (0..events).map(cube).collect::<Work<_>>()?;
+        logic.budget.clock()?;
+        let ways = layer.selectors.iter().zip(&layer.preconditions).map(|(selector, pre)| self.dd.and(selector, pre));
+        let whole = self.dd.any(ways.collect::<Work<_>>()?)?;
+        Ok(Factor {
+            layer: parent,
+            cube: self.dd.variables(bits.iter().copied())?,
+            bits,
+            bit_each,
+            reads: support([&whole]),
+            whole,
+        })
+    }
+
+    /// Where one of some events of a layer's step happened, as far as `care` goes.
+    pub fn happened(&mut self, logic: &Logic, id: LayerId, events: Option<&[EventId]>, care: &Bdd) -> Work<Bdd> {
+        let layer = self.layer(id);
+        let Some((parent, model)) = layer.step else { return Ok(self.dd.yes.clone()) };
+        match (&logic.store.event_model(model).events[..], events) {
+            (_, Some([])) => Ok(self.dd.no.clone()),
+            ([only], _) => self.truth(logic, parent, only.precondition, care),
+            (all, Some(events)) if events.len() < all.len() => {
+                let way =
+                    |event: &EventId| self.dd.and(&layer.selectors[event.index()], &layer.preconditions[event.index()]);
+                self.dd.any(events.iter().map(way).collect::<Work<_>>()?)
+            }
+            _ => self.dd.any(layer.preconditions.clone()),
+        }
+    }
+
+    /// The worlds of a layer.
+    pub fn law(&mut self, logic: &Logic, id: LayerId) -> Work<Bdd> {
+        let line = self.lineage(id);
+        let known = line.iter().rposition(|&layer| self.layer(layer).law.is_some()).unwrap_or(0);
+        let (mut law, all) =
+            (self.layer(line[known]).law.clone().unwrap_or_else(|| self.dd.yes.clone()), self.dd.yes.clone());
+        for &layer in &line[known + 1..] {
+            logic.budget.clock()?;
+            let happened = deep(|| self.happened(logic, layer, None, &all))?;
+            law = self.dd.and(&law, &happened)?;
+            self.layer_mut(layer).law = Some(law.clone());
+        }
+        Ok(law)
+    }
+
+    /// The worlds of a layer that lie in a set.
+    pub fn law_within(&mut self, logic: &Logic, id: LayerId, set: &Bdd) -> Work<Bdd> {
+        let line = self.lineage(id);
+        let is_known = |layer: &Layer| layer.law.is_some() || layer.narrow_laws.contains_key(set);
+        let known = line.iter().rposition(|&layer| is_known(self.layer(layer))).unwrap_or(0);
+        let mut law = match (self.layer(line[known]).narrow_laws.get(set), &self.layer(line[known]).law) {
+            (Some(narrow), _) => narrow.clone(),
+            (None, law) => self.dd.and(law.as_ref().unwrap_or(&self.dd.yes), set)?,
+        };
+        for &layer in &line[known + 1..] {
+            logic.budget.clock()?;
+            let happened = deep(|| self.happened(logic, layer, None, &law))?;
+            law = self.dd.and(&law, &happened)?;
+        }
+        self.layer_mut(id).narrow_laws.insert(set.clone(), law.clone());
+        Ok(law)
+    }
+
+    /// Quantifies away the events whose bits a set reads, from the factor with this number on.
+    pub fn close(&self, id: LayerId, set: &Bdd, first: usize) -> Work<Bdd> {
+        self.close_where(&self.layer(id).factors[first..], set, |_| true)
+    }
+
+    /// A factor that is not read can be left out: within the law, some event always fits.
+    pub fn close_where(&self, factors: &[Rc<Factor>], set: &Bdd, hidden: impl Fn(&Factor) -> bool) -> Work<Bdd> {
+        let mut factors = factors.iter().rev().filter(|factor| hidden(factor)).peekable();
+        let (mut set, mut reads) = (set.clone(), factors.peek().map(|_| support([set])).unwrap_or_default());
+        for factor in factors {
+            if factor.bits.iter().any(|bit| reads.contains(bit)) {
+                set = self.dd.and_exists(&set, &factor.whole, &factor.cube)?;
+                reads.extend(&factor.reads);
+            }
+        }
+        Ok(set)
+    }
+
+    /// Lets go of what was worked out about a layer, which a story has left behind.
+    pub fn forget(&mut self, id: LayerId) {
+        let layer = self.layer_mut(id);
+        (layer.views, layer.truths, layer.values) = Default::default();
+    }
+}

@@ -1,0 +1,18 @@
+//! The symbolic engine: the operations of a story on binary decision diagrams.
+//!
+//! A world is a history: the bits of the free initial variables, and some bits for each step whose event the facts
+//! do not settle. The present facts, and all that an agent has seen, are functions of those bits.
+
+mod counting;
+mod dd;
+mod evaluate;
+mod flat;
+mod fused;
+mod knowledge;
+mod layer;
+mod opening;
+mod order;
+mod sight;
+pub mod structure;
+mod values;
+mod worlds;

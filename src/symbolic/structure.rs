@@ -1,0 +1,211 @@
+//! A story's symbolic model: a layer, and its actual worlds.
+
+use std::cell::RefCell;
+use std::rc::Rc;
+use std::sync::Arc;
+
+use num_bigint::{BigInt, BigUint};
+use oxidd::Function;
+
+use super::dd::{Bdd, Level};
+use super::flat::Flat;
+use super::layer::{Diagrams, LayerId};
+use super::opening::FIRST;
+use super::worlds::Point;
+use crate::limits::Work;
+use crate::logic::engine::{Engine, Trail};
+use crate::logic::event::Update;
+use crate::logic::formula::{Formula, Group};
+use crate::logic::ground::Logic;
+use crate::logic::start::Start;
+
+/// Histories are counted only while joining in the private events keeps the diagram below this size.
+const MOST_NODES_TO_WEIGH: usize = 30_000;
+/// Stack for each level that an operation recurses through.
+const STACK_PER_LEVEL: usize = 400;
+
+#[derive(Clone)]
+pub struct Structure {
+    /// Shared by all the stories of a spec.
+    diagrams: Rc<RefCell<Diagrams>>,
+    layer: LayerId,
+    /// `None` while every world is actual.
+    actual: Option<Bdd>,
+}
+
+fn with_stack<T>(variables: usize, work: impl FnOnce() -> T) -> T {
+    let needed = (1 << 20) + STACK_PER_LEVEL * variables;
+    stacker::maybe_grow(needed, 4 * needed, work)
+}
+
+impl Structure {
+    pub fn new(logic: &Logic, start: Arc<Start>) -> Work<Structure> {
+        let diagrams = with_stack(8 * logic.system.variables(), || Diagrams::new(logic, start))?;
+        Ok(Structure { diagrams: Rc::new(RefCell::new(diagrams)), layer: FIRST, actual: None })
+    }
+
+    /// Runs some work on the diagrams, giving it the set of worlds that matter.
+    fn with<T>(&self, work: impl FnOnce(&mut Diagrams, &Bdd) -> Work<T>) -> Work<T> {
+        let diagrams = &mut *self.diagrams.borrow_mut();
+        let care = self.actual.clone().unwrap_or_else(|| diagrams.dd.yes.clone());
+        with_stack(diagrams.order.levels as usize, || work(diagrams, &care))
+    }
+
+    /// The actual worlds where a formula holds.
+    fn actual_where(&self, diagrams: &mut Diagrams, logic: &Logic, formula: Formula, care: &Bdd) -> Work<Bdd> {
+        let truth = diagrams.truth(logic, self.layer, formula, care)?;
+        let actual = self.actual.clone().map_or_else(|| diagrams.law(logic, self.layer), Ok)?;
+        diagrams.dd.and(&actual, &truth)
+    }
+
+    /// How many initial worlds there are, and how many nodes their diagram has.
+    pub fn initial_size(&self, logic: &Logic) -> Work<(BigUint, usize)> {
+        self.with(|diagrams, _| {
+            let flat = Flat::new(&diagrams.law(logic, FIRST)?);
+            Ok((flat.count(&diagrams.order.initial), flat.forks.len()))
+        })
+    }
+
+    /// The facts of every initial world.
+    pub fn initial_worlds(&self, logic: &Logic, mut visit: impl FnMut(Vec<i64>)) -> Work<()> {
+        self.with(|diagrams, _| {
+            let flat = Flat::new(&diagrams.law(logic, FIRST)?);
+            flat.each(&diagrams.order.initial, &mut |set| {
+                visit(diagrams.facts_at(logic, 0, &set.iter().copied().collect()))
+            });
+            Ok(())
+        })
+    }
+
+    /// The actual worlds where a formula holds, on the initial bits and those of all events, unless that is too large.
+    fn histories(
+        &self,
+        diagrams: &mut Diagrams,
+        logic: &Logic,
+        formula: Formula,
+        care: &Bdd,
+    ) -> Work<Option<(Flat, Vec<Level>)>> {
+        let (mut set, mut levels) =
+            (self.actual_where(diagrams, logic, formula, care)?, diagrams.order.initial.clone());
+        for factor in &diagrams.layer(self.layer).factors {
+            let joined = diagrams.dd.and(&set, &factor.whole)?;
+            if joined != set && joined.node_count() > MOST_NODES_TO_WEIGH {
+                return Ok(None);
+            }
+            set = joined;
+            levels.extend(&factor.bits);
+        }
+        levels.sort_unstable();
+        Ok(Some((Flat::new(&set), levels)))
+    }
+}
+
+impl Engine for Structure {
+    fn given(&mut self, logic: &mut Logic, formula: Formula) -> Work<()> {
+        self.actual = Some(self.with(|diagrams, care| self.actual_where(diagrams, logic, formula, care))?);
+        Ok(())
+    }
+
+    fn focus(&mut self, logic: &mut Logic, trail: &Trail) -> Work<()> {
+        self.actual = Some(self.with(|diagrams, _| diagrams.cube_of(logic, self.layer, trail))?.1);
+        Ok(())
+    }
+
+    fn update(&mut self, logic: &mut Logic, update: &Update) -> Work<()> {
+        (self.layer, self.actual) = self.with(|diagrams, care| {
+            let child = diagrams.child(logic, self.layer, update.model, false)?;
+            if self.actual.is_none() && update.events.len() == logic.store.event_model(update.model).events.len() {
+                diagrams.law(logic, child)?;
+                diagrams.forget(self.layer);
+                return Ok((child, None));
+            }
+            let happened = diagrams.happened(logic, child, Some(&update.events), care)?;
+            let before = self.actual_where(diagrams, logic, Formula::TRUE, care)?;
+            diagrams.forget(self.layer);
+            Ok((child, Some(diagrams.dd.and(&before, &happened)?)))
+        })?;
+        Ok(())
+    }
+
+    fn find(&mut self, logic: &mut Logic, formula: Formula) -> Work<Option<Trail>> {
+        self.with(|diagrams, care| {
+            let set = self.actual_where(diagrams, logic, formula, care)?;
+            diagrams.pick(logic, self.layer, &set, &Point::default(), &[])
+        })
+    }
+
+    fn holds_somewhere(&mut self, logic: &mut Logic, formula: Formula) -> Work<bool> {
+        self.with(|diagrams, care| {
+            let set = self.actual_where(diagrams, logic, formula, care)?;
+            Ok(diagrams.close(self.layer, &set, 0)? != diagrams.dd.no)
+        })
+    }
+
+    fn weigh(&mut self, logic: &mut Logic, formula: Formula) -> Work<Option<BigUint>> {
+        self.with(|diagrams, care| {
+            Ok(self.histories(diagrams, logic, formula, care)?.map(|(flat, levels)| flat.count(&levels)))
+        })
+    }
+
+    fn list(&mut self, logic: &mut Logic, formula: Formula) -> Work<Vec<Vec<i64>>> {
+        self.with(|diagrams, care| {
+            let too_many = crate::limits::Limit::Worlds(logic.budget.limits.worlds);
+            let (flat, levels) = self.histories(diagrams, logic, formula, care)?.ok_or(too_many)?;
+            let count = usize::try_from(flat.count(&levels)).unwrap_or(usize::MAX);
+            logic.budget.worlds(count)?;
+            logic.budget.bytes(count * (64 + 8 * logic.system.variables()))?;
+            let (facts, mut found) = (diagrams.layer(self.layer).facts, std::collections::BTreeSet::new());
+            flat.each(&levels, &mut |set| {
+                _ = found.insert(diagrams.facts_at(logic, facts, &set.iter().copied().collect()))
+            });
+            Ok(found.into_iter().collect())
+        })
+    }
+
+    fn count_values(&mut self, logic: &mut Logic, values: &[Formula]) -> Work<BigUint> {
+        self.with(|diagrams, care| {
+            let set = self.actual_where(diagrams, logic, Formula::TRUE, care)?;
+            diagrams.count_values(logic, self.layer, &set, values, care)
+        })
+    }
+
+    fn value(&mut self, logic: &mut Logic, trail: &Trail, formula: Formula) -> Work<BigInt> {
+        self.with(|diagrams, _| {
+            let (layer, cube) = diagrams.cube_of(logic, self.layer, trail)?;
+            let values = diagrams.value(logic, layer, formula, &cube)?;
+            Ok(diagrams.value_at(&values, &Diagrams::point_of(&cube)))
+        })
+    }
+
+    fn facts(&mut self, logic: &mut Logic, trail: &Trail) -> Work<Vec<Vec<i64>>> {
+        self.with(|diagrams, _| {
+            let (last, cube) = diagrams.cube_of(logic, self.layer, trail)?;
+            let point = Diagrams::point_of(&cube);
+            Ok(diagrams
+                .lineage(last)
+                .into_iter()
+                .map(|layer| diagrams.facts_at(logic, diagrams.layer(layer).facts, &point))
+                .collect())
+        })
+    }
+
+    /// The nearest start is sought twice: among the histories with the same events, and among all.
+    fn alternative(&mut self, logic: &mut Logic, trail: &Trail, group: Group, formula: Formula) -> Work<Option<Trail>> {
+        self.with(|diagrams, _| {
+            let (layer, cube) = diagrams.cube_of(logic, self.layer, trail)?;
+            let (view, point) = (diagrams.view(logic, layer, group, &cube)?, Diagrams::point_of(&cube));
+            let truth = diagrams.truth(logic, layer, formula, &view.care)?;
+            let (dd, source) = (
+                &diagrams.dd,
+                Flat::new(&cube).forced().into_iter().map(|(bit, value)| (super::order::primed(bit), value)),
+            );
+            let set = dd.all(vec![view.worlds.clone(), truth, dd.restrict(&view.link, &dd.cube(source)?)?])?;
+            let same_events = dd.and_exists(&cube, &dd.yes, &dd.variables(diagrams.order.initial.iter().copied())?)?;
+            let mut found = Vec::new();
+            for set in [dd.and(&set, &same_events)?, set] {
+                found.extend(diagrams.pick(logic, layer, &set, &point, &trail.events)?);
+            }
+            Ok(found.into_iter().min_by_key(|other| trail.distance(other)))
+        })
+    }
+}
