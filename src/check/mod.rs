@@ -28,6 +28,8 @@ pub struct Options {
     pub reasons: Reasons,
     /// Run only checks whose name, formula or story's name contains this, in any letter case.
     pub filter: Option<String>,
+    /// Record how long each check takes.
+    pub timings: bool,
     pub watcher: Option<Watcher>,
 }
 

@@ -1,5 +1,7 @@
 //! What running a spec found: a verdict for each check, and how it was established.
 
+use std::time::Duration;
+
 use num_bigint::BigUint;
 
 use super::evidence::{Reason, Shown};
@@ -42,6 +44,8 @@ pub struct Outcome {
     pub trace: Option<Vec<String>>,
     /// At an actual world that shows the verdict.
     pub reason: Option<Reason>,
+    /// The time for the verdict and its evidence, if that was asked for.
+    pub time: Option<Duration>,
 }
 
 #[derive(Clone, Debug)]

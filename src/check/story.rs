@@ -1,5 +1,7 @@
 //! Tells a spec's stories line by line.
 
+use std::time::Instant;
+
 use super::report::{EngineKind, Outcome, Report, Verdict};
 use super::scene::{Scene, Stage};
 use super::{Options, Place, Point};
@@ -212,7 +214,9 @@ impl<'s> Teller<'s> {
             searches: Vec::new(),
             trace: None,
             reason: None,
+            time: None,
         };
+        let started = self.options.timings.then(Instant::now);
         let judged = match (&mut self.stage, &mut telling.scene) {
             (Err(limit), _) | (_, Err(limit)) => Err(Stop::Limit(*limit)),
             (Ok(stage), Ok(scene)) => {
@@ -238,6 +242,7 @@ impl<'s> Teller<'s> {
             // The verdict stands, though its evidence could not be had.
             _ => {}
         }
+        outcome.time = started.map(|started| started.elapsed());
         self.report.outcomes.push(outcome);
         Ok(())
     }

@@ -27,6 +27,9 @@ pub struct Args {
     /// Fail if there are warnings
     #[arg(long)]
     strict: bool,
+    /// Add the seconds that each check took to the JSON
+    #[arg(long, requires = "json")]
+    timings: bool,
     #[command(flatten)]
     pub common: Common,
 }
@@ -34,6 +37,7 @@ pub struct Args {
 pub fn run(args: &Args, console: &mut Console) -> Result<Exit, Failure> {
     let mut options = args.common.start(if args.explain { Reasons::All } else { Reasons::Surprises })?;
     options.filter = args.only.clone();
+    options.timings = args.timings;
     let settings = &args.common.settings;
 
     // All specs are read before any is run, so that a slip does not wait behind a long search.

@@ -109,7 +109,8 @@ fn outcome(spec: &Spec, outcome: &Outcome) -> Value {
         "advice": advice,
         "evidence": outcome.reason.as_ref().map(|reason| evidence(spec, reason)),
     });
-    placed(&spec.sources, outcome.span, fields)
+    let time = outcome.time.map(|time| json!({"seconds": time.as_secs_f64()}));
+    placed(&spec.sources, outcome.span, merged(fields, time.unwrap_or_default()))
 }
 
 fn limit(limit: Limit) -> Value {

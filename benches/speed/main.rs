@@ -1,0 +1,153 @@
+//! Times the `delcheck` binary against its targets, and prints Markdown tables.
+//!
+//! A missed target is reported in its table. A wrong answer makes the exit code 1.
+
+mod cluedo;
+mod games;
+mod measure;
+mod peer;
+mod proofs;
+mod random;
+mod table;
+mod workloads;
+
+use std::path::{Path, PathBuf};
+use std::process::{Command, ExitCode};
+use std::{fs, io};
+
+use clap::{Parser, ValueEnum};
+use serde_json::Value;
+
+use measure::Measured;
+use table::{Table, Target};
+
+#[derive(Parser)]
+#[command(name = "speed", bin_name = "cargo bench --bench speed --")]
+struct Args {
+    /// The groups to run [default: all]
+    groups: Vec<Group>,
+    /// An SMCDEL binary to compare with
+    #[arg(long, value_name = "PATH")]
+    smcdel: Option<PathBuf>,
+    /// For `peer`: time the .smcdel.txt files of this folder, in place of the generated ones
+    #[arg(long, value_name = "DIR")]
+    workloads: Option<PathBuf>,
+    /// Save the generated specs in this folder
+    #[arg(long, value_name = "DIR")]
+    keep: Option<PathBuf>,
+    /// Runs of each command, of which the median time is reported
+    #[arg(long, value_name = "N", default_value_t = 5, value_parser = clap::value_parser!(u32).range(1..))]
+    runs: u32,
+    /// Random games for each number of players
+    #[arg(long, value_name = "N", default_value_t = 3, value_parser = clap::value_parser!(u64).range(1..))]
+    seeds: u64,
+    /// Seconds after which a growing state graph, or one question about a game, is given up
+    #[arg(long, value_name = "S", default_value_t = 30)]
+    patience: u64,
+    /// Cargo passes this, except when it runs the target as a test
+    #[arg(long, hide = true)]
+    bench: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+enum Group {
+    /// The write-up's claims
+    Acceptance,
+    /// An exact state graph of twelve million states
+    Graph,
+    /// Games of any length, and strategies
+    Proofs,
+    /// Five problems in SMCDEL's format
+    Peer,
+    /// Full-size Cluedo, and a hundred muddy children
+    Cluedo,
+}
+
+struct Bench {
+    args: Args,
+    scratch: tempfile::TempDir,
+    wrong: Vec<String>,
+}
+
+impl Bench {
+    /// Writes a generated input, and returns its path.
+    fn save(&self, name: &str, text: &str) -> io::Result<PathBuf> {
+        let folder = self.args.keep.as_deref().unwrap_or(self.scratch.path());
+        fs::create_dir_all(folder)?;
+        fs::write(folder.join(name), text)?;
+        Ok(folder.join(name))
+    }
+
+    /// Runs `delcheck check --json`, and returns its checks too.
+    fn check(&self, file: &Path, flags: &[&str], runs: u32) -> io::Result<(Measured, Vec<Value>)> {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_delcheck"));
+        command.args(["check", "--json"]).arg(file).args(flags);
+        let measured = measure::median(&mut command, runs, self.scratch.path())?;
+        let document: Value = serde_json::from_str(&measured.output).unwrap_or_default();
+        for error in document["errors"].as_array().into_iter().flatten() {
+            eprintln!("{}: {}", file.display(), error["message"]);
+        }
+        Ok((measured, document["checks"].as_array().cloned().unwrap_or_default()))
+    }
+
+    /// Adds a row for a spec all of whose checks must pass, and returns them.
+    fn row(
+        &mut self,
+        table: &mut Table,
+        name: &str,
+        file: &Path,
+        flags: &[&str],
+        target: Target,
+    ) -> io::Result<Vec<Value>> {
+        let (measured, checks) = self.check(file, flags, self.args.runs)?;
+        let passed = measured.code == Some(0) && !checks.is_empty();
+        self.require(passed, || format!("{name}: {}", measured.ending()));
+        let met = if passed { table::met(target.is_met(&measured)) } else { measured.ending() };
+        let (time, memory) = (table::seconds(measured.seconds), table::megabytes(measured.megabytes));
+        table.row([name.into(), time, memory, target.to_string(), met]);
+        Ok(checks)
+    }
+
+    fn require(&mut self, right: bool, complaint: impl FnOnce() -> String) {
+        self.wrong.extend((!right).then(complaint));
+    }
+}
+
+/// A spec of the repository, by its path below `specs/`.
+fn spec(path: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("specs").join(path)
+}
+
+/// Returns the wrong answers.
+fn run(args: Args) -> io::Result<Vec<String>> {
+    let groups = if args.groups.is_empty() { Group::value_variants().to_vec() } else { args.groups.clone() };
+    let cores = std::thread::available_parallelism()?;
+    println!("Whole-process wall time (median of {}) and peak resident memory, on {cores} cores.", args.runs);
+    let mut bench = Bench { args, scratch: tempfile::tempdir()?, wrong: Vec::new() };
+    for group in groups {
+        match group {
+            Group::Acceptance => proofs::acceptance(&mut bench)?,
+            Group::Graph => proofs::graph(&mut bench)?,
+            Group::Proofs => proofs::proofs(&mut bench)?,
+            Group::Peer => peer::run(&mut bench)?,
+            Group::Cluedo => cluedo::run(&mut bench)?,
+        }
+    }
+    Ok(bench.wrong)
+}
+
+fn main() -> ExitCode {
+    if !std::env::args_os().any(|arg| arg == "--bench") {
+        return ExitCode::SUCCESS;
+    }
+    match run(Args::parse()) {
+        Ok(wrong) => {
+            wrong.iter().for_each(|what| eprintln!("wrong: {what}"));
+            ExitCode::from(u8::from(!wrong.is_empty()))
+        }
+        Err(error) => {
+            eprintln!("error: {error}");
+            ExitCode::from(2)
+        }
+    }
+}

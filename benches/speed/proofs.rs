@@ -1,0 +1,90 @@
+//! The groups about Scaled Cluedo: `acceptance`, `graph` and `proofs`.
+
+use std::io;
+
+use serde_json::Value;
+
+use crate::table::{self, Table, Target};
+use crate::{Bench, spec};
+
+const EXACT_STATES: u64 = 12_728_448;
+
+/// The game without accusations, with some checks.
+fn game(categories: usize, open_swaps: bool, checks: &str) -> String {
+    let categories = &["suspect", "weapon", "room"][..categories];
+    let cards = categories.iter().map(|name| format!("cards {name}: {0}1..{0}4\n", &name[..1]));
+    format!(
+        "use scaled_cluedo(open_swaps = {open_swaps}, accusations = off)\n\nagents P1, P2\n{}\
+         deal P1, P2, table, case: 1 {}\n\n{checks}\n",
+        cards.collect::<String>(),
+        categories.join(", 1 ")
+    )
+}
+
+fn accept(bench: &mut Bench, table: &mut Table, name: &str, target: Target) -> io::Result<()> {
+    bench.row(table, &format!("`{name}.del`"), &spec(&format!("acceptance/{name}.del")), &[], target).map(drop)
+}
+
+pub fn acceptance(bench: &mut Bench) -> io::Result<()> {
+    let table = &mut Table::of_specs("The write-up's claims");
+    for name in ["writeup", "three-categories", "three-players", "nested", "final-states"] {
+        accept(bench, table, name, Target::Seconds(0.2))?;
+    }
+    Ok(())
+}
+
+pub fn graph(bench: &mut Bench) -> io::Result<()> {
+    let table = &mut Table::of_specs("The exact state graph");
+    let check = "check always (P1 has s1 -> K1 ~s1) & (P2 has s1 -> K2 ~s1) within 3 turns";
+    let file = bench.save("exact-graph.del", &game(2, false, check))?;
+    let name = format!("2 categories, hidden swaps, 3 turns: {} states", table::grouped(&EXACT_STATES.to_string()));
+    let checks = bench.row(table, &name, &file, &["--no-reduce"], Target::SecondsAndMegabytes(5.0, 1024.0))?;
+    let found = checks.first().map_or(&Value::Null, |check| &check["searches"][0]["boundary_states"]);
+    bench.require(*found == EXACT_STATES, || format!("the exact graph has {found} states at turn boundaries"));
+    Ok(())
+}
+
+pub fn proofs(bench: &mut Bench) -> io::Result<()> {
+    let table = &mut Table::of_specs("Games of any length, and strategies");
+    accept(bench, table, "any-length", Target::SecondsAndMegabytes(5.0, 1024.0))?;
+    accept(bench, table, "open-swaps", Target::Seconds(10.0))?;
+    accept(bench, table, "strategies", Target::Seconds(1.0))?;
+    accept(bench, table, "winning", Target::Seconds(1.0))?;
+    let checks = "check P1 can force Kv1 case within 11 turns\nrefute P1 can force Kv1 case within 10 turns";
+    let file = bench.save("strategies-3.del", &game(3, false, checks))?;
+    bench.row(table, "`strategies.del` with 3 categories", &file, &[], Target::Seconds(10.0))?;
+    growth(bench)
+}
+
+/// One claim about P1's knowledge, proved for larger and larger decks.
+fn growth(bench: &mut Bench) -> io::Result<()> {
+    let claim = "always P1 has s1 -> K1 ~s1";
+    let headings = ["Categories", "Swaps", "Graph", "States between turns", "They stand for", "Time", "Memory"];
+    let table = &mut Table::new(&format!("Growth with the deck: `{claim}`"), &headings);
+    let patience = bench.args.patience.to_string();
+    for (swaps, categories) in ["open", "hidden"].into_iter().flat_map(|swaps| (1..=3).map(move |n| (swaps, n))) {
+        let name = format!("growth-{categories}-{swaps}.del");
+        let file = bench.save(&name, &game(categories, swaps == "open", &format!("check {claim}")))?;
+        let (measured, checks) = bench.check(&file, &["--max-time", &patience], bench.args.runs)?;
+        bench.require(matches!(measured.code, Some(0 | 3)), || format!("{name}: {}", measured.ending()));
+        let check = checks.first().unwrap_or(&Value::Null);
+        let (search, limit) = (&check["searches"][0], &check["limit"]);
+        let graph = match (search["coverage"].as_str(), limit["flag"].as_str()) {
+            (Some("closed"), _) => format!("closes after {} turns", search["turns"]),
+            (Some(_), Some(flag)) => {
+                format!("still open after {} turns, at `{flag} {}`", search["turns"], limit["value"])
+            }
+            _ => measured.ending(),
+        };
+        table.row([
+            categories.to_string(),
+            swaps.into(),
+            graph,
+            search["boundary_states"].as_u64().map(|states| table::grouped(&states.to_string())).unwrap_or_default(),
+            search["stands_for"].as_str().map(table::grouped).unwrap_or_default(),
+            table::seconds(measured.seconds),
+            table::megabytes(measured.megabytes),
+        ]);
+    }
+    Ok(())
+}
