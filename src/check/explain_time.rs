@@ -4,7 +4,7 @@ use super::evidence::{Because, RunEnd};
 use super::explain::{Explainer, Spot};
 use super::scene::Scene;
 use super::time::Answer;
-use crate::explicit::model::{Worlds, tabulate};
+use crate::explicit::model::{Worlds, complement, tabulate};
 use crate::graph::known::on_model;
 use crate::graph::runs::{Ending, Run};
 use crate::limits::Work;
@@ -49,9 +49,11 @@ impl Explainer<'_, '_> {
         let whole = self.stage.ground(spot.scene, term, env)?;
         let (answer, _) = self.answer(spot, term, env, whole)?;
         let parts = answer.questions.into_iter().map(|question| (question.formula, question.known)).collect();
+        // `M target` is stored as `~K ~target`, where a double negation is gone and the target with it.
+        let denial = self.stage.logic.store.not(target);
         let (evaluator, context) = spot.scene.engine.explicit(&mut self.stage.logic)?.evaluator(&self.stage.logic);
         let known = on_model(evaluator, context, target, &parts)?;
-        evaluator.assume(context, [(target, known.must)]);
+        evaluator.assume(context, [(denial, complement(&known.must)), (target, known.must)]);
         Ok(())
     }
 
