@@ -77,7 +77,7 @@ pub struct Search {
     pub states: u64,
     /// Those of them at turn boundaries.
     pub boundary_states: u64,
-    /// The contracted connected models that the latter lie in, each counted once for each protocol position.
+    /// The contracted connected models that the latter lie in. One that several positions share counts once.
     pub boundary_models: u64,
     pub reductions: Vec<Reduction>,
     /// Under renaming: how many states at turn boundaries the stored ones stand for, where that is known.

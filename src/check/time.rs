@@ -1,7 +1,7 @@
 //! Formulas about time and strategy at a point in a story: which graphs they need, and how far to explore them.
 
 use num_bigint::BigUint;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::report::{Coverage, Reduction, Search};
 use super::scene::{Scene, Stage};
@@ -296,12 +296,13 @@ impl<'s> Stage<'s> {
                 .entry(position)
                 .or_insert_with(|| exchanges.iter().all(|it| self.protocol.is_fixed_by(position, it)))
         };
+        let mut models = FxHashSet::default();
         for id in graph.nodes.node_indices() {
             let (node, states) = (&graph.nodes[id], visited.count_ones(graph.states_of(id)) as u64);
             search.states += states;
             if states > 0 && self.protocol.is_boundary(node.position) {
                 search.boundary_states += states;
-                search.boundary_models += 1;
+                search.boundary_models += u64::from(models.insert(node.model));
                 let orbit = graph.shared().orbits[node.model.index()].filter(|_| is_symmetric(node.position));
                 stands_for = stands_for.zip(orbit).map(|(total, orbit)| total + BigUint::from(orbit) * states);
             }
