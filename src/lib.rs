@@ -11,6 +11,7 @@ pub mod limits;
 pub mod logic;
 pub mod lower;
 pub mod render;
+pub mod smcdel;
 pub mod source;
 pub mod spec;
 pub mod symbolic;

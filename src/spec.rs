@@ -23,6 +23,16 @@ pub struct Names {
     pub actions: Vec<Vec<Word>>,
     /// The array that gives each card's holder, if there are cards.
     pub holder_of: Option<ArrayId>,
+    pub notation: Notation,
+}
+
+/// The language that a spec was written in.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Notation {
+    #[default]
+    Del,
+    /// Each array is one atom, named by its number, and every check is a query.
+    Smcdel,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -63,6 +73,8 @@ pub struct Check {
     pub claim: Claim,
     pub name: Option<String>,
     pub formula: Term,
+    /// The state that a `TRUE?` asks about: a conjunction with a literal for each variable, in order.
+    pub state: Option<Term>,
     /// The whole statement.
     pub span: Span,
 }
@@ -72,4 +84,16 @@ pub enum Claim {
     Check,
     Refute,
     Possible,
+    /// A question, which expects no particular answer.
+    Query(Query),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Query {
+    /// Is it true at every state?
+    Valid,
+    /// At which states is it true?
+    Where,
+    /// Is it true at this state?
+    True,
 }

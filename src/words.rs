@@ -7,7 +7,7 @@ use crate::logic::formula::{Formula, Node, Store};
 use crate::logic::system::{Agent, SortId, Type, Var};
 use crate::logic::term::{Arithmetic, Env, Kind, NONE, Slot, Term, Value};
 use crate::source::Span;
-use crate::spec::{Spec, Word};
+use crate::spec::{Notation, Spec, Word};
 use crate::util::deep;
 
 impl Spec {
@@ -143,6 +143,7 @@ impl Spec {
     /// A term as it was written, on one line, with bound names and arguments filled in.
     pub fn term_text(&self, term: &Term, env: &Env) -> String {
         match &*term.kind {
+            _ if self.names.notation == Notation::Smcdel => crate::smcdel::words::term(self, term),
             Kind::Argument(inner) => deep(|| self.term_text(inner, env)),
             Kind::Const(value) if term.span.is_empty() => self.value_name(term.ty, *value),
             _ => self.quote(term.span, env, |visit| visit(term)),

@@ -231,7 +231,7 @@ impl Stage<'_> {
 fn verdict(claim: Claim, known: &Known, actual: &Worlds) -> Option<bool> {
     let (surely, perhaps) = match claim {
         Claim::Possible => (!known.must.is_disjoint(actual), !known.may.is_disjoint(actual)),
-        Claim::Check | Claim::Refute => (actual.is_subset(&known.must), actual.is_subset(&known.may)),
+        Claim::Check | Claim::Refute | Claim::Query(_) => (actual.is_subset(&known.must), actual.is_subset(&known.may)),
     };
     (surely == perhaps).then_some(surely)
 }

@@ -4,6 +4,7 @@ pub mod evidence;
 mod explain;
 mod explain_time;
 mod judge;
+mod query;
 pub mod report;
 pub mod scene;
 mod select;
@@ -15,7 +16,7 @@ mod witness;
 
 use crate::limits::{Limits, Watcher};
 use crate::logic::term::Term;
-use crate::spec::{Line, Spec};
+use crate::spec::{Line, Notation, Spec};
 use report::{EngineKind, Report};
 
 #[derive(Clone, Default)]
@@ -26,6 +27,8 @@ pub struct Options {
     /// Build exact state graphs, with no reductions.
     pub no_reduce: bool,
     pub reasons: Reasons,
+    /// Do not count a false answer to a query as a surprise.
+    pub bare_answers: bool,
     /// Run only checks whose name, formula or story's name contains this, in any letter case.
     pub filter: Option<String>,
     /// Record how long each check takes.
@@ -64,7 +67,10 @@ pub enum Place {
 }
 
 pub fn run(spec: &Spec, options: &Options) -> Report {
-    story::Teller::tell_all(spec, options)
+    match spec.names.notation {
+        Notation::Del => story::Teller::tell_all(spec, options),
+        Notation::Smcdel => query::answer_all(spec, options),
+    }
 }
 
 /// Evaluates a formula or an expression at a point. The report has one outcome, unless it has an error.

@@ -29,6 +29,8 @@ pub struct Outcome {
     pub claim: Claim,
     /// The formula in the words of the spec.
     pub text: String,
+    /// The state that a `TRUE?` asks about, likewise.
+    pub state: Option<String>,
     pub verdict: Verdict,
     /// In how many of the actual worlds the formula holds, and how many there are.
     pub tally: Option<(BigUint, BigUint)>,
@@ -61,6 +63,8 @@ pub enum Verdict {
     /// An expression that is not a formula was evaluated: its values, each with how many actual worlds have it,
     /// which is 0 if the outcome has no tally.
     Values(Vec<(Shown, BigUint)>),
+    /// The answer to a `WHERE?`: the true atoms of each state, all in order.
+    States(Vec<Vec<u64>>),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -111,9 +115,9 @@ impl Outcome {
     pub fn as_expected(&self) -> Option<bool> {
         match self.verdict {
             Verdict::Holds => Some(self.claim != Claim::Refute),
-            Verdict::Fails => Some(self.claim == Claim::Refute),
+            Verdict::Fails => Some(matches!(self.claim, Claim::Refute | Claim::Query(_))),
             Verdict::Undecided { .. } => None,
-            Verdict::Values(_) => Some(true),
+            Verdict::Values(_) | Verdict::States(_) => Some(true),
         }
     }
 }

@@ -16,7 +16,7 @@ use crate::logic::ground::Logic;
 use crate::logic::protocol::{Move, Position, Protocol, Test};
 use crate::logic::start::Start;
 use crate::logic::term::{Env, Message, Tell, Term};
-use crate::spec::Spec;
+use crate::spec::{Notation, Spec};
 use crate::words::as_operand;
 
 /// What the stories of one spec share.
@@ -131,6 +131,9 @@ impl<'s> Stage<'s> {
     }
 
     pub fn tell_texts(&self, tell: &Tell, env: &Env) -> [String; 2] {
+        if self.spec.names.notation == Notation::Smcdel {
+            return crate::smcdel::words::tell(self.spec, tell);
+        }
         let step = crate::logic::term::Step::Tell(tell.clone());
         let text = self.spec.quote(tell.span, env, |visit| step.terms(visit));
         let text = match (text.strip_prefix("?!"), text.strip_prefix('!')) {

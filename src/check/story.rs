@@ -77,7 +77,7 @@ impl<'s> Teller<'s> {
             teller.lines(&mut telling, &point.then, &env)?;
             teller.check(
                 &mut telling,
-                &Check { claim: Claim::Check, name: None, formula: term.clone(), span: term.span },
+                &Check { claim: Claim::Check, name: None, formula: term.clone(), state: None, span: term.span },
                 &env,
             )
         });
@@ -206,6 +206,7 @@ impl<'s> Teller<'s> {
             name: check.name.clone(),
             claim: check.claim,
             text: self.spec.term_text(&check.formula, env),
+            state: None,
             verdict: undecided(Limit::Time(self.options.limits.time)),
             tally: None,
             steps: telling.steps,

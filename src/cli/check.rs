@@ -12,7 +12,7 @@ use crate::spec::Spec;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// Specs, or folders to search for .del files
+    /// Specs, or folders to search for .del and SMCDEL files
     #[arg(required = true, value_name = "PATH")]
     paths: Vec<PathBuf>,
     /// Run only checks whose name, formula or story's name contains this
@@ -37,6 +37,7 @@ pub struct Args {
 pub fn run(args: &Args, console: &mut Console) -> Result<Exit, Failure> {
     let mut options = args.common.start(if args.explain { Reasons::All } else { Reasons::Surprises })?;
     options.filter = args.only.clone();
+    options.bare_answers = args.quiet || args.common.json;
     options.timings = args.timings;
     let settings = &args.common.settings;
 

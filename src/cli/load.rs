@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use super::{Console, Failure};
 use crate::lower::{Input, Lowered, lower};
+use crate::smcdel::SUFFIXES;
 
 /// The path itself, or if it is a folder the specs in and below it, in sorted order.
 pub fn find(path: &Path) -> Result<Vec<PathBuf>, Failure> {
@@ -30,7 +31,7 @@ fn search(folder: &Path, found: &mut Vec<PathBuf>) -> Result<(), Failure> {
         // Links to folders are not followed, since they can lead round in a circle.
         if entry.file_type().is_ok_and(|kind| kind.is_dir()) {
             search(&path, found)?;
-        } else if path.extension().is_some_and(|extension| extension == "del") {
+        } else if SUFFIXES.iter().chain(&[".del"]).any(|suffix| path.to_string_lossy().ends_with(suffix)) {
             found.push(path);
         }
     }

@@ -2,6 +2,7 @@
 
 mod check;
 mod console;
+mod convert;
 mod eval;
 mod explain;
 mod flags;
@@ -36,6 +37,8 @@ enum Command {
     Explain(explain::Args),
     /// Find a shortest run to a goal, as steps to paste into a story
     Plan(plan::Args),
+    /// Turn a file in SMCDEL's format into a .del spec
+    Convert(convert::Args),
 }
 
 /// How a command ended, from best to worst.
@@ -53,6 +56,7 @@ pub fn main() -> ExitCode {
         Command::Eval(args) => Console::run(args.common.json, |console| eval::run(&args, console)),
         Command::Explain(args) => Console::run(args.common.json, |console| explain::run(&args, console)),
         Command::Plan(args) => Console::run(args.common.json, |console| plan::run(&args, console)),
+        Command::Convert(args) => Console::run(false, |console| convert::run(&args, console)),
     };
     ExitCode::from(match exit {
         Exit::Success => 0,

@@ -28,6 +28,12 @@ pub struct Args {
 pub fn run(args: &Args, console: &mut Console) -> Result<Exit, Failure> {
     let options = args.common.start(Reasons::All)?;
     let mut lowered = load::only_spec(console, &args.file, &args.common.settings)?;
+    if lowered.spec.names.notation == crate::spec::Notation::Smcdel {
+        return Err(Failure::usage(
+            "a file in SMCDEL's format has no actions to plan with",
+            "`convert` it, and add some",
+        ));
+    }
     let (goal, bound) = split_bound(&args.goal);
     // Read alone first, so that an error points into the text that was typed.
     point::formula(console, &mut lowered, "goal", goal)?;

@@ -52,6 +52,9 @@ impl Lowerer<'_> {
             Form::Quantified(quantifier, binders, body) => {
                 return self.scoped(|this| this.quantified(*quantifier, binders, body, span)).map(Item::Term);
             }
+            Form::OverValues(quantifier, variables, body) => {
+                (self.over_values(*quantifier, variables, body, span)?, Type::Bool)
+            }
             Form::Number(number) => {
                 (i64::try_from(number).map_or_else(|_| Kind::Big(number.clone()), Kind::Const), Type::Int)
             }

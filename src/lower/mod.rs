@@ -22,6 +22,7 @@ mod scope;
 mod set;
 mod step;
 mod story;
+mod values;
 mod variable;
 
 use std::sync::Arc;
@@ -31,9 +32,9 @@ use self::scope::{Env, Place, Scopes};
 use crate::logic::system::{System, Type};
 use crate::logic::term::{Kind, Term};
 use crate::source::{Diagnostic, FileId, Sources, Span};
-use crate::spec::{Line, Names, Spec};
-use crate::syntax;
+use crate::spec::{Line, Names, Notation, Spec};
 use crate::syntax::tree::{Block, Statement};
+use crate::{smcdel, syntax};
 
 pub struct Input<'a> {
     pub name: &'a str,
@@ -61,6 +62,14 @@ pub struct Lowered {
 }
 
 pub fn lower(input: &Input) -> Result<Lowered, Rejected> {
+    if smcdel::recognises(input.name, input.text) {
+        let (spec, diagnostics) = smcdel::lower(input.name, input.text);
+        if diagnostics.iter().any(Diagnostic::is_error) {
+            return Err(Rejected { sources: spec.sources, diagnostics });
+        }
+        let unused_settings = input.settings.iter().map(|(name, _)| name.clone()).collect();
+        return Ok(Lowered { spec, warnings: diagnostics, unused_settings, scopes: Scopes::default() });
+    }
     let loaded = load::load(input);
     let mut scopes = loaded.scopes;
     let mut spec =
@@ -78,6 +87,9 @@ impl Lowered {
     /// Lowers a formula or an expression in the spec's scope. This adds a file to the sources, and may add arrays
     /// that keep initial values to the system.
     pub fn formula(&mut self, name: &str, text: &str) -> Result<Term, Vec<Diagnostic>> {
+        if self.spec.names.notation == Notation::Smcdel {
+            return smcdel::formula(&mut self.spec, name, text);
+        }
         let file = self.spec.sources.add(name, text);
         let expr = syntax::parse_formula(file, text, &self.scopes.functions)?;
         let mut lowerer = Lowerer::new(&mut self.spec, &mut self.scopes);
@@ -87,6 +99,9 @@ impl Lowered {
 
     /// Lowers the statements of a story in the spec's scope, with the same effects as [`Lowered::formula`].
     pub fn lines(&mut self, name: &str, text: &str) -> Result<Vec<Line>, Vec<Diagnostic>> {
+        if self.spec.names.notation == Notation::Smcdel {
+            return smcdel::lines(&mut self.spec, name, text);
+        }
         let file = self.spec.sources.add(name, text);
         let (block, errors) = syntax::parse(file, text, &self.scopes.functions);
         let mut lowerer = Lowerer::new(&mut self.spec, &mut self.scopes);

@@ -13,7 +13,7 @@ use crate::syntax::tree::{self, Expr, Form, Operator};
 
 impl Lowerer<'_> {
     /// Refuses the term at `span` where only facts may stand. `topic` is what it speaks of.
-    fn beyond_facts(&mut self, span: Span, topic: &str) -> Lower<()> {
+    pub(super) fn beyond_facts(&mut self, span: Span, topic: &str) -> Lower<()> {
         let (what, hint) = match (self.place.constant, self.place.factual) {
             (Some(what), _) => (what, "to name a formula, use `def`"),
             (_, Some(what)) if self.place.initially => (what, "put `initially` inside, as in `K1 initially p`"),

@@ -66,6 +66,7 @@ impl Lowerer<'_> {
     fn said(&mut self, statement: &Statement) -> Lower<Vec<Line>> {
         Ok(vec![match &statement.kind {
             Kind::Check(claim, name, formula) => Line::Check(Check {
+                state: None,
                 claim: *claim,
                 name: name.clone(),
                 formula: self.formula(formula)?,

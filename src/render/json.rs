@@ -13,7 +13,7 @@ use crate::limits::Limit;
 use crate::logic::system::{Agent, Type};
 use crate::logic::term::Unit;
 use crate::source::{Diagnostic, Sources, Span};
-use crate::spec::{Claim, Spec};
+use crate::spec::{Claim, Query, Spec};
 use crate::util::deep;
 
 /// Everything that one command found, in any number of files.
@@ -76,10 +76,12 @@ fn placed(sources: &Sources, span: Span, fields: Value) -> Value {
 
 fn outcome(spec: &Spec, outcome: &Outcome) -> Value {
     let (mut verdict, mut reached, mut advice, mut values) = (None, None, &[][..], None);
+    let mut states = None;
     match &outcome.verdict {
         Verdict::Holds => verdict = Some(true),
         Verdict::Fails => verdict = Some(false),
         Verdict::Undecided { limit: which, advice: words } => (reached, advice) = (Some(limit(*which)), words),
+        Verdict::States(all) => states = Some(object([("states", json!(all))])),
         Verdict::Values(all) => {
             let value = |value, worlds: String| json!({"value": plain(value), "worlds": worlds});
             values = Some(all.iter().map(|(shown, worlds)| value(shown, worlds.to_string())).collect::<Vec<_>>());
@@ -89,11 +91,14 @@ fn outcome(spec: &Spec, outcome: &Outcome) -> Value {
         Claim::Check => "check",
         Claim::Refute => "refute",
         Claim::Possible => "possible",
+        Claim::Query(Query::Valid) => "valid",
+        Claim::Query(Query::Where) => "where",
+        Claim::Query(Query::True) => "true",
     };
     let tally = outcome.tally.as_ref().map(|(holds, all)| json!({"holds": holds.to_string(), "of": all.to_string()}));
     let fields = json!({
         "name": outcome.name,
-        "expect": outcome.claim != Claim::Refute,
+        "expect": (!matches!(outcome.claim, Claim::Query(_))).then_some(outcome.claim != Claim::Refute),
         "verdict": verdict,
         "trace": outcome.trace,
         "claim": claim,
@@ -109,6 +114,7 @@ fn outcome(spec: &Spec, outcome: &Outcome) -> Value {
         "advice": advice,
         "evidence": outcome.reason.as_ref().map(|reason| evidence(spec, reason)),
     });
+    let fields = merged(fields, states.unwrap_or_default());
     let time = outcome.time.map(|time| json!({"seconds": time.as_secs_f64()}));
     placed(&spec.sources, outcome.span, merged(fields, time.unwrap_or_default()))
 }

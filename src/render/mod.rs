@@ -6,6 +6,7 @@ mod facts;
 mod histories;
 pub mod json;
 mod page;
+mod queries;
 mod reason;
 mod run;
 mod search;

@@ -7,7 +7,7 @@ use super::reason::{self, Opening};
 use super::{clause, facts, run, search};
 use crate::check::evidence::Shown;
 use crate::check::report::{Outcome, Report, Verdict};
-use crate::spec::{Claim, Spec};
+use crate::spec::{Claim, Notation, Spec};
 use crate::util::grouped;
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -21,6 +21,9 @@ pub struct View {
 
 /// The checks of one file, under its name. Empty if there is nothing to show.
 pub fn report(spec: &Spec, report: &Report, view: View) -> String {
+    if spec.names.notation == Notation::Smcdel {
+        return super::queries::report(spec, report, view);
+    }
     let mut page = Page::new(view.style);
     let shown = report.outcomes.iter().filter(|outcome| !view.quiet || outcome.as_expected() != Some(true));
     let shown: Vec<&Outcome> = shown.collect();
@@ -53,7 +56,7 @@ pub fn story_title(spec: &Spec, story: usize) -> Option<String> {
     Some(found.name.as_ref().map_or_else(|| format!("story {}", number()), |name| format!("story \"{name}\"")))
 }
 
-fn stalled(page: &mut Page, spec: &Spec, report: &Report) {
+pub(super) fn stalled(page: &mut Page, spec: &Spec, report: &Report) {
     for (span, limit) in &report.stalled {
         let step = spec.sources.text(*span).lines().next().unwrap_or_default();
         let line = spec.sources.position(*span).0;
@@ -70,7 +73,7 @@ fn check(page: &mut Page, spec: &Spec, outcome: &Outcome, digits: usize, view: V
     };
     let line = page.style.paint(Ink::Faint, &format!("{:>digits$}", spec.sources.position(outcome.span).0));
     let mut title = outcome.name.clone().unwrap_or_else(|| match outcome.claim {
-        Claim::Check => outcome.text.clone(),
+        Claim::Check | Claim::Query(_) => outcome.text.clone(),
         Claim::Refute => format!("refute {}", outcome.text),
         Claim::Possible => format!("possible {}", outcome.text),
     });
@@ -83,7 +86,7 @@ fn check(page: &mut Page, spec: &Spec, outcome: &Outcome, digits: usize, view: V
         search::write(page, spec, outcome);
         if surprise {
             match outcome.claim {
-                Claim::Check => {}
+                Claim::Check | Claim::Query(_) => {}
                 Claim::Refute => page.say("This was to be refuted, but it holds at every actual world."),
                 Claim::Possible => page.say("This was to be possible, but it holds at no actual world."),
             }
@@ -102,7 +105,7 @@ fn split(outcome: &Outcome) -> Option<String> {
 }
 
 /// The trace, and then the reason. `quoted` is whether the formula stands just above.
-fn evidence(page: &mut Page, spec: &Spec, outcome: &Outcome, quoted: bool) {
+pub(super) fn evidence(page: &mut Page, spec: &Spec, outcome: &Outcome, quoted: bool) {
     let mut traced = None;
     if let Some(trace) = &outcome.trace {
         let steps = outcome.reason.as_ref().and_then(|reason| run::traced_steps(reason, trace));
@@ -143,6 +146,7 @@ pub fn answer(spec: &Spec, report: &Report, view: View) -> String {
             Verdict::Holds => (Ink::Good, "true"),
             Verdict::Fails => (Ink::Bad, "false"),
             Verdict::Undecided { .. } => (Ink::Notice, "undecided"),
+            Verdict::States(_) => (Ink::Plain, ""),
             Verdict::Values(all) => {
                 values(&mut page, all);
                 (Ink::Plain, "")
@@ -194,6 +198,7 @@ pub fn plan(outcome: &Outcome, trace: &[String]) -> String {
 pub struct Summary {
     pub files: usize,
     pub passed: usize,
+    pub answered: usize,
     pub failed: usize,
     pub undecided: usize,
     pub stalled: usize,
@@ -205,6 +210,7 @@ impl Summary {
     pub fn add(&mut self, report: &Report) {
         for outcome in &report.outcomes {
             *match outcome.as_expected() {
+                Some(_) if matches!(outcome.claim, Claim::Query(_)) => &mut self.answered,
                 Some(true) => &mut self.passed,
                 Some(false) => &mut self.failed,
                 None => &mut self.undecided,
@@ -214,13 +220,14 @@ impl Summary {
     }
 
     pub fn checks(&self) -> usize {
-        self.passed + self.failed + self.undecided
+        self.passed + self.answered + self.failed + self.undecided
     }
 
     pub fn text(&self, style: Style) -> String {
         let files = if self.files > 1 { format!(" in {} files", grouped(self.files)) } else { String::new() };
         let verdicts = [
             (self.passed, Ink::Good, "passed"),
+            (self.answered, Ink::Good, "answered"),
             (self.failed, Ink::Bad, "failed"),
             (self.undecided, Ink::Notice, "undecided"),
         ];
@@ -229,6 +236,8 @@ impl Summary {
             verdicts.map(|&(n, ink, word)| style.paint(ink, &format!("{} {word}", grouped(n)))).collect();
         let mut text = match self.checks() {
             0 => format!("No checks were run{files}"),
+            1 if self.answered == 1 => format!("1 query{files} answered"),
+            all if all == self.answered => format!("{} queries{files} answered", grouped(all)),
             checks => format!("{}{files}: {}", counted(checks, "check"), verdicts.join(", ")),
         };
         let troubles = [

@@ -300,7 +300,10 @@ impl<'a> Reader<'a> {
                     "count" => Quantifier::Count,
                     _ => Quantifier::Sum,
                 };
-                Form::Quantified(quantifier, self.binders(&token)?, body)
+                match super::optional(&token, Rule::list) {
+                    Some(variables) => Form::OverValues(quantifier, self.list(&variables)?, body),
+                    None => Form::Quantified(quantifier, self.binders(&token)?, body),
+                }
             }
             Rule::conditional => {
                 let parts = self.formulas(&token, Rule::formula)?;

@@ -44,6 +44,8 @@ pub enum Form {
     Has(Expr, Amount, Vec<Expr>),
     If(Expr, Expr, Expr),
     Quantified(Quantifier, Vec<Binder>, Expr),
+    /// `forall values of p, q: φ`.
+    OverValues(Quantifier, Vec<Expr>, Expr),
     /// The second part is a seat's number, an agent or a group.
     Modal(Operator, Expr, Expr),
     Initially(Expr),
@@ -304,6 +306,7 @@ impl Form {
             Form::OrNone(a) | Form::Counted(a, _) | Form::Not(a) | Form::Negate(a) | Form::Initially(a) => visit(a),
             Form::Range(a, b) | Form::Binary(_, a, b) | Form::Modal(_, a, b) => [a, b].into_iter().for_each(visit),
             Form::Has(holder, _, cards) => cards.iter().chain([holder]).for_each(visit),
+            Form::OverValues(_, variables, body) => variables.iter().chain([body]).for_each(visit),
             Form::If(a, b, c) => [a, b, c].into_iter().for_each(visit),
             Form::Quantified(_, binders, body) => {
                 binders.iter().flat_map(|it| it.filter.iter().chain([&it.domain])).chain([body]).for_each(visit)

@@ -1,0 +1,44 @@
+//! `delcheck convert`: a file in SMCDEL's format as a `.del` spec.
+
+use std::fs::OpenOptions;
+use std::io::{ErrorKind, Write};
+use std::path::PathBuf;
+
+use super::{Console, Exit, Failure, load};
+use crate::smcdel;
+use crate::spec::Notation;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// A file in SMCDEL's format
+    file: PathBuf,
+    /// Write the spec to this new file, and not to standard output
+    #[arg(long, short, value_name = "OUT")]
+    output: Option<PathBuf>,
+    /// Replace OUT if it exists
+    #[arg(long, requires = "output")]
+    force: bool,
+}
+
+pub fn run(args: &Args, console: &mut Console) -> Result<Exit, Failure> {
+    let (spec, name) = (load::only_spec(console, &args.file, &[])?.spec, args.file.display());
+    if spec.names.notation != Notation::Smcdel {
+        return Err(Failure::usage(format!("{name} is a .del spec already"), "`convert` reads SMCDEL's format"));
+    }
+    let text = smcdel::convert(&spec).map_err(|why| {
+        Failure::usage(format!("{name} is beyond the limits of a .del spec: {why}"), "`check` reads it as it is")
+    })?;
+    let Some(path) = &args.output else {
+        console.print(&text);
+        return Ok(Exit::Success);
+    };
+    let file = OpenOptions::new().write(true).create(true).truncate(true).create_new(!args.force).open(path);
+    let name = path.display().to_string();
+    match file.and_then(|mut file| file.write_all(text.as_bytes())) {
+        Ok(()) => Ok(Exit::Success),
+        Err(error) if error.kind() == ErrorKind::AlreadyExists => {
+            Err(Failure::usage(format!("{name} exists already"), "choose another name, or add --force to replace it"))
+        }
+        Err(error) => Err(Failure::in_file(&name, format!("cannot write {name}: {}", error.kind()))),
+    }
+}

@@ -1,0 +1,66 @@
+//! SMCDEL's text format, read into the same [`Spec`] as a `.del` file and written out as one.
+//!
+//! Such files are often generated and large, so terms are built straight from the parser's tokens.
+
+mod convert;
+mod file;
+mod formula;
+mod names;
+mod parse;
+mod slips;
+pub(crate) mod words;
+
+pub use self::convert::convert;
+use self::names::Reader;
+use self::parse::{Rule, parse};
+use crate::logic::system::System;
+use crate::logic::term::Term;
+use crate::source::{Diagnostic, Sources};
+use crate::spec::{Line, Names, Spec};
+
+/// The endings of the names of such files.
+pub const SUFFIXES: [&str; 2] = [".smcdel.txt", ".smcdel"];
+
+/// Whether a file is in this format, going by its name or its first word.
+pub fn recognises(name: &str, text: &str) -> bool {
+    let mut rest = text.trim_start_matches(parse::is_space);
+    while let Some(comment) = rest.strip_prefix("--") {
+        rest = comment.split_once('\n').map_or("", |(_, rest)| rest).trim_start_matches(parse::is_space);
+    }
+    SUFFIXES.iter().any(|suffix| name.ends_with(suffix))
+        || rest.strip_prefix("VARS").is_some_and(|rest| !rest.starts_with(|c: char| c.is_alphanumeric() || c == '_'))
+}
+
+/// Reads a file. The spec is of no use, but for its sources, if any of the diagnostics is an error.
+pub(crate) fn lower(name: &str, text: &str) -> (Spec, Vec<Diagnostic>) {
+    let mut spec =
+        Spec { sources: Sources::default(), system: System::default(), names: Names::default(), stories: Vec::new() };
+    let mut reader = Reader::new(spec.sources.add(name, text));
+    let read = parse(reader.file, Rule::file, text, &mut reader.diagnostics).and_then(|it| reader.spec(it, &mut spec));
+    let diagnostics = reader.finish(read.err());
+    (spec, diagnostics)
+}
+
+/// Reads a formula about the atoms and agents of a spec, and adds it to the sources.
+pub(crate) fn formula(spec: &mut Spec, name: &str, text: &str) -> Result<Term, Vec<Diagnostic>> {
+    fragment(spec, name, text, Rule::lone_formula, |reader, row| Ok(reader.formula(row)?.term))
+}
+
+/// The same for some `UPDATE!`s.
+pub(crate) fn lines(spec: &mut Spec, name: &str, text: &str) -> Result<Vec<Line>, Vec<Diagnostic>> {
+    fragment(spec, name, text, Rule::lone_jobs, Reader::jobs)
+}
+
+fn fragment<T>(
+    spec: &mut Spec,
+    name: &str,
+    text: &str,
+    rule: Rule,
+    read: impl FnOnce(&mut Reader, &mut parse::Row) -> parse::Read<T>,
+) -> Result<T, Vec<Diagnostic>> {
+    let mut reader = Reader::within(spec.sources.add(name, text), spec);
+    match parse(reader.file, rule, text, &mut reader.diagnostics).and_then(|mut row| read(&mut reader, &mut row)) {
+        Ok(value) if !reader.diagnostics.iter().any(Diagnostic::is_error) => Ok(value),
+        read => Err(reader.finish(read.err())),
+    }
+}
