@@ -6,6 +6,7 @@ mod util;
 pub mod check;
 pub mod cli;
 pub mod explicit;
+pub mod game;
 pub mod graph;
 pub mod limits;
 pub mod logic;

@@ -5,6 +5,7 @@ pub mod diagnostic;
 mod facts;
 mod histories;
 pub mod json;
+pub mod notepad;
 mod page;
 mod queries;
 mod reason;

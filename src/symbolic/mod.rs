@@ -6,6 +6,7 @@
 mod counting;
 mod dd;
 mod evaluate;
+mod export;
 mod flat;
 mod fused;
 mod knowledge;

@@ -8,6 +8,7 @@ use num_bigint::{BigInt, BigUint};
 use oxidd::Function;
 
 use super::dd::{Bdd, Level};
+use super::export::Rows;
 use super::flat::Flat;
 use super::layer::{Diagrams, LayerId};
 use super::opening::FIRST;
@@ -18,6 +19,7 @@ use crate::logic::event::Update;
 use crate::logic::formula::{Formula, Group};
 use crate::logic::ground::Logic;
 use crate::logic::start::Start;
+use crate::logic::system::Var;
 
 /// Histories are counted only while joining in the private events keeps the diagram below this size.
 const MOST_NODES_TO_WEIGH: usize = 30_000;
@@ -74,6 +76,14 @@ impl Structure {
                 visit(diagrams.facts_at(logic, 0, &set.iter().copied().collect()))
             });
             Ok(())
+        })
+    }
+
+    /// The present values of some variables across the actual worlds, as a layered graph.
+    pub fn export(&self, logic: &Logic, vars: &[Var], width: usize) -> Work<Rows> {
+        self.with(|diagrams, care| {
+            let set = self.actual_where(diagrams, logic, Formula::TRUE, care)?;
+            diagrams.export(logic, self.layer, &set, vars, width)
         })
     }
 
