@@ -87,6 +87,8 @@ pub fn failure(file: FileId, text: &str, error: &Error<Rule>) -> Diagnostic {
     }
     if matches!(found, "#" | "/" | "%") {
         return Diagnostic::error(here, format!("unexpected `{found}`")).hint("comments start with `--`");
+    } else if (previous, found) == ("TRUE?", "{") {
+        return Diagnostic::error(here, "this state cannot be read").hint("list its true atoms with commas: `{1,3}`");
     } else if found == "_" {
         return Diagnostic::error(here, "unexpected `_`").hint("an agent's name has only letters and digits: `K a φ`");
     }
