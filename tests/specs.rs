@@ -8,8 +8,9 @@ const ROOT: &str = env!("CARGO_MANIFEST_DIR");
 /// The README's example, which takes the write-up's mistake at its word and is the one spec meant to fail.
 const FAILS: &str = "specs/writeup/as_written.del";
 
-/// These search hundreds of thousands of states, so they run once, for their verdicts alone.
-const SLOW: [&str; 2] = ["specs/acceptance/any-length.del", "specs/acceptance/open-swaps.del"];
+/// These take seconds each, so they run once, for their verdicts alone.
+const SLOW: [&str; 3] =
+    ["specs/acceptance/any-length.del", "specs/acceptance/full-cluedo.del", "specs/acceptance/open-swaps.del"];
 
 /// The specs in and below a folder, by their paths from the root.
 fn specs(folder: &str) -> Vec<String> {
