@@ -3,17 +3,20 @@
 use super::scene::{Scene, Stage};
 use super::time::{Answer, Probe, Question};
 use crate::explicit::model::{Worlds, complement};
-use crate::graph::ctl::Until;
+use crate::graph::ctl::{Checker, Until};
+use crate::graph::known::Known;
 use crate::graph::renaming::{Renamer, Renaming, compose, inverse};
 use crate::graph::runs::Run;
 use crate::graph::symmetry::Classes;
-use crate::limits::Work;
+use crate::limits::{Stop, Work};
 use crate::logic::engine::Trail;
-use crate::logic::formula::{Formula, Node};
+use crate::logic::formula::{Bound, Formula, Node};
 use crate::logic::term::{Env, Kind, Path, Temporal, Term};
 
 /// Past this many, checking every image of a formula costs more than the larger group saves.
 const MOST_IMAGES: usize = 2000;
+/// A verdict is not kept waiting for a graph of more states than this, merely to shorten its trace.
+const MOST_FOR_A_SHORTER_RUN: usize = 100_000;
 
 /// `always φ` at the start of a game, put as `always` of every renaming of φ, which lets every renaming be used.
 pub struct Images {
@@ -72,7 +75,7 @@ impl Stage<'_> {
             let mut end = None;
             let run = match self.logic.store.node(probe.formula).clone() {
                 Node::Until { path: Path::Some, hold, goal, bound } if !question.known.must.is_disjoint(from) => {
-                    let (hold, goal) = (self.checker(probe).operand(hold)?, self.checker(probe).operand(goal)?);
+                    let (hold, goal) = self.settle_nearer(probe, from, hold, goal, bound)?;
                     let reach = self.graph(probe).reach(from, Some(&hold.must), Some(&goal.must), bound);
                     end = reach.end();
                     reach.run(from)
@@ -99,6 +102,40 @@ impl Stage<'_> {
             }
         }
         Ok(best)
+    }
+
+    /// The operands of an `until`. If they are temporal, one run can settle the verdict while a shorter one still waits
+    /// for their values, so the graph is explored further until none does.
+    fn settle_nearer(
+        &mut self,
+        probe: Probe,
+        from: &Worlds,
+        hold: Formula,
+        goal: Formula,
+        bound: Bound,
+    ) -> Work<(Known, Known)> {
+        let mut spent = false;
+        loop {
+            let (hold, goal) = (self.checker(probe).operand(hold)?, self.checker(probe).operand(goal)?);
+            let Checker { graph, logic, protocol, .. } = self.checker(probe);
+            let turns =
+                |hold, goal| graph.reach(from, Some(hold), Some(goal), bound).run(from).map(|run| run.length().0);
+            if spent
+                || hold.is_exact() && goal.is_exact()
+                || graph.is_closed()
+                || graph.states > MOST_FOR_A_SHORTER_RUN
+                || turns(&hold.may, &goal.may) == turns(&hold.must, &goal.must)
+            {
+                return Ok((hold, goal));
+            }
+            match graph.deepen(logic, protocol) {
+                Err(Stop::Limit(_)) => spent = true,
+                deepened => deepened?,
+            }
+            if spent {
+                logic.budget.restart();
+            }
+        }
     }
 
     /// Among actual worlds that show a verdict, the one with the shortest run, if any has a run.
