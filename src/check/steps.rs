@@ -178,6 +178,12 @@ impl Stage<'_> {
                 && one.model != other.model
             {
                 let (one, other) = (self.move_text(one, events[0]), self.move_text(other, other_events[0]));
+                if one == other {
+                    let message =
+                        format!("`{text}` could go on with this turn or start the next, with different alternatives");
+                    let hint = "in the protocol, offer the same hidden arguments in both places, or begin each turn with a step of its own";
+                    return Err(Diagnostic::error(span, message).hint(hint).into());
+                }
                 let error = Diagnostic::error(span, format!("`{text}` could be more than one step here"));
                 return Err(error.hint(format!("write it out, as in `{one}` or `{other}`")).into());
             }
