@@ -128,6 +128,10 @@ pub fn paste(
     let options = Options { reasons: Reasons::None, ..options.clone() };
     let report = check::run(&spec, &options);
     let errors: Vec<_> = report.diagnostics.iter().filter(|it| it.is_error()).map(|it| &it.message).collect();
+    if errors.iter().any(|message| message.contains("go on with this turn or start the next")) {
+        // A story has no way to say which.
+        return census.note("ambiguous turn");
+    }
     assert!(errors.is_empty(), "the trace for `{}` is refused: {errors:?}\n{:#?}", outcome.text, pasted.lines);
     let ended = verdict(&outcomes(&spec, &options)[0]);
     assert_eq!(ended, Some(true), "the trace for `{}` ends elsewhere:\n{:#?}", outcome.text, pasted.lines);

@@ -99,6 +99,10 @@ fn unbounded_operators_are_the_limits_of_bounded_ones() {
     ];
     let mut options = options(Reasons::None);
     options.limits.states = 2000;
-    let census = each_case(40, &FLAVOURS, |writer, census| uphold(writer, census, &laws, &[options.clone()]));
+    let forcing = "(WHO can force PSI) <-> (WHO can force PSI within 60 turns)";
+    let census = each_case(40, &FLAVOURS, |writer, census| {
+        let laws: Vec<_> = laws.into_iter().chain(writer.s5.then_some(forcing)).collect();
+        uphold(writer, census, &laws, std::slice::from_ref(&options));
+    });
     census.expect(&[("upheld", 250)]);
 }

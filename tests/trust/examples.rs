@@ -114,3 +114,16 @@ fn doubt_about_the_future_is_explained() {
         check M_Ann (always ~p)",
     );
 }
+
+/// The state after one turn settles the verdict before the first state is known to be a witness too.
+#[test]
+fn a_trace_to_a_temporal_goal_is_shortest() {
+    as_claimed(
+        "agents Ann
+        var n: 0..3 = 0
+        action counts { n := min(n + 1, 3) }
+        action quits
+        protocol { either { quits } or { counts; counts; counts } }\n",
+        "check reachable (eventually ~legal(counts))",
+    );
+}

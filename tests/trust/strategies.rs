@@ -56,7 +56,11 @@ impl<'a, 's> Player<'a, 's> {
     fn decide(&mut self, number: usize, node: &Rc<Node<'s>>, live: &[usize], left: Left) -> Replayed {
         let decision = self.strategy.decisions.get(number).ok_or("a decision is missing")?;
         let (naive, choices) = (self.game.naive, self.game.choices(node, live));
-        let named = choices.iter().filter(|choice| choice_text(naive, choice) == decision.choice);
+        let named = choices.iter().filter(|choice| match (choice, &decision.choice) {
+            // An argument that the agent does not see is written out where the protocol offers only one value.
+            (Some((pattern, _)), Some(text)) => admits(&naive.spec.pattern_text(pattern), text),
+            (choice, text) => choice.is_none() && text.is_none(),
+        });
         let follow = |choice: &Choice| {
             self.game.outcomes(node, live, choice).into_iter().try_for_each(|(step, worlds)| {
                 let left = left.after(step).ok_or("a play goes beyond the bound")?;
@@ -76,10 +80,7 @@ impl<'a, 's> Player<'a, 's> {
             Some(_) => {
                 text.replace(['(', ')'], "").replace("~~", "") == branch.step.replace(['(', ')'], "").replace("~~", "")
             }
-            None => {
-                text.split(' ').count() == branch.step.split(' ').count()
-                    && text.split(' ').zip(branch.step.split(' ')).all(|(real, seen)| seen == "?" || seen == real)
-            }
+            None => admits(&branch.step, &text),
         };
         same && branch.sees.iter().all(|sight| {
             let (now, before) = (&model.worlds[world], model.before.as_ref().expect("a step was taken"));
@@ -92,8 +93,10 @@ impl<'a, 's> Player<'a, 's> {
     }
 }
 
-fn choice_text(naive: &Naive, choice: &Choice) -> Option<String> {
-    choice.as_ref().map(|(pattern, _)| naive.spec.pattern_text(pattern))
+/// Whether a step fits another that may have `?` for some of its words.
+fn admits(pattern: &str, step: &str) -> bool {
+    pattern.split(' ').count() == step.split(' ').count()
+        && pattern.split(' ').zip(step.split(' ')).all(|(wanted, word)| wanted == "?" || wanted == word)
 }
 
 fn step_text(naive: &Naive, step: &Move, world: usize) -> String {

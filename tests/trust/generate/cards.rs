@@ -81,7 +81,22 @@ action <p: agent> marks { for c in card { if p has c { marked[c] := true } } }",
 ];
 
 /// Rules under which some reduction would be unsound.
-const AWKWARD: [Play; 7] = [
+const AWKWARD: [Play; 10] = [
+    Play(
+        "action <p: agent> tries <c: card> { p learns (table has c) }",
+        &["AGENT tries CARD"],
+        "choose c in c1..c2 { g tries c }",
+    ),
+    Play(
+        "action <p: agent> guesses <c: {c1, c3}> { p learns (after(p) has c); c seen by p }",
+        &["AGENT guesses ?|c3"],
+        "g guesses ?",
+    ),
+    Play(
+        "action <p: agent> lists <c: card> { p learns (table has c) }",
+        &["AGENT lists CARD"],
+        "for c in suit { g lists c; maybe { break } }",
+    ),
     Play("action <p: agent> boasts { pre p has c1 }", &["AGENT boasts"], "either { g boasts } or { g waits }"),
     Play("action <p: agent> checks { p learns (table has c2) }", &["AGENT checks"], "g checks"),
     Play(

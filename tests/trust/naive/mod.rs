@@ -35,11 +35,13 @@ pub struct Node<'s> {
     pub model: Rc<Model>,
     pub position: Position<'s>,
     moves: OnceCell<Vec<Move<'s>>>,
-    /// By the address of the step.
-    boxes: RefCell<FxHashMap<(usize, Env), Rc<[Move<'s>]>>>,
-    /// By the address of the term, and world.
-    values: RefCell<FxHashMap<(usize, Env, usize), i64>>,
+    boxes: RefCell<FxHashMap<Occurrence, Rc<[Move<'s>]>>>,
+    /// By term and world.
+    values: RefCell<FxHashMap<(Occurrence, usize), i64>>,
 }
+
+/// The address of a term or a step, with the values of its bound names.
+type Occurrence = (usize, Env);
 
 /// An update, with the events that may be the actual one.
 #[derive(Clone)]

@@ -65,6 +65,8 @@ pub struct Position<'s> {
     threads: BTreeSet<Thread<'s>>,
     /// By variable: its value, if the public steps so far settle it.
     public: Vec<Option<i64>>,
+    /// By variable: whether it started with one value. No other is ever public.
+    declared: Rc<[bool]>,
 }
 
 impl<'s> Position<'s> {
@@ -91,7 +93,8 @@ impl<'s> Naive<'s> {
             }
         }
         let start = |program| Thread { tasks: vec![run(program, &Env::default())], starts_turn: false };
-        self.advance(system.protocol.iter().map(start).collect(), public)
+        let declared = public.iter().map(Option::is_some).collect();
+        self.advance(system.protocol.iter().map(start).collect(), public, &declared)
     }
 
     /// The initial value that a declaration gives, or that a drawn model gives at each of its worlds alike.
@@ -164,7 +167,13 @@ impl<'s> Naive<'s> {
     }
 
     /// Does all that takes no step.
-    fn advance(&self, mut pending: Vec<Thread<'s>>, public: Vec<Option<i64>>) -> Position<'s> {
+    fn advance(
+        &self,
+        mut pending: Vec<Thread<'s>>,
+        mut public: Vec<Option<i64>>,
+        declared: &Rc<[bool]>,
+    ) -> Position<'s> {
+        public.iter_mut().zip(declared.iter()).for_each(|(value, declared)| _ = value.take_if(|_| !declared));
         let (mut threads, mut seen) = (BTreeSet::new(), BTreeSet::new());
         while let Some(thread) = pending.pop() {
             let Some((task, rest)) = thread.tasks.split_last().filter(|_| seen.insert(thread.clone())) else {
@@ -221,7 +230,7 @@ impl<'s> Naive<'s> {
                 Program::Stop => {}
             }
         }
-        Position { threads, public }
+        Position { threads, public, declared: declared.clone() }
     }
 
     pub fn has_turns(&self) -> bool {
@@ -275,14 +284,17 @@ impl<'s> Naive<'s> {
                 _ => unreachable!(),
             }
         }
-        let (before, mut moves) = (&node.position.public, Vec::new());
+        let (Position { public: before, declared, .. }, mut moves) = (&node.position, Vec::new());
         for (((starts_turn, in_turn), _), alternatives) in steps {
             let (model, events) = self.act(node, &Vec::from_iter(alternatives.keys().cloned()));
             let agree = |a: Vec<Option<i64>>, b| a.into_iter().zip(b).map(|(a, b)| a.filter(|_| a == b)).collect();
             let public = events.iter().map(|event| self.public_after(event, before)).reduce(agree).expect("an event");
             let mut targets = BTreeMap::<_, Vec<_>>::new();
             for (instance, threads) in alternatives {
-                targets.entry(self.advance(threads, public.clone())).or_default().push(Label::Action(instance));
+                targets
+                    .entry(self.advance(threads, public.clone(), declared))
+                    .or_default()
+                    .push(Label::Action(instance));
             }
             for (position, events) in targets {
                 moves.push(Move { to: Node::new(model.clone(), position), events, starts_turn, in_turn, test: None });
@@ -290,7 +302,7 @@ impl<'s> Naive<'s> {
         }
         for (((starts_turn, in_turn), text), (term, env, wanted, threads)) in tests {
             let model = self.announce(node, |at| (self.number(at, term, env) != 0) == wanted);
-            let to = Node::new(model, self.advance(threads, before.clone()));
+            let to = Node::new(model, self.advance(threads, before.clone(), declared));
             moves.push(Move { to, events: vec![Label::Told(Some(true))], starts_turn, in_turn, test: Some(text) });
         }
         moves

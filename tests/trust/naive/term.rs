@@ -138,7 +138,7 @@ impl<'s> Naive<'s> {
             Kind::Big(_) | Kind::Set(_) | Kind::ForAllValues(..) => unreachable!("no generator writes {term:?}"),
             _ => {
                 let (node, world) = at.world.expect("only facts can be read here");
-                let key = (Arc::as_ptr(&term.kind).addr(), env.clone(), world);
+                let key = ((Arc::as_ptr(&term.kind).addr(), env.clone()), world);
                 if let Some(&value) = node.values.borrow().get(&key) {
                     return value;
                 }
