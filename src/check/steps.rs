@@ -75,7 +75,7 @@ impl Stage<'_> {
     }
 
     /// One move for several that are the same step, going on wherever any of them does.
-    fn merge(&mut self, moves: &[Move]) -> Option<Move> {
+    pub fn merge(&mut self, moves: &[Move]) -> Option<Move> {
         let first = moves.iter().min_by_key(|step| step.starts_turn)?;
         let targets: Vec<_> = moves.iter().map(|step| step.target).collect();
         Some(Move { target: self.protocol.merged(&targets), ..first.clone() })

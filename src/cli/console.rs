@@ -73,6 +73,12 @@ impl Console {
         }
     }
 
+    /// Writes a command's own output, in place of the usual JSON document if one was asked for.
+    pub fn print_instead(&mut self, text: &str) {
+        self.document = None;
+        self.print(text);
+    }
+
     /// A remark for a person, kept out of the way of pipes.
     pub fn remark(&self, text: &str) {
         if self.document.is_none() {

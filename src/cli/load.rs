@@ -38,7 +38,7 @@ fn search(folder: &Path, found: &mut Vec<PathBuf>) -> Result<(), Failure> {
     Ok(())
 }
 
-fn cause(error: &io::Error) -> String {
+pub fn cause(error: &io::Error) -> String {
     match error.kind() {
         ErrorKind::NotFound => "there is no such file".into(),
         ErrorKind::InvalidData => "it is not UTF-8 text".into(),
@@ -54,9 +54,14 @@ fn unreadable(path: &Path, error: &io::Error) -> Failure {
 
 /// Lowers one spec, and gives its errors and warnings.
 pub fn spec(console: &mut Console, path: &Path, settings: &[(String, String)]) -> Result<Lowered, Failure> {
-    let text = fs::read_to_string(path).map_err(|error| unreadable(path, &error))?;
+    let contents = fs::read_to_string(path).map_err(|error| unreadable(path, &error))?;
+    text(console, &path.display().to_string(), &contents, settings)
+}
+
+/// The same for a spec that is in memory.
+pub fn text(console: &mut Console, name: &str, text: &str, settings: &[(String, String)]) -> Result<Lowered, Failure> {
     let read = |import: &str| fs::read_to_string(import).map_err(|error| cause(&error));
-    match lower(&Input { name: &path.display().to_string(), text: &text, settings, read: &read }) {
+    match lower(&Input { name, text, settings, read: &read }) {
         Ok(lowered) => {
             console.diagnostics(&lowered.spec.sources, &lowered.warnings);
             Ok(lowered)

@@ -3,13 +3,17 @@
 mod check;
 mod console;
 mod convert;
+mod edition;
 mod eval;
 mod explain;
 mod flags;
 mod load;
 mod plan;
+mod play;
 mod point;
 mod progress;
+mod simulate;
+mod sitting;
 
 use std::process::ExitCode;
 
@@ -37,6 +41,10 @@ enum Command {
     Explain(explain::Args),
     /// Find a shortest run to a goal, as steps to paste into a story
     Plan(plan::Args),
+    /// Play Cluedo or Scaled Cluedo against the computer
+    Play(play::Args),
+    /// Have computer players play many games, and report who wins
+    Simulate(simulate::Args),
     /// Turn a file in SMCDEL's format into a .del spec
     Convert(convert::Args),
 }
@@ -56,6 +64,8 @@ pub fn main() -> ExitCode {
         Command::Eval(args) => Console::run(args.common.json, |console| eval::run(&args, console)),
         Command::Explain(args) => Console::run(args.common.json, |console| explain::run(&args, console)),
         Command::Plan(args) => Console::run(args.common.json, |console| plan::run(&args, console)),
+        Command::Play(args) => Console::run(false, |console| play::run(&args, console)),
+        Command::Simulate(args) => Console::run(args.json, |console| simulate::run(&args, console)),
         Command::Convert(args) => Console::run(false, |console| convert::run(&args, console)),
     };
     ExitCode::from(match exit {

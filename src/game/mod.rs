@@ -4,4 +4,14 @@ mod alike;
 pub mod deals;
 mod information;
 
+pub mod chance;
+pub mod logician;
+pub mod players;
+pub mod record;
+pub mod referee;
+pub mod seat;
+pub mod series;
+pub mod table;
+pub mod typed;
+
 pub use deals::Deals;

@@ -230,6 +230,12 @@ impl Logic<'_> {
         Ok(effects)
     }
 
+    /// An instance's precondition, without the cost of its event model.
+    pub fn precondition(&mut self, instance: &Instance) -> Work<Formula> {
+        let effects = self.effects(instance)?;
+        Ok(self.store.and(effects.requirements))
+    }
+
     fn event(&mut self, instance: &Instance, effects: &Effects) -> Event {
         let mut event = Event::new(Label::Action(instance.clone()), self.store.and(effects.requirements.clone()));
         for (&var, cases) in &effects.assignments {

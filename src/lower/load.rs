@@ -7,8 +7,10 @@ use crate::syntax::tree::{Block, Kind, Name};
 use crate::syntax::{self, nearest};
 
 /// The standard libraries, by name.
-pub const LIBRARIES: [(&str, &str); 2] = [
+pub const LIBRARIES: [(&str, &str); 4] = [
+    ("classic_cluedo", include_str!("../../specs/lib/classic_cluedo.del")),
     ("cluedo", include_str!("../../specs/lib/cluedo.del")),
+    ("cluedo_board", include_str!("../../specs/lib/cluedo_board.del")),
     ("scaled_cluedo", include_str!("../../specs/lib/scaled_cluedo.del")),
 ];
 

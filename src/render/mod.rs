@@ -3,6 +3,7 @@
 mod clause;
 pub mod diagnostic;
 mod facts;
+pub mod game;
 mod histories;
 pub mod json;
 pub mod notepad;

@@ -10,7 +10,7 @@ use oxidd::Function;
 use super::dd::{Bdd, Level};
 use super::export::Rows;
 use super::flat::Flat;
-use super::layer::{Diagrams, LayerId};
+use super::layer::{Diagrams, Facts, Layer, LayerId};
 use super::opening::FIRST;
 use super::worlds::Point;
 use crate::limits::Work;
@@ -66,6 +66,15 @@ impl Structure {
             let flat = Flat::new(&diagrams.law(logic, FIRST)?);
             Ok((flat.count(&diagrams.order.initial), flat.forks.len()))
         })
+    }
+
+    /// Frees all but the initial layer. No structure that has taken a step may be used afterwards.
+    pub fn drop_later_layers(&self) {
+        let diagrams = &mut *self.diagrams.borrow_mut();
+        let law = diagrams.layer_mut(FIRST).law.take();
+        let computed = std::mem::take(&mut diagrams.facts[0].computed);
+        diagrams.layers = vec![Layer { law, ..Layer::default() }];
+        diagrams.facts = vec![Facts { computed, ..Facts::default() }];
     }
 
     /// The facts of every initial world.

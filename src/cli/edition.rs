@@ -1,0 +1,119 @@
+//! What `play` and `simulate` share: which game is played, and the files that games are written to.
+
+use std::fs::{self, File};
+use std::io::{self, ErrorKind, Write};
+use std::path::{Path, PathBuf};
+
+use super::{Console, Failure, flags, load};
+use crate::limits::Stop;
+use crate::lower::Lowered;
+use crate::spec::Spec;
+
+#[derive(clap::Args)]
+pub struct Edition {
+    /// `scaled`, `classic`, or a spec that uses one of the Cluedo libraries
+    pub game: Option<PathBuf>,
+    /// For `scaled`: how many categories of cards [default: 3]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u8).range(1..=3))]
+    categories: Option<u8>,
+    /// Set one of the game's constants; may be repeated
+    #[arg(long = "set", value_name = "NAME=VALUE", value_parser = flags::setting)]
+    settings: Vec<(String, String)>,
+}
+
+impl Edition {
+    /// The lines that declare the game, with which a story of it begins, and their spec.
+    pub fn load(
+        &self,
+        console: &mut Console,
+        default: &str,
+        players: Option<usize>,
+    ) -> Result<(String, Lowered), Failure> {
+        let game = self.game.as_deref().unwrap_or(Path::new(default));
+        let mut settings: Vec<_> = self.settings.iter().map(|(name, value)| format!("{name} = {value}")).collect();
+        if self.categories.is_some() && game != Path::new("scaled") {
+            return Err(Failure::usage("--categories is for Scaled Cluedo", "name the game `scaled`, or leave it out"));
+        }
+        let (library, rest) = match game.to_str() {
+            Some("scaled") => ("scaled_cluedo".into(), scaled(self.categories.unwrap_or(3).into())),
+            Some("classic") => {
+                let players = players.unwrap_or(4);
+                if !(2..=6).contains(&players) {
+                    let message = format!("the classic game is for 2 to 6 players, not {players}");
+                    return Err(Failure::usage(message, "name one kind of player for each seat, with commas"));
+                }
+                settings.insert(0, format!("players = {players}"));
+                ("classic_cluedo".into(), String::new())
+            }
+            _ => {
+                // The story may be written to any folder, so it names the spec by its full path.
+                let path = fs::canonicalize(game).map_err(|error| {
+                    let message = format!("cannot read {}: {}", game.display(), load::cause(&error));
+                    Failure::usage(message, "the game is `scaled`, `classic` or a .del file")
+                })?;
+                (format!("\"{}\"", path.display()), String::new())
+            }
+        };
+        let settings = if settings.is_empty() { String::new() } else { format!("({})", settings.join(", ")) };
+        let text = format!("use {library}{settings}\n{rest}");
+        let lowered = load::text(console, "<game>", &text, &[])?;
+        players.map_or(Ok(()), |players| seats(&lowered.spec, players))?;
+        Ok((text, lowered))
+    }
+}
+
+fn scaled(categories: usize) -> String {
+    let categories = &[("suspect", 's'), ("weapon", 'w'), ("room", 'r')][..categories];
+    let cards: String =
+        categories.iter().map(|(name, letter)| format!("cards {name}: {letter}1..{letter}4\n")).collect();
+    let hand: Vec<_> = categories.iter().map(|(name, _)| format!("1 {name}")).collect();
+    format!("\nagents P1, P2\n{cards}deal P1, P2, table, case: {}\n", hand.join(", "))
+}
+
+pub fn seats(spec: &Spec, players: usize) -> Result<(), Failure> {
+    match spec.system.agents {
+        seats if seats == players => Ok(()),
+        seats => Err(Failure::usage(
+            format!("this game has {seats} seats, and there are {players} players"),
+            "give each seat one player; `classic` takes from 2 to 6",
+        )),
+    }
+}
+
+pub fn stopped(console: &mut Console, spec: &Spec, stop: Stop) -> Failure {
+    match stop {
+        Stop::Error(error) => {
+            console.diagnostics(&spec.sources, &[*error]);
+            Failure::Reported
+        }
+        Stop::Limit(limit) => Failure::usage(format!("the game met {limit}"), "try fewer cards or fewer players"),
+    }
+}
+
+fn unwritable(path: &Path, error: &io::Error) -> Failure {
+    match error.kind() {
+        ErrorKind::AlreadyExists => Failure::usage(
+            format!("{} exists already", path.display()),
+            "name another file; `delcheck play --resume` goes on with a saved game",
+        ),
+        ErrorKind::NotFound => Failure::usage(format!("cannot write {}", path.display()), "its folder does not exist"),
+        _ => Failure::in_file(&path.display().to_string(), format!("cannot write {}: {error}", path.display())),
+    }
+}
+
+/// Writes a file that must not exist yet.
+pub fn create(path: &Path, text: &str) -> Result<(), Failure> {
+    File::create_new(path).and_then(|mut file| file.write_all(text.as_bytes())).map_err(|it| unwritable(path, &it))
+}
+
+/// Replaces a file in one step, so that an interrupt leaves either the old text or the new.
+pub fn replace(path: &Path, text: &str) -> Result<(), Failure> {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    let draft = path.with_file_name(format!(".{name}.{}.tmp", std::process::id()));
+    let written =
+        File::create(&draft).and_then(|mut file| file.write_all(text.as_bytes()).and_then(|()| file.sync_data()));
+    written.and_then(|()| fs::rename(&draft, path)).map_err(|error| {
+        _ = fs::remove_file(&draft);
+        unwritable(path, &error)
+    })
+}
