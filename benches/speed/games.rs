@@ -140,6 +140,19 @@ impl Game {
         ask(Kind::Common, None, format!("C_agents ~{card}"));
     }
 
+    /// The first turns as the first player would write them down, with `?` for the cards that she does not see.
+    pub fn notes(&self, turns: usize) -> String {
+        let hand = names((0..CARDS.len()).filter(|&card| self.holders[card] == 0));
+        let mut text = format!("{}\nstory \"Notes\" {{\n  given {} has {hand}\n", setting(self.players), PLAYERS[0]);
+        for line in self.turns[..turns].iter().flat_map(|steps| steps.lines()) {
+            text += &match line.split_once(" shows ") {
+                Some((by, _)) if !line.contains(PLAYERS[0]) => format!("{by} shows ?\n"),
+                _ => format!("{line}\n"),
+            };
+        }
+        text + "}\n"
+    }
+
     /// The spec, with a `refute` for each question whose answer is given as false, and otherwise a `check`.
     pub fn spec(&self, answers: &[Option<bool>]) -> String {
         let mut text = format!("{}\nstory \"A random game\" {{\n", setting(self.players));

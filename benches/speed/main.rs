@@ -5,6 +5,7 @@
 mod cluedo;
 mod games;
 mod measure;
+mod notepad;
 mod peer;
 mod proofs;
 mod random;
@@ -61,6 +62,8 @@ enum Group {
     Peer,
     /// Full-size Cluedo, and a hundred muddy children
     Cluedo,
+    /// One seat's notepad in games of six
+    Notepad,
 }
 
 struct Bench {
@@ -130,6 +133,7 @@ fn run(args: Args) -> io::Result<Vec<String>> {
             Group::Graph => proofs::graph(&mut bench)?,
             Group::Proofs => proofs::proofs(&mut bench)?,
             Group::Peer => peer::run(&mut bench)?,
+            Group::Notepad => notepad::run(&mut bench)?,
             Group::Cluedo => cluedo::run(&mut bench)?,
         }
     }

@@ -18,6 +18,7 @@ use crate::limits::{Limits, Watcher};
 use crate::logic::term::Term;
 use crate::spec::{Line, Notation, Spec};
 use report::{EngineKind, Report};
+pub(crate) use story::unroll;
 
 #[derive(Clone, Default)]
 pub struct Options {

@@ -6,6 +6,7 @@ use super::report::{EngineKind, Outcome, Report, Verdict};
 use super::scene::{Scene, Stage};
 use super::{Options, Place, Point};
 use crate::limits::{Limit, Stop, Work};
+use crate::logic::ground::Logic;
 use crate::logic::term::{Env, Term};
 use crate::source::Span;
 use crate::spec::{Check, Claim, Line, Spec, Story};
@@ -134,7 +135,8 @@ impl<'s> Teller<'s> {
                 }
                 Line::Check(_) => continue,
                 Line::For(..) | Line::If(..) => {
-                    for (body, env) in self.unroll(line, env)? {
+                    let logic = &mut self.stage.as_mut().map_err(|limit| *limit)?.logic;
+                    for (body, env) in unroll(logic, line, env)? {
                         if !crate::util::deep(|| self.lines(telling, body, &env))? {
                             return Ok(false);
                         }
@@ -151,27 +153,6 @@ impl<'s> Teller<'s> {
             self.step(telling, line, span, env)?;
         }
         Ok(true)
-    }
-
-    fn unroll<'a>(&mut self, line: &'a Line, env: &Env) -> Work<Vec<(&'a [Line], Env)>> {
-        let logic = &mut self.stage.as_mut().map_err(|limit| *limit)?.logic;
-        let mut rounds = Vec::new();
-        match line {
-            Line::If(condition, then, otherwise) => {
-                let branch = if logic.constant(condition, &mut env.clone())? != 0 { then } else { otherwise };
-                rounds.push((&branch[..], env.clone()));
-            }
-            Line::For(binder, body) => {
-                for value in logic.members(&binder.domain, &mut env.clone())? {
-                    let mut env = env.with(binder.slot, value);
-                    if binder.filter.as_ref().map_or(Ok(1), |filter| logic.constant(filter, &mut env))? != 0 {
-                        rounds.push((&body[..], env));
-                    }
-                }
-            }
-            _ => {}
-        }
-        Ok(rounds)
     }
 
     fn step(&mut self, telling: &mut Telling, line: &Line, span: Span, env: &Env) -> Work<()> {
@@ -247,4 +228,25 @@ impl<'s> Teller<'s> {
         self.report.outcomes.push(outcome);
         Ok(())
     }
+}
+
+/// The blocks that a `for`, `repeat` or `if` stands for, each with its bound names.
+pub fn unroll<'a>(logic: &mut Logic, line: &'a Line, env: &Env) -> Work<Vec<(&'a [Line], Env)>> {
+    let mut rounds = Vec::new();
+    match line {
+        Line::If(condition, then, otherwise) => {
+            let branch = if logic.constant(condition, &mut env.clone())? != 0 { then } else { otherwise };
+            rounds.push((&branch[..], env.clone()));
+        }
+        Line::For(binder, body) => {
+            for value in logic.members(&binder.domain, &mut env.clone())? {
+                let mut env = env.with(binder.slot, value);
+                if binder.filter.as_ref().map_or(Ok(1), |filter| logic.constant(filter, &mut env))? != 0 {
+                    rounds.push((&body[..], env));
+                }
+            }
+        }
+        _ => {}
+    }
+    Ok(rounds)
 }

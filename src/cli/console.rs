@@ -95,6 +95,14 @@ impl Console {
         self.diagnostics(&spec.sources, &report.diagnostics);
     }
 
+    /// Gives a result that is no report, as a field of the JSON document or as text.
+    pub fn result(&mut self, field: &str, json: impl FnOnce() -> serde_json::Value, text: impl FnOnce() -> String) {
+        match &mut self.document {
+            Some(document) => _ = document.results.insert(field.into(), json()),
+            None => self.print(&text()),
+        }
+    }
+
     pub fn diagnostics(&mut self, sources: &Sources, diagnostics: &[Diagnostic]) {
         for found in diagnostics {
             *if found.is_error() { &mut self.errors } else { &mut self.warnings } += 1;

@@ -8,6 +8,7 @@ mod eval;
 mod explain;
 mod flags;
 mod load;
+mod notepad;
 mod plan;
 mod play;
 mod point;
@@ -45,6 +46,8 @@ enum Command {
     Play(play::Args),
     /// Have computer players play many games, and report who wins
     Simulate(simulate::Args),
+    /// Work out where the cards can be from one player's notes, and what to ask next
+    Notepad(notepad::Args),
     /// Turn a file in SMCDEL's format into a .del spec
     Convert(convert::Args),
 }
@@ -66,6 +69,7 @@ pub fn main() -> ExitCode {
         Command::Plan(args) => Console::run(args.common.json, |console| plan::run(&args, console)),
         Command::Play(args) => Console::run(false, |console| play::run(&args, console)),
         Command::Simulate(args) => Console::run(args.json, |console| simulate::run(&args, console)),
+        Command::Notepad(args) => Console::run(args.common.json, |console| notepad::run(&args, console)),
         Command::Convert(args) => Console::run(false, |console| convert::run(&args, console)),
     };
     ExitCode::from(match exit {

@@ -46,6 +46,20 @@ impl Where {
         Ok(Point { story, place, then })
     }
 
+    /// The same, but with no flags it is the end of the spec's story, if it has one.
+    pub fn resolve_in_story(&self, console: &mut Console, lowered: &mut Lowered) -> Result<Point, Failure> {
+        let mut story = self.story.clone();
+        match (told(&lowered.spec).len(), self.line, &story) {
+            (1, None, None) => story = Some("1".into()),
+            (several @ 2.., None, None) => {
+                let hint = "say which with --story, by a part of its name or by its number";
+                return Err(Failure::usage(format!("this spec has {several} stories"), hint));
+            }
+            _ => {}
+        }
+        Where { story, then: self.then.clone(), ..*self }.resolve(console, lowered)
+    }
+
     pub fn evaluate(&self, spec: &Spec, point: &Point, term: &Term, options: &Options) -> Result<Report, Failure> {
         let report = watched(options, |options| check::evaluate(spec, point, term, options));
         match (self.after, report.outcomes.first()) {

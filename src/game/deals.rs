@@ -139,6 +139,29 @@ impl Deals {
         super::information::weigh(self, asker, questions)
     }
 
+    /// A bound on the number of case files that is cheap however many there are.
+    pub(super) fn most_case_files(&self, case: usize) -> u64 {
+        let of_category = |cards: &Range<usize>| {
+            let (mut most, mut open) = (vec![0; self.width(cards.start)], 0);
+            for card in cards.clone() {
+                let (mut next, mut ways) = (vec![0; self.width(card + 1)], [false; 2]);
+                self.edges(card).for_each(|edge| ways[usize::from(edge.1 == case)] = true);
+                let is_open = ways == [true; 2];
+                for (from, holder, to) in self.edges(card) {
+                    next[to] = next[to].max(most[from] + u64::from(is_open && holder == case));
+                }
+                (most, open) = (next, open + u64::from(is_open));
+            }
+            let mut subsets = 1.0;
+            let of_size = |size: u64| {
+                subsets *= (open + 1 - size) as f64 / size as f64;
+                subsets
+            };
+            1.0 + (1..=most.into_iter().max().unwrap_or(0)).map(of_size).sum::<f64>()
+        };
+        self.deck.categories.iter().map(of_category).product::<f64>() as u64
+    }
+
     pub(super) fn cards(&self) -> usize {
         self.layers.len()
     }

@@ -2,7 +2,10 @@
 
 mod alike;
 pub mod deals;
+mod grounds;
 mod information;
+pub mod notepad;
+pub mod notes;
 
 pub mod chance;
 pub mod logician;

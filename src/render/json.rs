@@ -24,11 +24,21 @@ pub struct Document {
     errors: Vec<Value>,
     warnings: Vec<Value>,
     stalled: Vec<Value>,
+    /// What a command finds besides checks.
+    #[serde(flatten)]
+    pub results: Map<String, Value>,
 }
 
 impl Default for Document {
     fn default() -> Document {
-        Document { version: 1, checks: Vec::new(), errors: Vec::new(), warnings: Vec::new(), stalled: Vec::new() }
+        Document {
+            version: 1,
+            checks: Vec::new(),
+            errors: Vec::new(),
+            warnings: Vec::new(),
+            stalled: Vec::new(),
+            results: Map::new(),
+        }
     }
 }
 
@@ -69,7 +79,7 @@ fn merged(mut first: Value, second: Value) -> Value {
     first
 }
 
-fn placed(sources: &Sources, span: Span, fields: Value) -> Value {
+pub(super) fn placed(sources: &Sources, span: Span, fields: Value) -> Value {
     let (line, column) = sources.position(span);
     merged(json!({"file": sources.file(span.file).name, "line": line, "column": column}), fields)
 }
@@ -119,7 +129,7 @@ fn outcome(spec: &Spec, outcome: &Outcome) -> Value {
     placed(&spec.sources, outcome.span, merged(fields, time.unwrap_or_default()))
 }
 
-fn limit(limit: Limit) -> Value {
+pub(super) fn limit(limit: Limit) -> Value {
     let (Limit::Worlds(value)
     | Limit::States(value)
     | Limit::Instances(value)

@@ -15,4 +15,4 @@ mod search;
 mod strategy;
 pub mod text;
 
-pub use page::{Style, counted};
+pub use page::{Style, counted, listed};
