@@ -2,11 +2,11 @@
 
 use std::fmt::Write;
 
-use crate::logic::event::{Instance, Pattern};
+use crate::logic::event::{Fault, Instance, Pattern};
 use crate::logic::formula::{Formula, Node, Store};
-use crate::logic::system::{Agent, SortId, Type, Var};
+use crate::logic::system::{Agent, Domain, Rule, SortId, Type, Var};
 use crate::logic::term::{Arithmetic, Env, Kind, NONE, Slot, Term, Value};
-use crate::source::Span;
+use crate::source::{Diagnostic, Span};
 use crate::spec::{Notation, Spec, Word};
 use crate::util::deep;
 
@@ -47,6 +47,30 @@ impl Spec {
         } else {
             format!("{name}[{indices}]")
         }
+    }
+
+    /// Names the variable and its sort in an error about an assignment outside it. The engines know no names.
+    pub fn with_sort(&self, mut error: Diagnostic) -> Diagnostic {
+        let mut target = None;
+        for rule in self.system.actions.iter().flat_map(|action| &action.rules) {
+            rule.walk(&mut |rule| match rule {
+                Rule::Assign { array, span, .. } if *span == error.span => target = Some(*array),
+                _ => {}
+            });
+        }
+        let Some(id) = target.filter(|_| error.message.ends_with(Fault::OUTSIDE)) else { return error };
+        let array = self.system.array(id);
+        let sort = match (array.ty, &array.domain) {
+            (Type::Int, Domain::Range(low, high)) => format!("{low}..{high}"),
+            (ty, domain) => {
+                let mut values: Vec<_> = domain.values().take(12).map(|value| self.value_name(ty, value)).collect();
+                values.extend((domain.size() > 12).then(|| "…".into()));
+                format!("{{{}}}", values.join(", "))
+            }
+        };
+        error.message =
+            format!("this assignment gives `{}` a value outside its sort, `{sort}`", self.names.arrays[id.index()]);
+        error
     }
 
     /// Formulas that say what values these variables have: `P1 has s1,w3`, `~lit`, `x == 3`.

@@ -423,7 +423,7 @@ fn card_errors() {
             "story { P1 asks s1,s1,r1 }",
             "story { P1 asks S1,r1 }",
             "story { P1 asks s1 r1 }",
-            "story { P2 shows s1 to P1 }",
+            "story { P2 shows s1 for P1 }",
             "story { table asks s1,r1 }",
             "check K_case s1",
             "check P1",

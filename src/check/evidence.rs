@@ -71,6 +71,8 @@ pub enum Because {
         possibilities: Option<BigUint>,
         /// How many steps of the history had happened when the formula last came to have this value.
         since: usize,
+        /// Whether what they are sure of is false, and so only believed.
+        mistaken: bool,
     },
     /// A box or diamond: `then` is about this history made longer by the steps.
     After { then: Box<Reason> },
@@ -152,6 +154,19 @@ pub enum Next {
 pub struct Foil {
     /// The agent's first choice in it.
     pub choice: Option<String>,
+    /// Why the play does not start with that choice, if it does not.
+    pub instead: Option<Instead>,
     pub history: Arc<History>,
+    /// It repeats when the agent knows just what it knew before, though hidden facts may have changed.
     pub end: RunEnd,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Instead {
+    /// The opposition moves first.
+    Others,
+    /// The opposition takes every step of a play that repeats.
+    OthersForEver,
+    /// The chosen step cannot happen, so the opposition picks another of the agent's.
+    Refused,
 }

@@ -11,7 +11,7 @@ use crate::limits::Work;
 use crate::logic::engine::{Engine, Trail};
 use crate::logic::event::{Label, Update};
 use crate::logic::formula::{Formula, Group};
-use crate::logic::system::{Agent, SortId, Type, Var};
+use crate::logic::system::{Agent, Type, Var};
 use crate::logic::term::{Env, Kind, Modality, Observable, Quantifier, Set, Step, Term};
 use crate::util::deep;
 
@@ -125,8 +125,15 @@ impl Explainer<'_, '_> {
                 self.knows_value(spot, term, agent, values, env, holds)
             }
             Kind::After { diamond, steps, body } => self.after(spot, *diamond, steps, body, env, holds),
-            Kind::Legal(_) => {
+            Kind::Legal(call) => {
                 let offers = self.stage.offers(spot.scene.position)?;
+                let (pattern, step) = (self.stage.logic.pattern(call, &mut env.clone())?, [Step::Call(call.clone())]);
+                if !holds && offers.iter().any(|offer| offer.overlaps(&pattern)) {
+                    let possible = self.stage.logic.after(true, &step, Formula::TRUE, &mut env.clone())?;
+                    if self.value(spot, possible)? == 0.into() {
+                        return self.impossible(spot.scene, spot.trail, &step[0], env);
+                    }
+                }
                 Ok(Because::Offered(offers.iter().map(|offer| self.stage.spec.pattern_text(offer)).collect()))
             }
             Kind::Compare(_, a, b) if a.ty == Type::Bool => self.parts(spot, all(&[a, b]), None),
@@ -198,7 +205,10 @@ impl Explainer<'_, '_> {
         if holds != sought {
             let text = self.stage.spec.term_text(body, env);
             let what = if sought { format!("~{}", crate::words::as_operand(text)) } else { text };
-            return self.sure(spot, term, env, members, what, holds);
+            let inner = self.stage.ground(spot.scene, body, env)?;
+            let mistaken =
+                !self.stage.logic.store.traits(inner).temporal && self.value(spot, inner)? == u8::from(sought).into();
+            return self.sure(spot, term, env, members, (what, mistaken), holds);
         }
         let inner = self.stage.ground(spot.scene, body, env)?;
         let target = if sought { inner } else { self.stage.logic.store.not(inner) };
@@ -244,7 +254,7 @@ impl Explainer<'_, '_> {
         term: &Term,
         env: &Env,
         agents: Vec<Agent>,
-        what: String,
+        (what, mistaken): (String, bool),
         holds: bool,
     ) -> Work<Because> {
         let formula = self.stage.ground(spot.scene, term, env)?;
@@ -265,7 +275,7 @@ impl Explainer<'_, '_> {
             let options = logic.store.options(agent, facts);
             possibilities = self.value(spot, options)?.to_biguint();
         }
-        Ok(Because::Sure { agents, what, possibilities, since: earlier.events.len() })
+        Ok(Because::Sure { agents, what, possibilities, since: earlier.events.len(), mistaken })
     }
 
     fn knows_value(
@@ -283,11 +293,12 @@ impl Explainer<'_, '_> {
             return Ok(Because::Parts(Vec::new()));
         }
         let Some(one) = spot.scene.engine.alternative(logic, spot.trail, group, Formula::TRUE)? else {
-            return self.sure(spot, term, env, vec![agent], "false".into(), holds);
+            return self.sure(spot, term, env, vec![agent], ("false".into(), true), holds);
         };
-        let (what, here) = self.describe(spot.scene, &one, values, env)?;
+        let (what, here) = self.stage.describe(spot.scene, &one, values, env)?;
         if holds {
-            return self.sure(spot, term, env, vec![agent], format!("{what} is {here}"), holds);
+            let mistaken = self.stage.describe(spot.scene, spot.trail, values, env)?.1 != here;
+            return self.sure(spot, term, env, vec![agent], (format!("{what} is {here}"), mistaken), holds);
         }
         let (logic, mut same) = (&mut self.stage.logic, Vec::new());
         for formula in formulas {
@@ -300,60 +311,9 @@ impl Explainer<'_, '_> {
         let Some(other) = spot.scene.engine.alternative(logic, spot.trail, group, differs)? else {
             return Ok(Because::Parts(Vec::new()));
         };
-        let (_, there) = self.describe(spot.scene, &other, values, env)?;
+        let (_, there) = self.stage.describe(spot.scene, &other, values, env)?;
         let (one, other) = (self.stage.history(spot.scene, &one)?, self.stage.history(spot.scene, &other)?);
         Ok(Because::Unsure { agent, what, one: (one, here), other: (other, there) })
-    }
-
-    /// What some observables are called, and their values after a history.
-    fn describe(
-        &mut self,
-        scene: &mut Scene,
-        trail: &Trail,
-        values: &[Observable],
-        env: &Env,
-    ) -> Work<(String, String)> {
-        let (spec, facts) =
-            (self.stage.spec, scene.engine.facts(&mut self.stage.logic, trail)?.pop().unwrap_or_default());
-        let (mut names, mut texts) = (Vec::new(), Vec::new());
-        for value in values {
-            let mut evaluate = |term: &Term| {
-                let formula = self.stage.logic.formula(term, &mut env.clone())?;
-                scene.engine.value(&mut self.stage.logic, trail, formula)
-            };
-            match value {
-                Observable::Term(term) => {
-                    let value = evaluate(term)?;
-                    names.push(spec.term_text(term, env));
-                    texts
-                        .push(i64::try_from(&value).map_or(value.to_string(), |value| spec.value_name(term.ty, value)));
-                }
-                Observable::Hand(array, holder) => {
-                    let (code, array) = (evaluate(holder)?.try_into().unwrap_or(-1), spec.system.array(*array));
-                    let held = array.vars().filter(|var| facts[var.index()] == code);
-                    let cards: Vec<_> =
-                        held.map(|var| spec.value_name(Type::Named(SortId::CARD), array.indices_of(var)[0])).collect();
-                    let name = spec.value_name(holder.ty, code);
-                    names.push(if (0..spec.system.agents as i64).contains(&code) {
-                        format!("{name}'s hand")
-                    } else {
-                        name
-                    });
-                    texts.push(if cards.is_empty() { "empty".into() } else { cards.join(",") });
-                }
-                Observable::Array(array) => {
-                    names.push(if spec.names.holder_of == Some(*array) {
-                        "deal".into()
-                    } else {
-                        spec.names.arrays[array.index()].clone()
-                    });
-                    texts.push(spec.facts_text(&facts, spec.system.array(*array).vars()).join(" & "));
-                }
-            }
-        }
-        let join =
-            |parts: Vec<String>| if parts.len() == 1 { parts.concat() } else { format!("({})", parts.join(", ")) };
-        Ok((join(names), join(texts)))
     }
 
     /// Follows events that decide a box or a diamond; or, where none does, any that can happen.

@@ -16,9 +16,8 @@ use crate::logic::system::{Type, Var};
 use crate::logic::term::{Env, Kind, Term};
 use crate::source::Diagnostic;
 use crate::spec::{Check, Claim};
+use crate::util::deep;
 
-/// How many values of an expression are listed.
-const MOST_VALUES: usize = 100;
 /// How many boxes of one check are tried for passing without their step.
 const MOST_BOXES: usize = 8;
 
@@ -27,8 +26,9 @@ impl Stage<'_> {
     pub(super) fn judge(&mut self, scene: &mut Scene, check: &Check, env: &Env, outcome: &mut Outcome) -> Work<()> {
         self.tidy_graphs(scene);
         let formula = self.ground(scene, &check.formula, env)?;
+        self.vet_players(scene, formula, check.formula.span)?;
         if check.formula.ty != Type::Bool {
-            return self.list_values(scene, &check.formula, formula, outcome);
+            return self.list_values(scene, &check.formula, env, formula, outcome);
         }
         let (trail, lead) = if self.logic.store.traits(formula).temporal {
             self.judge_in_time(scene, check, env, formula, outcome)?
@@ -36,13 +36,21 @@ impl Stage<'_> {
             (self.judge_now(scene, check.claim, formula, outcome)?, None)
         };
         outcome.engine = scene.engine.kind();
-        let Some(trail) = trail else { return Ok(()) };
+        let Some(mut trail) = trail else { return Ok(()) };
         let strategic =
             matches!(self.logic.store.node(formula), Node::Force { .. }) && matches!(outcome.verdict, Verdict::Holds);
         let wanted = match self.options.reasons {
             Reasons::Surprises => outcome.as_expected() == Some(false) || strategic,
             reasons => reasons == Reasons::All,
         };
+        if wanted
+            && !self.logic.store.traits(formula).temporal
+            && outcome.tally.as_ref().is_none_or(|(_, all)| *all > 1u8.into())
+            && let Some(doubt) = self.mere_doubt(formula, matches!(outcome.verdict, Verdict::Holds))
+        {
+            // The history in hand will do if a better one costs too much.
+            trail = scene.engine.find(&mut self.logic, doubt).ok().flatten().unwrap_or(trail);
+        }
         if wanted || lead.is_some() {
             self.logic.budget.restart();
             let given = if lead.is_some() { self.given_line(scene, &trail)? } else { None };
@@ -54,6 +62,26 @@ impl Stage<'_> {
             outcome.reason = Some(reason?).filter(|_| wanted);
         }
         Ok(())
+    }
+
+    /// Where a formula has this value because something is true but not known, which says more than that it is false.
+    fn mere_doubt(&mut self, formula: Formula, holds: bool) -> Option<Formula> {
+        match self.logic.store.node(formula).clone() {
+            Node::Not(inner) => deep(|| self.mere_doubt(inner, !holds)),
+            Node::Knows(_, inner) if !holds => {
+                let unknown = self.logic.store.not(formula);
+                Some(self.logic.store.and([inner, unknown]))
+            }
+            Node::After(model, events, inner) => {
+                let doubt = deep(|| self.mere_doubt(inner, holds))?;
+                let store = &mut self.logic.store;
+                let absent = store.not(doubt);
+                let never = store.after(model, events, absent);
+                let parts = [if holds { formula } else { store.not(formula) }, store.not(never)];
+                Some(store.and(parts))
+            }
+            _ => None,
+        }
     }
 
     /// Returns an actual history that shows the verdict, if one may be wanted.
@@ -156,29 +184,6 @@ impl Stage<'_> {
             system.arrays.iter().filter(|array| !at_start || array.remembers.is_none() && array.initial.is_none());
         let parts = self.spec.facts_text(&facts, arrays.flat_map(|array| array.vars()).filter(varies));
         Ok((!parts.is_empty()).then(|| format!("given {}", parts.join(" & "))))
-    }
-
-    fn list_values(&mut self, scene: &mut Scene, term: &Term, formula: Formula, outcome: &mut Outcome) -> Work<()> {
-        if self.logic.store.traits(formula).temporal {
-            let error = Diagnostic::error(term.span, "a number that depends on the protocol's future cannot be listed");
-            return Err(error.hint("compare it with a value, as in `(…) == 2`").into());
-        }
-        let (logic, mut values, mut others) = (&mut self.logic, Vec::new(), Formula::TRUE);
-        while let Some(trail) = scene.engine.find(logic, others)?.filter(|_| values.len() < MOST_VALUES) {
-            let value = scene.engine.value(logic, &trail, formula)?;
-            let constant = logic.store.big(value.clone());
-            let same = logic.store.equal(formula, constant);
-            values.push((value, scene.engine.weigh(logic, same)?.unwrap_or_default()));
-            let differs = logic.store.not(same);
-            others = logic.store.and([others, differs]);
-        }
-        values.sort();
-        let listed = values.iter().map(|value| &value.1).sum();
-        outcome.tally = scene.engine.weigh(logic, Formula::TRUE)?.map(|all| (listed, all));
-        outcome.verdict =
-            Verdict::Values(values.into_iter().map(|(value, worlds)| (self.shown(term.ty, value), worlds)).collect());
-        outcome.engine = scene.engine.kind();
-        Ok(())
     }
 
     /// A warning for a box whose check passes with any body, and would fail if the step had to happen.

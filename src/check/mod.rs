@@ -12,6 +12,7 @@ mod steps;
 mod story;
 mod strategy;
 mod time;
+mod values;
 mod witness;
 
 use crate::limits::{Limits, Watcher};
@@ -32,6 +33,8 @@ pub struct Options {
     pub bare_answers: bool,
     /// Run only checks whose name, formula or story's name contains this, in any letter case.
     pub filter: Option<String>,
+    /// For a `count(…)`, list the values that it counts.
+    pub itemise: bool,
     /// Record how long each check takes.
     pub timings: bool,
     pub watcher: Option<Watcher>,

@@ -8,7 +8,7 @@ use crate::logic::engine::{Engine, Trail};
 use crate::logic::event::{EventId, Instance, Pattern, Update};
 use crate::logic::formula::{Formula, Group, Node};
 use crate::logic::protocol::{Move, Position};
-use crate::logic::system::{Actor, Rule, SortId, Type};
+use crate::logic::system::{Actor, Rule, SortId, Type, Var};
 use crate::logic::term::{Call, Env, Kind, Message, Step, Term, Value};
 use crate::source::{Diagnostic, Span};
 
@@ -32,9 +32,34 @@ impl Stage<'_> {
             }
             self.restrict(&mut rest, formula)?;
         }
+        if let Some(error) = self.overfull_hand(formula, culprit.span).filter(|_| scene.taken.is_empty()) {
+            return Err(error.into());
+        }
         let message = format!("this `given` is impossible: {}", self.why_never(&mut rest, culprit, env)?);
         let hint = "a `given` picks among the worlds that the deal, the earlier steps and the earlier `given`s leave";
         Err(Diagnostic::error(culprit.span, message).hint(hint).into())
+    }
+
+    /// The error for a conjunction that gives a holder more cards than the deal does.
+    fn overfull_hand(&self, formula: Formula, span: Span) -> Option<Diagnostic> {
+        let (store, system) = (&self.logic.store, &self.spec.system);
+        let Node::And(items) = *store.node(formula) else { return None };
+        let fact =
+            |&item: &Formula| if let Node::Is(var, value) = *store.node(item) { Some((var, value)) } else { None };
+        let mut held: Vec<_> = store.items(items).iter().filter_map(fact).collect();
+        held.retain(|it| Some(system.array_of(it.0)) == self.spec.names.holder_of);
+        held.iter().find_map(|&(_, holder)| {
+            let named = |among: &dyn Fn(Var) -> bool| held.iter().filter(|it| it.1 == holder && among(it.0)).count();
+            let quotas = || system.quotas.iter().filter(|quota| quota.value == holder);
+            let whole = (named(&|_| true), quotas().map(|quota| quota.count).sum(), "cards");
+            let kinds =
+                quotas().map(|quota| (named(&|var| quota.vars.contains(&var)), quota.count, "cards of one kind"));
+            let (given, dealt, what) = [whole].into_iter().chain(kinds).find(|it| it.0 > it.1)?;
+            let who = self.spec.value_name(Type::Named(SortId::HOLDER), holder);
+            let message =
+                format!("this `given` is impossible: it gives {who} {given} {what}, but {who} is dealt {dealt}");
+            Some(Diagnostic::error(span, message).hint("name fewer cards, or change the `deal`"))
+        })
     }
 
     pub fn take(&mut self, scene: &mut Scene, step: &Step, env: &Env) -> Work<()> {
@@ -299,7 +324,9 @@ impl Stage<'_> {
         let values: Vec<_> = vars.iter().map(|&var| self.logic.variable(var)).collect();
         let agreed = scene.engine.count_values(&mut self.logic, &values)? == 1u8.into();
         let facts = self.spec.facts_text(&facts, vars).join(" and ");
+        let bare = |text: &str| text.trim_start_matches(['~', '¬']).trim_matches(['(', ')']).to_owned();
         Ok(match lead {
+            None if bare(&facts) == bare(&text) => format!("`{text}` is false"),
             Some(lead) => format!("`{text}` is false, as {lead} {facts}"),
             None if agreed => format!("`{text}` is false, as {facts}"),
             None => format!("`{text}` is false in every world left; in one of them {facts}"),

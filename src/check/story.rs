@@ -92,11 +92,12 @@ impl<'s> Teller<'s> {
 
     fn record(&mut self, result: Work<()>) {
         match result {
-            Err(Stop::Error(error)) if !self.report.diagnostics.contains(&error) => {
-                self.report.diagnostics.push(*error)
+            Err(Stop::Error(error)) => {
+                let error = self.spec.with_sort(*error);
+                self.report.diagnostics.extend((!self.report.diagnostics.contains(&error)).then_some(error));
             }
             Err(Stop::Limit(limit)) => self.report.stalled.push((self.spec.system.span, limit)),
-            _ => {}
+            Ok(()) => {}
         }
     }
 

@@ -3,12 +3,12 @@
 use std::collections::BTreeMap;
 
 use petgraph::graph::NodeIndex;
-use rustc_hash::FxHashSet;
+use rustc_hash::FxHashMap;
 
-use super::evidence::{Because, Branch, Decision, Foil, Next, Strategy};
+use super::evidence::{Because, Branch, Decision, Foil, Instead, Next, Strategy};
 use super::explain::{Explainer, Spot};
 use super::explain_time::run_end;
-use super::scene::Stage;
+use super::scene::{Scene, Stage};
 use super::time::Probe;
 use crate::explicit::model::Worlds;
 use crate::graph::force::{Outcome, SpotId, as_seen, choice_of};
@@ -17,11 +17,12 @@ use crate::graph::runs::{Ending, Leg, Run, concrete_step};
 use crate::graph::space::{ModelId, Part};
 use crate::limits::Work;
 use crate::logic::engine::Trail;
-use crate::logic::event::EventId;
+use crate::logic::event::{EventId, Label};
 use crate::logic::formula::{Bound, Formula, Group, Node};
 use crate::logic::protocol::{Move, Position};
-use crate::logic::system::Agent;
+use crate::logic::system::{Agent, Drawn};
 use crate::logic::term::{Env, Term};
+use crate::source::{Diagnostic, Span};
 use crate::util::Interner;
 
 const MOST_DECISIONS: usize = 20_000;
@@ -79,12 +80,15 @@ impl Explainer<'_, '_> {
             let (mut scene, end) =
                 self.follow(&mut Spot { scene: spot.scene, trail: &trail, history: spot.history.clone() }, &run)?;
             let place = (root, spot.scene.position, run.renaming.clone());
-            let choice = choices
-                .get(first)
-                .and_then(|choice| choice.step)
-                .map(|step| self.stage.choice_text(game, &place, step))
-                .transpose()?;
-            lines.push(Foil { choice, history: self.stage.history(&mut scene, &end)?, end: run_end(&run, &trail) });
+            let step = choices.get(first).and_then(|choice| choice.step);
+            let choice = step.map(|step| self.stage.choice_text(game, &place, step)).transpose()?;
+            let instead = step.map(|step| self.stage.instead(game, root, step, &run)).transpose()?.flatten();
+            lines.push(Foil {
+                choice,
+                instead,
+                history: self.stage.history(&mut scene, &end)?,
+                end: run_end(&run, &trail),
+            });
         }
         Ok(Because::Foiled { agent, more: choices.len().saturating_sub(lines.len()), lines })
     }
@@ -105,6 +109,38 @@ impl Explainer<'_, '_> {
 }
 
 impl Stage<'_> {
+    /// Refuses `can force` for an agent who may be misled, whether or not the search would come to that step.
+    pub(super) fn vet_players(&mut self, scene: &Scene, formula: Formula, span: Span) -> Work<()> {
+        let mut players = Vec::new();
+        self.logic.store.walk([formula], |_, node| {
+            if let Node::Force { agent, .. } = *node {
+                players.push(agent);
+            }
+        });
+        for agent in players {
+            let offered = self.rules()?.misleading.get(&agent).cloned();
+            let told = scene.taken.iter().find_map(|taken| {
+                let model = self.logic.store.event_model(taken.model);
+                match &model.event(model.misleads(agent)?).label {
+                    Label::Action(instance) => Some(self.spec.step_text(instance)),
+                    _ => Some(taken.told.as_ref()?[0].clone()),
+                }
+            });
+            let (who, drawn) = (self.spec.agent_name(agent), self.spec.system.drawn.as_ref());
+            let fault = match offered.map(|(step, event)| self.move_text(&step, event)).or(told) {
+                Some(step) => format!("{who} may miss or mistake `{step}`"),
+                None if drawn.is_some_and(|it| matches!(it.1[agent.index()], Drawn::Arrows(_))) => {
+                    format!("{who} has arrows in the `model`")
+                }
+                None => continue,
+            };
+            let message = format!("`can force` needs an agent who is never mistaken, but {fault}");
+            let hint = "a strategy rests on what the agent knows; `reachable` and `eventually` work with beliefs too";
+            return Err(Diagnostic::error(span, message).hint(hint).into());
+        }
+        Ok(())
+    }
+
     fn offered(&mut self, game: Game, spot: SpotId, step: u32) -> Work<(Move, ModelId)> {
         self.checker(game.probe).with_solver(game.agent, game.goal, game.bound, |checker, solver| {
             let spot = solver.spots[spot.index()];
@@ -127,6 +163,21 @@ impl Stage<'_> {
         let (step, event) = self.real_step(game, place, step, event)?;
         let pattern = choice_of(&self.logic, game.agent, self.logic.store.event_model(step.model), event);
         Ok(pattern.map_or_else(|| self.move_text(&step, event), |pattern| self.spec.pattern_text(&pattern)))
+    }
+
+    /// What happens in place of the agent's choice at the start of a play.
+    fn instead(&mut self, game: Game, root: SpotId, (step, event): (u32, EventId), run: &Run) -> Work<Option<Instead>> {
+        let (offer, _) = self.offered(game, root, step)?;
+        let own =
+            |step: &Move, event| choice_of(&self.logic, game.agent, self.logic.store.event_model(step.model), event);
+        let taken: Vec<_> = run.legs.iter().map(|leg| own(&leg.step, leg.event)).collect();
+        let endless = matches!(run.ending, Ending::Repeats(_)) && taken.iter().all(Option::is_none);
+        Ok(match taken.first() {
+            Some(None) if endless => Some(Instead::OthersForEver),
+            Some(None) => Some(Instead::Others),
+            Some(first) if *first != own(&offer, event) => Some(Instead::Refused),
+            _ => None,
+        })
     }
 
     fn real_facts(&self, probe: Probe, model: ModelId, world: u32, renaming: &Renaming) -> Vec<i64> {
@@ -191,7 +242,12 @@ impl Stage<'_> {
                 let after = self.real_facts(game.probe, outcome.part.model, outcome.sample.to, renaming);
                 let store = &self.logic.store;
                 let signal = store.items(store.event_model(step.model).access(game.agent).signals[event.index()].1);
-                let shown = signal.iter().map(|it| (it, &before, "before it, "));
+                // A signal reads the facts before the step, which is worth saying only if the step can change them.
+                let events = &store.event_model(step.model).events;
+                let changes = |var| events.iter().any(|event| event.assigned(var).is_some());
+                let when =
+                    |formula| if store.variables([formula]).into_iter().any(changes) { " before the step" } else { "" };
+                let shown = signal.iter().map(|it| (it, &before, when(*it)));
                 let all = shown.chain(self.start.observations[game.agent.index()].iter().map(|it| (it, &after, "")));
                 let value = |(&formula, facts, when): (&Formula, &Vec<i64>, &'static str)| {
                     Some((when, formula, store.settle(formula, &|var| Some(facts[var.index()]))?))
@@ -207,9 +263,13 @@ impl Stage<'_> {
                     telling = present;
                 }
                 let text = |&(when, formula, value): &(&str, Formula, i64)| {
-                    format!("{when}{}", self.spec.sight_text(&self.logic.store, formula, value))
+                    format!("{}{when}", self.spec.sight_text(&self.logic.store, formula, value))
                 };
-                branches[at].sees = telling.into_iter().map(text).collect();
+                for sight in telling.into_iter().map(text) {
+                    if !branches[at].sees.contains(&sight) {
+                        branches[at].sees.push(sight);
+                    }
+                }
                 if branches[at].sees.is_empty() {
                     branches[at].sees.push(format!("answer {}", number + 1));
                 }
@@ -221,11 +281,13 @@ impl Stage<'_> {
     /// A play from a lost spot after one of the agent's choices, and the world of the spot's model where it starts.
     fn losing_play(&mut self, game: Game, root: SpotId, first: usize) -> Work<(Vec<Leg>, Ending, u32)> {
         self.checker(game.probe).with_solver(game.agent, game.goal, game.bound, |checker, solver| {
-            let (mut spot, mut left, mut seen) = (root, game.bound.map(|bound| bound.0), FxHashSet::default());
+            let (mut spot, mut left, mut seen) = (root, game.bound.map(|bound| bound.0), FxHashMap::default());
             let mut path: Vec<(SpotId, Outcome)> = Vec::new();
             let ending = loop {
-                if !seen.insert((spot, left)) {
-                    break Ending::Arrives;
+                // Not the spot's id: the root differs from its later selves in being first.
+                let here = solver.spots[spot.index()];
+                if let Some(legs) = seen.insert((here.position, here.model, here.worlds, left), path.len()) {
+                    break Ending::Repeats(legs);
                 }
                 let choices = solver.choices(checker, spot)?;
                 let at = if path.is_empty() { first } else { solver.most_stubborn(&choices) };

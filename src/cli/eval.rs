@@ -12,7 +12,7 @@ use crate::render::text::{self, View};
 pub struct Args {
     /// The spec
     file: PathBuf,
-    /// A formula such as 'K1 s2', or an expression such as 'options(P1, case)'
+    /// A formula such as 'K1 s2', an expression such as 'options(P1, case)', a holder, `deal` or an array
     formula: String,
     #[command(flatten)]
     pub common: Common,
@@ -32,9 +32,11 @@ pub fn ask(
     common: &Common,
     reasons: Reasons,
 ) -> Result<Exit, Failure> {
-    let options = common.start(reasons)?;
+    let mut options = common.start(reasons)?;
     let mut lowered = load::only_spec(console, file, &common.settings)?;
-    let term = point::formula(console, &mut lowered, "formula", formula)?;
+    let (term, itemise) =
+        lowered.question("formula", formula).map_err(|errors| point::rejected(console, &lowered, &errors))?;
+    options.itemise = itemise;
     let point = at.resolve(console, &mut lowered)?;
     let report = at.evaluate(&lowered.spec, &point, &term, &options)?;
     let view = View { style: console.style, quiet: false, explain: reasons == Reasons::All };

@@ -7,8 +7,8 @@ use num_bigint::BigUint;
 use super::flags::Common;
 use super::point::{self, Where};
 use super::{Console, Exit, Failure, load};
-use crate::check::Reasons;
 use crate::check::report::{Outcome, Verdict};
+use crate::check::{Options, Point, Reasons};
 use crate::logic::term::{Kind, Term};
 use crate::render::text::{self, View};
 use crate::util::grouped;
@@ -36,11 +36,25 @@ pub fn run(args: &Args, console: &mut Console) -> Result<Exit, Failure> {
     }
     let (goal, bound) = split_bound(&args.goal);
     // Read alone first, so that an error points into the text that was typed.
-    point::formula(console, &mut lowered, "goal", goal)?;
+    let target = point::formula(console, &mut lowered, "goal", goal)?;
     let term = point::formula(console, &mut lowered, "goal", format!("reachable ({goal}) {bound}").trim_end())?;
     let point = args.at.resolve(console, &mut lowered)?;
+    let mut report = args.at.evaluate(&lowered.spec, &point, &term, &options)?;
+
+    if let [Outcome { verdict: Verdict::Holds, trace: Some(trace), tally: Some((_, all)), .. }] =
+        &mut report.outcomes[..]
+        && trace.first().is_some_and(|line| line.starts_with("given "))
+        && let Ok(steps) = lowered.lines("plan", &trace[1..].join("\n"))
+    {
+        // A step drops the worlds where it cannot happen, so the plan suits them all if none is lost on the way.
+        let end = Point { then: [point.then.clone(), steps].concat(), ..point.clone() };
+        let tried =
+            args.at.evaluate(&lowered.spec, &end, &target, &Options { reasons: Reasons::None, ..options.clone() })?;
+        if matches!(&tried.outcomes[..], [Outcome { tally: Some((holds, _)), .. }] if holds == all) {
+            trace.remove(0);
+        }
+    }
     let spec = &lowered.spec;
-    let mut report = args.at.evaluate(spec, &point, &term, &options)?;
 
     if let [outcome @ Outcome { verdict: Verdict::Fails, .. }] = &mut report.outcomes[..]
         && let Some((some, all)) = outcome.tally.clone().filter(|(some, _)| *some != BigUint::ZERO)

@@ -76,7 +76,7 @@ pub fn formula(console: &mut Console, lowered: &mut Lowered, name: &str, text: &
     lowered.formula(name, text).map_err(|errors| rejected(console, lowered, &errors))
 }
 
-fn rejected(console: &mut Console, lowered: &Lowered, errors: &[Diagnostic]) -> Failure {
+pub fn rejected(console: &mut Console, lowered: &Lowered, errors: &[Diagnostic]) -> Failure {
     console.diagnostics(&lowered.spec.sources, errors);
     Failure::Reported
 }

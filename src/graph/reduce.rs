@@ -4,6 +4,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::symmetry::Classes;
 use crate::limits::Work;
+use crate::logic::event::EventId;
 use crate::logic::formula::{Formula, Group, Node, Store};
 use crate::logic::ground::Logic;
 use crate::logic::protocol::{Move, Protocol};
@@ -18,6 +19,8 @@ pub struct Rules {
     pub epistemic: Option<Move>,
     /// Whether every relation is an equivalence, and stays one.
     pub s5: bool,
+    /// For each agent who may miss or mistake a step, the first such step.
+    pub misleading: FxHashMap<Agent, (Move, EventId)>,
     variables: Vec<Var>,
     pub classes: Classes,
 }
@@ -43,6 +46,7 @@ impl Rules {
         let (mut pending, mut seen) = (vec![protocol.start], FxHashSet::from_iter([protocol.start]));
         let (mut models, mut formulas, mut epistemic) = (FxHashSet::default(), Vec::new(), None);
         let mut s5 = logic.system.drawn.iter().flat_map(|drawn| &drawn.1).all(|it| matches!(it, Drawn::Classes(_)));
+        let mut misleading = FxHashMap::default();
         while let Some(position) = pending.pop() {
             logic.budget.clock()?;
             logic.budget.instances(seen.len() as u64)?;
@@ -55,12 +59,17 @@ impl Rules {
                         epistemic.get_or_insert_with(|| step.clone());
                     }
                     s5 &= model.is_s5();
+                    for agent in (0..logic.system.agents).map(Agent::new) {
+                        if let Some(event) = model.misleads(agent) {
+                            misleading.entry(agent).or_insert_with(|| (step.clone(), event));
+                        }
+                    }
                     formulas.extend(own);
                 }
             }
         }
         let (groups, variables) = (logic.store.groups(formulas.iter().copied()), logic.store.variables(formulas));
-        Ok(Rules { groups, epistemic, s5, variables, classes: Classes::of_rules(logic.system) })
+        Ok(Rules { groups, epistemic, s5, misleading, variables, classes: Classes::of_rules(logic.system) })
     }
 
     /// `classes` are those that the formula respects, or `None` to reduce nothing.

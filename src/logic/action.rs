@@ -248,8 +248,7 @@ impl Logic<'_> {
                 let inside = self.inside(value, self.system.domain(var));
                 let outside = self.store.not(inside);
                 let outside = self.store.and([when, outside]);
-                let problems =
-                    [(clash, "gives a variable two values at once"), (outside, "gives a value outside its sort")];
+                let problems = [(clash, "gives a variable two values at once"), (outside, Fault::OUTSIDE)];
                 let faults = problems.into_iter().map(|(when, problem)| Fault { when, span, problem });
                 event.faults.extend(faults.filter(|fault| !self.store.is_plainly_false(fault.when)));
                 new = self.store.choose(when, value, new);

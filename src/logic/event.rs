@@ -78,6 +78,8 @@ impl Event {
 }
 
 impl Fault {
+    pub const OUTSIDE: &str = "gives a value outside its sort";
+
     pub fn error(&self) -> Diagnostic {
         Diagnostic::error(self.span, format!("this assignment {}", self.problem))
             .hint("rule the case out with a `pre` or an `if`, or widen the variable's sort")
@@ -150,6 +152,13 @@ impl EventModel {
     /// Whether it keeps equivalence relations so.
     pub fn is_s5(&self) -> bool {
         self.access.iter().all(|access| access.arrows.is_none())
+    }
+
+    /// If the agent has arrows: an event that it may miss or mistake.
+    pub fn misleads(&self, agent: Agent) -> Option<EventId> {
+        let arrows = self.access(agent).arrows.as_ref()?;
+        let strays = |event: &EventId| arrows[event.index()].iter().any(|arrow| arrow.seems != *event);
+        Some(self.real_events().find(strays).unwrap_or(EventId(0)))
     }
 
     /// Whether it leaves every model as it is.

@@ -168,7 +168,7 @@ impl Lowerer<'_> {
             (HOLDER, Type::Bool) if self.spec.names.holder_of.is_some() => format!("say what it holds: `{text} has …`"),
             (CARDS, Type::Bool) => format!("say who holds them: `case has {text}`"),
             (CARDS, _) => format!("speak of its members: `forall c in {text}: …`"),
-            (_, Type::Bool) => format!("compare it with `==`, or ask who knows it: `Kv1 {text}`"),
+            (_, Type::Bool) => format!("compare it with `==`, or ask who knows it: `Kv_Ann {text}`"),
             (HOLDER, Type::Int) => format!("the number of an agent's seat is `seat({text})`"),
             (_, Type::Named(sort)) => format!("the choices are {}", listed(self.values_of(sort))),
             _ => "only numbers and numbered cards take part in arithmetic".to_owned(),

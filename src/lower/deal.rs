@@ -27,6 +27,14 @@ impl Hand {
         self.named.iter().find(|named| named.0 == category).map(|named| named.1)
     }
 
+    fn add(&mut self, category: Option<usize>, count: usize) {
+        match (category, self.named.iter_mut().find(|named| Some(named.0) == category)) {
+            (None, _) => self.others += count,
+            (_, Some(named)) => named.1 += count,
+            (Some(category), None) => self.named.push((category, count)),
+        }
+    }
+
     fn size(&self) -> usize {
         self.others + self.named.iter().map(|named| named.1).sum::<usize>()
     }
@@ -113,13 +121,11 @@ impl Lowerer<'_> {
                 }
                 Portion::Counted(count, what) => {
                     let (count, category) = (self.card_count(count)?, self.category_named(what)?);
-                    for &holder in &holders {
-                        let hand = &mut table.hands[holder as usize];
-                        match (category, hand.named.iter_mut().find(|named| Some(named.0) == category)) {
-                            (None, _) => hand.others += count,
-                            (_, Some(named)) => named.1 += count,
-                            (Some(category), None) => hand.named.push((category, count)),
-                        }
+                    holders.iter().for_each(|&holder| table.hands[holder as usize].add(category, count));
+                }
+                Portion::OneOfEach => {
+                    for category in 0..self.spec.system.categories.len() {
+                        holders.iter().for_each(|&holder| table.hands[holder as usize].add(Some(category), 1));
                     }
                 }
             }

@@ -3,11 +3,12 @@
 use super::coerce::{CARD, CARDS, CATEGORY, HOLDER, is_none};
 use super::evaluate::varying;
 use super::set::{Collection, Item};
-use super::{Lower, Lowerer, code, peeled, unwritten};
+use super::{Failed, Lower, Lowerer, code, peeled, unwritten};
 use crate::logic::system::Type;
 use crate::logic::term::{Arithmetic, Comparison, Kind, Observable, Quantifier, Set, Term};
 use crate::source::Span;
 use crate::syntax::tree::{self, Binary, Chain, Expr, Form};
+use crate::words::as_operand;
 
 impl Lowerer<'_> {
     pub(super) fn item(&mut self, expr: &Expr) -> Lower<Item> {
@@ -16,7 +17,12 @@ impl Lowerer<'_> {
 
     /// A single value of any type.
     pub(super) fn term(&mut self, expr: &Expr) -> Lower<Term> {
-        match self.item(expr)? {
+        let item = self.item(expr)?;
+        self.single(item)
+    }
+
+    pub(super) fn single(&mut self, item: Item) -> Lower<Term> {
+        match item {
             Item::Term(term) => Ok(term),
             Item::Set(Collection { span, .. }) => {
                 let text = self.quote(span);
@@ -159,9 +165,20 @@ impl Lowerer<'_> {
                 (self.coerce(a, Type::Int)?, self.coerce(b, Type::Int)?)
             }
             (CARD, CARD) if ordered && numbered => (self.coerce(a, Type::Int)?, self.coerce(b, Type::Int)?),
+            (Type::Bool, Type::Int) => return Err(self.truth_against_number(comparison, &a, &b)),
+            (Type::Int, Type::Bool) => return Err(self.truth_against_number(comparison, &b, &a)),
             _ => self.unify(a, b)?,
         };
         Ok(Kind::Compare(comparison, a, b))
+    }
+
+    fn truth_against_number(&mut self, comparison: Comparison, truth: &Term, number: &Term) -> Failed {
+        let Some(value @ (0 | 1)) = self.known(number) else { return self.mismatch(truth, Type::Int) };
+        let text = self.quote(truth.span);
+        let message = format!("`{text}` is true or false, and cannot be compared with a number");
+        let plain = (value == 1) == (comparison == Comparison::Equal);
+        let meant = if plain { text } else { format!("~{}", as_operand(text)) };
+        self.refuse(number.span, message, format!("write just `{meant}`"))
     }
 
     fn membership(&mut self, member: &Expr, set: &Expr) -> Lower<Kind> {

@@ -33,7 +33,7 @@ use crate::logic::system::{System, Type};
 use crate::logic::term::{Kind, Term};
 use crate::source::{Diagnostic, FileId, Sources, Span};
 use crate::spec::{Line, Names, Notation, Spec};
-use crate::syntax::tree::{Block, Statement};
+use crate::syntax::tree::{Block, Expr, Statement};
 use crate::{smcdel, syntax};
 
 pub struct Input<'a> {
@@ -90,11 +90,35 @@ impl Lowered {
         if self.spec.names.notation == Notation::Smcdel {
             return smcdel::formula(&mut self.spec, name, text);
         }
+        self.expression(name, text, |lowerer, expr| lowerer.term(expr).and_then(|term| lowerer.claim_if_bare(term)))
+    }
+
+    /// Like [`Lowered::formula`], but also takes a holder, `deal`, an array or a list. That comes back as its
+    /// `count(…)`, with true to say that its values are to be listed.
+    pub fn question(&mut self, name: &str, text: &str) -> Result<(Term, bool), Vec<Diagnostic>> {
+        if self.spec.names.notation == Notation::Smcdel {
+            return self.formula(name, text).map(|term| (term, false));
+        }
+        self.expression(name, text, |lowerer, expr| lowerer.question(expr))
+    }
+
+    fn expression<T>(
+        &mut self,
+        name: &str,
+        text: &str,
+        lower: impl FnOnce(&mut Lowerer, &Expr) -> Lower<T>,
+    ) -> Result<T, Vec<Diagnostic>> {
         let file = self.spec.sources.add(name, text);
-        let expr = syntax::parse_formula(file, text, &self.scopes.functions)?;
+        let parsed = syntax::parse_formula(file, text, &self.scopes.functions);
         let mut lowerer = Lowerer::new(&mut self.spec, &mut self.scopes);
-        let term = lowerer.term(&expr).and_then(|term| lowerer.claim_if_bare(term));
-        lowerer.finish(term).map(|(term, _)| term)
+        let outcome = match parsed {
+            Ok(expr) => lower(&mut lowerer, &expr),
+            Err(errors) => {
+                lowerer.diagnostics = errors;
+                Err(Failed)
+            }
+        };
+        lowerer.finish(outcome).map(|(value, _)| value)
     }
 
     /// Lowers the statements of a story in the spec's scope, with the same effects as [`Lowered::formula`].
@@ -164,6 +188,7 @@ impl<'a> Lowerer<'a> {
 
     fn finish<T>(mut self, outcome: Lower<T>) -> Result<(T, Vec<Diagnostic>), Vec<Diagnostic>> {
         self.diagnostics.sort_by_key(|diagnostic| (diagnostic.span.file, diagnostic.span.start));
+        self.recast_hints();
         match outcome {
             Ok(value) if !self.diagnostics.iter().any(Diagnostic::is_error) => Ok((value, self.diagnostics)),
             _ => Err(self.diagnostics),

@@ -1,6 +1,7 @@
 //! Knowledge, updates and time, and where each of them may stand.
 
 use super::coerce::{CARDS, CATEGORY, HOLDER, is_none};
+use super::evaluate::varying;
 use super::report::{counted, stem_and_number};
 use super::scope::Place;
 use super::set::Item;
@@ -50,10 +51,45 @@ impl Lowerer<'_> {
                     Modality::Everybody | Modality::Common | Modality::Distributed => this.knowers(who),
                     _ => this.knower(who).map(|agent| Set::List(vec![agent])),
                 };
-                let body = this.formula(body);
+                let body = match modality {
+                    Modality::Knows | Modality::Believes | Modality::Whether => this.known_formula(who, body),
+                    _ => this.formula(body),
+                };
                 Ok(Kind::Modal(modality, group?, body?))
             }
         })
+    }
+
+    /// The formula that one agent knows. A value in its place calls for `Kv`.
+    fn known_formula(&mut self, who: &Expr, body: &Expr) -> Lower<Term> {
+        let item = self.item(body)?;
+        let found = match &item {
+            Item::Values(..) => "several values".to_owned(),
+            Item::Term(term) if self.is_hand(term) => "a holder".to_owned(),
+            Item::Term(term) if term.ty != Type::Bool && !self.makes_claim(term.ty) && varying(term).is_some() => {
+                self.describe(term.ty)
+            }
+            _ => return self.single(item).and_then(|term| self.coerce(term, Type::Bool)),
+        };
+        let (text, joint) = (self.quote(body.span), if matches!(*who.form, Form::Number(_)) { "" } else { "_" });
+        let hint = format!("for knowing its value, write `Kv{joint}{} {text}`", self.quote(who.span));
+        Err(self.refuse(body.span, format!("expected a formula, but `{text}` is {found}"), hint))
+    }
+
+    /// Whether a term names a holder, and so stands for its hand where a value is asked for.
+    fn is_hand(&self, term: &Term) -> bool {
+        let named = matches!(*peeled(term).kind, Kind::Const(_) | Kind::Local(_)) && !is_none(term);
+        term.ty == HOLDER && named && self.spec.names.holder_of.is_some()
+    }
+
+    /// See [`super::Lowered::question`].
+    pub(super) fn question(&mut self, expr: &Expr) -> Lower<(Term, bool)> {
+        let item = self.item(expr)?;
+        if matches!(&item, Item::Values(..)) || matches!(&item, Item::Term(term) if self.is_hand(term)) {
+            return Ok((Term::new(Kind::Count(self.observed(item)?), Type::Int, expr.span), true));
+        }
+        let term = self.single(item)?;
+        Ok((self.claim_if_bare(term)?, false))
     }
 
     fn knower(&mut self, who: &Expr) -> Lower<Term> {
@@ -116,8 +152,7 @@ impl Lowerer<'_> {
                 ));
             }
             Item::Term(term) => {
-                let named = matches!(*peeled(&term).kind, Kind::Const(_) | Kind::Local(_)) && !is_none(&term);
-                if term.ty == HOLDER && named && self.spec.names.holder_of.is_some() {
+                if self.is_hand(&term) {
                     return Ok(vec![Observable::Hand(self.read_holders(term.span)?, term)]);
                 }
                 let (ty, term) = (term.ty, self.claim_if_bare(term)?);

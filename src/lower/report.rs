@@ -6,7 +6,7 @@ use crate::logic::system::{Domain, SortId, Type};
 use crate::logic::term::NONE;
 use crate::source::{Diagnostic, Span};
 use crate::syntax::tree::{Expr, Form, Kind, Name, Statement};
-use crate::syntax::{MOST_ERRORS, could_be_operator, nearest};
+use crate::syntax::{MOST_ERRORS, could_be_operator, nearest, unjoined};
 
 /// `1 card`, `2 cards`.
 pub fn counted(count: usize, noun: &str) -> String {
@@ -55,6 +55,33 @@ impl Lowerer<'_> {
             self.diagnostics.push(diagnostic);
         }
         Failed
+    }
+
+    /// Hints speak of Ann and Bob, since the parser knows no agents. This puts the spec's own in their place.
+    pub(super) fn recast_hints(&mut self) {
+        let holders = self.spec.names.sorts.get(SortId::HOLDER.index());
+        let agents = holders.and_then(|sort| sort.values.get(..self.spec.system.agents)).unwrap_or_default();
+        let is_gap = |c: char| !c.is_alphanumeric();
+        for diagnostic in &mut self.diagnostics {
+            let Some(hint) = diagnostic.hint.as_mut().filter(|hint| !hint.contains("`agents Ann")) else { continue };
+            // A name that the user wrote may be in the hint as a quotation.
+            let texts = [super::MAIN, diagnostic.span.file].map(|file| &self.spec.sources.file(file).text);
+            let is_written = |name: &str| {
+                agents.iter().any(|agent| agent == name)
+                    || texts.iter().any(|it| it.split(is_gap).any(|word| word == name))
+            };
+            let mut spare = agents.iter().filter(|agent| !["Ann", "Bob"].contains(&agent.as_str())).chain(agents);
+            let cast = ["Ann", "Bob"].map(|role| (role, if is_written(role) { None } else { spare.next() }));
+            let recast = |piece: &str| {
+                let word = piece.trim_end_matches(is_gap);
+                let actor = cast.iter().find(|it| it.0 == word).and_then(|it| it.1);
+                format!("{}{}", actor.map_or(word, String::as_str), &piece[word.len()..])
+            };
+            if agents.len() == 1 && !is_written("Bob") {
+                *hint = hint.replace("Ann, Bob", "Ann").replace("Ann,Bob", "Ann");
+            }
+            *hint = hint.split_inclusive(is_gap).map(recast).collect();
+        }
     }
 
     /// The text at a span, on one line and short enough to quote.
@@ -130,6 +157,9 @@ impl Lowerer<'_> {
                 format!("the operator needs its agent: `{text}_Ann φ` or `{text}1 φ`")
             }
             ("E" | "C" | "D", _) => format!("the operator needs its group: `{text}_{{Ann,Bob}} φ`"),
+            _ if let Some((operator, agent)) = unjoined(text).filter(|it| self.is_declared(it.1)) => {
+                format!("for the operator, write `{operator}_{agent}`")
+            }
             ("int" | "integer" | "nat", _) => "a number needs a range, such as `0..9`".to_owned(),
             ("case", _) => "the case file is a holder: give it cards with `deal case: …`".to_owned(),
             _ if could_be_operator(text) => format!("as an operator, `{text}` needs a formula after it"),

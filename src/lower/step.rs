@@ -1,7 +1,9 @@
 //! Steps: finding the action whose heading has these words, and checking the arguments against it.
 
 use super::coerce::{CARD, CARDS};
+use super::evaluate::varying;
 use super::report::{counted, listed};
+use super::scope::Symbol;
 use super::{Failed, Lower, Lowerer};
 use crate::logic::system::{ActionId, Parameter, Range, SortId, Type};
 use crate::logic::term::{Argument, Call, Kind, Set, Subsets, Term};
@@ -10,7 +12,7 @@ use crate::spec::Word;
 use crate::syntax::tree::{self, Part, Statement};
 use crate::syntax::{KEYWORDS, nearest};
 
-/// Whether arguments may be left out at the end of a step.
+/// Whether arguments may be left out of a step.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Omission {
     Allowed,
@@ -24,14 +26,22 @@ fn literal(word: &Word) -> Option<&str> {
     }
 }
 
-/// Whether the parts are the heading, or a start of it that leaves out an argument.
-fn starts(heading: &[Word], parts: &[Part]) -> bool {
-    let Some((said, left)) = heading.split_at_checked(parts.len()) else { return false };
-    let agrees =
-        |(word, part): (&Word, &Part)| literal(word).is_none_or(|text| part.word().is_some_and(|it| it.text == text));
-    said.iter().zip(parts).all(agrees)
-        && said.iter().any(|word| literal(word).is_some())
-        && (left.is_empty() || left.iter().any(|word| literal(word).is_none()))
+/// The part that stands for each word of a heading, up to the last one said, if the parts fit it. They may leave out
+/// an end that has an argument, and after the verb any words with the arguments that follow them.
+fn align<'a>(heading: &[Word], parts: &'a [Part]) -> Option<Vec<Option<&'a Part>>> {
+    let (mut said, mut has_verb) = (Vec::new(), false);
+    for part in parts {
+        while literal(heading.get(said.len())?).is_some_and(|text| part.word().is_none_or(|it| it.text != text)) {
+            let rest = &heading[said.len()..];
+            let words = rest.iter().position(|word| literal(word).is_none()).filter(|_| has_verb)?;
+            let arguments = rest[words..].iter().position(|word| literal(word).is_some())?;
+            said.resize(said.len() + words + arguments, None);
+        }
+        has_verb |= literal(&heading[said.len()]).is_some();
+        said.push(Some(part));
+    }
+    let left = &heading[said.len()..];
+    (has_verb && (left.is_empty() || left.iter().any(|word| literal(word).is_none()))).then_some(said)
 }
 
 impl Lowerer<'_> {
@@ -50,12 +60,14 @@ impl Lowerer<'_> {
     /// The actions that fit a step best.
     pub(super) fn matches(&self, call: &tree::Call) -> Vec<ActionId> {
         let headings = self.spec.names.actions.iter().zip(&self.spec.system.actions).enumerate();
-        let ranked =
-            headings.filter(|(_, (heading, _))| starts(heading, &call.parts)).map(|(id, (heading, action))| {
-                let file = self.search_order().position(|file| file == action.span.file);
-                let blanks = heading[..call.parts.len()].iter().filter(|word| literal(word).is_none()).count();
-                ((heading.len() > call.parts.len(), file, blanks), ActionId::new(id))
-            });
+        let ranked = headings.filter_map(|(id, (heading, action))| {
+            let said = align(heading, &call.parts)?;
+            let file = self.search_order().position(|file| file == action.span.file);
+            let blanks =
+                heading.iter().zip(&said).filter(|(word, part)| part.is_some() && literal(word).is_none()).count();
+            let shortened = (said.len() > call.parts.len(), heading.len() > call.parts.len());
+            Some(((shortened, file, blanks), ActionId::new(id)))
+        });
         let ranked: Vec<_> = ranked.collect();
         let best = ranked.iter().map(|it| it.0).min();
         ranked.into_iter().filter(|it| Some(it.0) == best).map(|it| it.1).collect()
@@ -87,8 +99,9 @@ impl Lowerer<'_> {
             let hint = format!("write all of `{}`, with `?` for any value", self.show_heading(action));
             return Err(self.refuse(call.span, "arguments can be left out only in a story's own steps", hint));
         }
+        let said = align(&heading, &call.parts).unwrap_or_default();
         let blanks = heading.iter().enumerate().filter_map(|(at, word)| match word {
-            Word::Parameter(name) => Some((name, call.parts.get(at))),
+            Word::Parameter(name) => Some((name, said.get(at).copied().flatten())),
             Word::Literal(_) => None,
         });
         let parameters = self.spec.system.action(action).parameters.clone();
@@ -97,10 +110,31 @@ impl Lowerer<'_> {
             this.each(blanks.zip(&parameters), |this, ((name, part), parameter)| match part {
                 None => Ok(Argument::Omitted),
                 Some(part) if part.pieces.is_empty() => Ok(Argument::Any),
-                Some(part) => this.given(part, parameter, name, verb).map(Argument::Given),
+                Some(part) => {
+                    let term = this.given(part, parameter, name, verb)?;
+                    match varying(&term) {
+                        Some(_) => Err(this.varying_argument(call, part, name)),
+                        None => Ok(Argument::Given(term)),
+                    }
+                }
             })
         })?;
         Ok(Call { action, arguments, span: call.span })
+    }
+
+    fn varying_argument(&mut self, call: &tree::Call, part: &Part, name: &str) -> Failed {
+        let text = self.quote(part.span);
+        let with = |filling: &str| {
+            let words =
+                call.parts.iter().map(|it| if it.span == part.span { filling.into() } else { self.quote(it.span) });
+            words.collect::<Vec<String>>().join(" ")
+        };
+        let (any, chosen) = (with("?"), with("v"));
+        let hint = format!(
+            "write `{any}`, and give the action `pre {name} == {text}`; or in a protocol \
+             `choose v in … where v == {text} {{ {chosen} }}`; or in a formula `exists v in …: v == {text} & …`"
+        );
+        self.refuse(part.span, format!("`{text}` depends on the world, and an argument of a step cannot"), hint)
     }
 
     fn given(&mut self, part: &Part, parameter: &Parameter, name: &str, verb: &str) -> Lower<Term> {
@@ -201,7 +235,31 @@ impl Lowerer<'_> {
         ))
     }
 
+    /// The error for a step that would fit an action if the cards that stand side by side were one list.
+    fn missing_comma(&mut self, call: &tree::Call) -> Option<Failed> {
+        let is_card = |piece: &tree::Expr| match &*piece.form {
+            tree::Form::Number(_) => self.scopes.numbers.iter().any(Option::is_some),
+            tree::Form::Name(name) => matches!(self.symbol(&name.text), Some(Symbol::Value(SortId::CARD, _))),
+            _ => false,
+        };
+        let are_cards = |part: &Part| !part.pieces.is_empty() && part.pieces.iter().all(is_card);
+        let runs: Vec<&[Part]> = call.parts.chunk_by(|a, b| are_cards(a) && are_cards(b)).collect();
+        let join = |run: &&[Part]| Part {
+            pieces: run.iter().flat_map(|part| part.pieces.clone()).collect(),
+            span: run[0].span.to(run[run.len() - 1].span),
+        };
+        let action = *self.matches(&tree::Call { parts: runs.iter().map(join).collect(), span: call.span }).first()?;
+        self.spec.system.action(action).parameters.iter().find(|it| matches!(it.range, Range::Sets(_)))?;
+        let run = runs.iter().find(|run| run.len() > 1)?;
+        let texts: Vec<_> = run.iter().map(|part| self.quote(part.span)).collect();
+        let message = format!("a comma is missing between `{}` and `{}`", texts[0], texts[1]);
+        Some(self.refuse(join(run).span, message, format!("write `{}`", texts.join(","))))
+    }
+
     fn unmatched(&mut self, call: &tree::Call) -> Failed {
+        if let Some(failed) = self.missing_comma(call) {
+            return failed;
+        }
         let error = Diagnostic::error(call.span, "no action has these words");
         if let Some(action) = self.nearest_action(call) {
             let error = error.hint(format!("the nearest is `{}`", self.show_heading(action)));

@@ -52,9 +52,9 @@ pub fn ground(spec: &Spec, reason: &Reason) -> Option<String> {
             let values: Vec<_> = values.map(|(text, value)| format!("{} is {}", quoted(text), shown(value))).collect();
             (!values.is_empty()).then(|| listed(&values, "and", 8))
         }
-        Because::Sure { agents, what, possibilities, since } => {
+        Because::Sure { agents, what, possibilities, since, mistaken } => {
             let count = possibilities.as_ref().map(grouped);
-            Some(sure(spec, reason, agents, what, count.as_deref(), *since))
+            Some(sure(spec, reason, agents, what, count.as_deref(), *since, *mistaken))
         }
         Because::Impossible { step, .. } => Some(format!("`{step}` cannot happen")),
         Because::Searched => Some(searched(reason).into()),
@@ -80,7 +80,15 @@ fn in_words(fact: &str) -> String {
     }
 }
 
-fn sure(spec: &Spec, reason: &Reason, members: &[Agent], what: &str, count: Option<&str>, since: usize) -> String {
+fn sure(
+    spec: &Spec,
+    reason: &Reason,
+    members: &[Agent],
+    what: &str,
+    count: Option<&str>,
+    since: usize,
+    mistaken: bool,
+) -> String {
     let who = agents(spec, members);
     if count == Some("0") {
         return format!("{who} considers no world possible, and so believes everything");
@@ -94,28 +102,33 @@ fn sure(spec: &Spec, reason: &Reason, members: &[Agent], what: &str, count: Opti
         None => " from the start".into(),
     };
     let verb = |now: &'static str, so_far: &'static str| if since.is_empty() { now } else { so_far };
+    let (knows, know) = match mistaken {
+        true => (verb("believes", "has believed"), verb("believe", "have believed")),
+        false => (verb("knows", "has known"), verb("know", "have known")),
+    };
+    let though = if mistaken { ", though it is not so" } else { "" };
     // The formula has just been quoted, so "this" can stand for what is inside it.
     let sentence = match modality(&reason.formula) {
         None | Some(Modality::Whether) => {
             let what =
                 what.split_once(" is ").map_or(what.into(), |(name, value)| format!("{} is {value}", quoted(name)));
-            return format!(
-                "{who} {}{since}{} that {what}",
-                verb("knows", "has known"),
-                if since.contains(", `") { "," } else { "" }
-            );
+            return format!("{who} {knows}{since}{} that {what}{though}", if since.contains(", `") { "," } else { "" });
         }
+        Some(Modality::Common) if mistaken => format!("it {} common belief among {who}", verb("is", "has been")),
         Some(Modality::Common) => format!("it {} common knowledge among {who}", verb("is", "has been")),
-        Some(Modality::Distributed) => format!("between them, {who} {} this", verb("know", "have known")),
+        Some(Modality::Distributed) => format!("between them, {who} {know} this"),
         Some(Modality::Believes) => format!("{who} {} this", verb("believes", "has believed")),
         Some(Modality::Possible) => format!("{who} {} this out", verb("rules", "has ruled")),
-        _ if members.len() == 1 => format!("{who} {} this", verb("knows", "has known")),
+        _ if members.len() == 1 => format!("{who} {knows} this"),
+        _ if mistaken => format!("{who} {} this", verb("each believe", "have each believed")),
         _ => format!("{who} {} this", verb("each know", "have each known")),
     };
+    let though =
+        if mistaken && modality(&reason.formula) == Some(Modality::Possible) { ", though it is so" } else { though };
     match count {
-        None | Some("1") => format!("{sentence}{since}"),
-        Some("2") => format!("{sentence}{since}. Both situations that {who} considers possible agree"),
-        Some(count) => format!("{sentence}{since}. All {count} situations that {who} considers possible agree"),
+        None | Some("1") => format!("{sentence}{since}{though}"),
+        Some("2") => format!("{sentence}{since}{though}. Both situations that {who} considers possible agree"),
+        Some(count) => format!("{sentence}{since}{though}. All {count} situations that {who} considers possible agree"),
     }
 }
 

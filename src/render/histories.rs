@@ -7,7 +7,8 @@ use unicode_width::UnicodeWidthStr;
 
 use super::facts::{self, Item};
 use super::page::{Ink, Page, counted, padding, wrap};
-use crate::check::evidence::History;
+use crate::check::evidence::{History, Occurrence};
+use crate::logic::event::Label;
 use crate::logic::system::Var;
 use crate::spec::Spec;
 
@@ -247,19 +248,21 @@ fn step_row(spec: &Spec, histories: &[&History], time: usize, shown: &[Item]) ->
     let steps: Vec<_> = histories.iter().map(|history| history.steps.get(time - 1)).collect();
     row.turn = steps.iter().flatten().find_map(|step| step.turn);
     let texts: Vec<&str> = steps.iter().map(|step| step.map_or("", |step| &step.text)).collect();
-    let (label, cells) = contrast(&texts);
+    let action = |step: &Occurrence| if let Label::Action(it) = &step.label { Some(it.action) } else { None };
+    let one_action = steps.windows(2).all(|pair| pair[0].map(action) == pair[1].map(action));
+    let (label, cells) = contrast(&texts, one_action);
     row.label = label.unwrap_or_else(|| format!("step {time}"));
     row.lines.splice(0..0, cells);
     row
 }
 
-/// What the steps share, with `?` for a word in which they differ, and then what each has of its own.
-fn contrast(texts: &[&str]) -> (Option<String>, Option<Vec<String>>) {
+/// What the steps share, with `?` for the one argument in which they differ, and then what each has of its own.
+fn contrast(texts: &[&str], one_action: bool) -> (Option<String>, Option<Vec<String>>) {
     if texts.iter().all(|text| *text == texts[0]) {
         return (Some(texts[0].into()), None);
     }
     let words: Vec<Vec<&str>> = texts.iter().map(|text| text.split_whitespace().collect()).collect();
-    if words.iter().all(|other| other.len() == words[0].len() && other.len() > 1) {
+    if one_action && words.iter().all(|other| other.len() == words[0].len() && other.len() > 1) {
         let mut odd = (0..words[0].len()).filter(|&at| words.iter().any(|other| other[at] != words[0][at]));
         if let (Some(at), None) = (odd.next(), odd.next()) {
             let mut shared = words[0].clone();
@@ -317,8 +320,8 @@ mod tests {
 
     #[test]
     fn steps_that_differ_in_one_word_share_a_label() {
-        let (label, cells) = contrast(&["P1 swaps weapon", "P1 swaps nothing"]);
+        let (label, cells) = contrast(&["P1 swaps weapon", "P1 swaps nothing"], true);
         assert_eq!((&*label.unwrap(), cells.unwrap()), ("P1 swaps ?", vec!["? = weapon".into(), "? = nothing".into()]));
-        assert_eq!(contrast(&["Anne moves", "nothing happens"]).1.unwrap(), ["Anne moves", "nothing happens"]);
+        assert_eq!(contrast(&["Anne moves", "nothing happens"], false).1.unwrap(), ["Anne moves", "nothing happens"]);
     }
 }

@@ -7,7 +7,7 @@ use serde_json::{Map, Value, json};
 
 use super::clause::plain;
 use super::facts::{self, Item};
-use crate::check::evidence::{Because, History, Next, Reason, RunEnd, Strategy};
+use crate::check::evidence::{Because, History, Instead, Next, Reason, RunEnd, Strategy};
 use crate::check::report::{Coverage, EngineKind, Outcome, Reduction, Report, Search, Verdict};
 use crate::limits::Limit;
 use crate::logic::system::{Agent, Type};
@@ -221,12 +221,13 @@ impl Evidence<'_> {
                     [one, other].map(|(history, value)| json!({"history": self.number(history), "value": value}));
                 json!({"because": "unsure", "agent": spec.agent_name(*agent), "what": what, "cases": cases})
             }
-            Because::Sure { agents, what, possibilities, since } => json!({
+            Because::Sure { agents, what, possibilities, since, mistaken } => json!({
                 "because": "sure",
                 "agents": names(spec, agents),
                 "what": what,
                 "possibilities": possibilities.as_ref().map(ToString::to_string),
                 "since": since,
+                "mistaken": mistaken,
             }),
             Because::After { then } => object([("because", "after".into()), ("then", self.reason(then))]),
             Because::Impossible { step, precondition } => {
@@ -243,7 +244,9 @@ impl Evidence<'_> {
             }
             Because::Foiled { agent, lines, more } => {
                 let plays = lines.iter().map(|play| {
-                    merged(json!({"choice": play.choice, "history": self.number(&play.history)}), ending(play.end))
+                    let instead = play.instead.map(|it| if it == Instead::Refused { "refused" } else { "others" });
+                    let history = self.number(&play.history);
+                    merged(json!({"choice": play.choice, "instead": instead, "history": history}), ending(play.end))
                 });
                 let plays: Vec<_> = plays.collect();
                 json!({"because": "foiled", "agent": spec.agent_name(*agent), "plays": plays, "more": more})

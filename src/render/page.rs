@@ -87,6 +87,14 @@ impl Page {
         self.hang("", 0, Ink::Faint, sentence);
     }
 
+    /// Wraps `text` beside `depth` bars, which go on beside its later lines. Those are set in.
+    pub fn railed(&mut self, depth: usize, text: &str) {
+        let rails = self.style.paint(Ink::Faint, &"│ ".repeat(depth));
+        for (at, line) in wrap(text, self.room().saturating_sub(2 * depth + 3)).iter().enumerate() {
+            self.line(&format!("{rails}{}{line}", if at == 0 { "" } else { "   " }));
+        }
+    }
+
     /// Wraps `text` beside a `lead`, which may be painted already and so comes with its width.
     pub fn hang(&mut self, lead: &str, width: usize, ink: Ink, text: &str) {
         for (at, line) in wrap(text, self.room().saturating_sub(width)).iter().enumerate() {

@@ -6,7 +6,7 @@ use super::clause::{self, modality, operator};
 use super::histories::{self, Column};
 use super::page::{Ink, Page, counted};
 use super::{facts, run, strategy};
-use crate::check::evidence::{Because, Foil, History, Link, Reason};
+use crate::check::evidence::{Because, Foil, History, Instead, Link, Reason, RunEnd};
 use crate::logic::system::{Agent, Var};
 use crate::logic::term::{Kind, Modality};
 use crate::spec::Spec;
@@ -303,9 +303,24 @@ impl Teller<'_> {
                 start.map(|start| format!(", starting from {start}")).unwrap_or_default()
             ));
             run::write_steps(page, run::extension(&reason.history, &play.history));
-            if let Some(ending) = run::ending(play.end, &play.history, reason.history.steps.len()) {
-                page.say(&ending);
-            }
+            let instead = play.instead.map(|instead| match instead {
+                Instead::Others => format!("The others move first, so {who} does not get to take that step here."),
+                Instead::OthersForEver => "The others move first, and can go on doing so for ever.".into(),
+                Instead::Refused => format!("The step that {who} chose cannot happen here, so another is taken."),
+            });
+            let ending = match play.end {
+                RunEnd::Repeats(again) => {
+                    let place = match play.history.steps.len() - again {
+                        _ if again == reason.history.steps.len() => "began".into(),
+                        steps => format!("was {} ago", counted(steps, "step")),
+                    };
+                    let endless = play.instead == Some(Instead::OthersForEver);
+                    let so = if endless { "" } else { ", so this can go on for ever" };
+                    Some(format!("For all that {who} can tell, the play is back where it {place}{so}."))
+                }
+                end => run::ending(end, &play.history, reason.history.steps.len()),
+            };
+            instead.into_iter().chain(ending).for_each(|sentence| page.say(&sentence));
         }
         let more = more + plays.len() - shown;
         if more > 0 {

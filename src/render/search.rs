@@ -52,7 +52,7 @@ fn established(outcome: &Outcome, coverage: Coverage) -> String {
             format!("{} within {bound}", if alone && holds { "holds" } else { "searched every state" })
         }
         Coverage::Partial { turns } if undecided => format!("nothing settles it within {}", counted(turns, "turn")),
-        Coverage::Partial { turns } => format!("settled within {}", counted(turns, "turn")),
+        Coverage::Partial { turns } => format!("decided at a search depth of {}", counted(turns, "turn")),
     }
 }
 

@@ -2,7 +2,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::page::{Ink, Page, listed};
+use super::page::{Page, listed};
 use crate::check::evidence::{Branch, Decision, Next, Strategy};
 use crate::util::deep;
 
@@ -63,8 +63,7 @@ pub fn write(page: &mut Page, strategy: &Strategy) {
             numbers.extend(line.starts.iter().map(|&decision| (decision, count)));
             text = format!("[{count}] {text}");
         }
-        let rails = page.style.paint(Ink::Faint, &"│ ".repeat(line.depth));
-        page.hang(&rails, 2 * line.depth, Ink::Plain, &text);
+        page.railed(line.depth, &text);
     }
     if strategy.abridged {
         page.note("… the whole strategy is too large to list; --json has more of it.");
@@ -167,9 +166,19 @@ fn condition(decision: &Decision, branches: &[&Branch], with_sights: bool) -> St
     }
     match shared(&cases) {
         Some(pattern) if !with_sights && cases.len() > 2 => pattern,
-        _ if with_sights => cases.join(", or "),
+        _ if with_sights => one_of(&cases).unwrap_or_else(|| cases.join(", or ")),
         _ => listed(&cases, "or", 3),
     }
+}
+
+/// `x == 1 or 2`, for cases that differ only in their last value.
+fn one_of(cases: &[String]) -> Option<String> {
+    let subject = cases.first()?.rsplit_once(" == ")?.0;
+    let values = cases.iter().map(|case| {
+        let (own, value) = case.rsplit_once(" == ")?;
+        (own == subject && !value.contains([' ', ')'])).then_some(value)
+    });
+    Some(format!("{subject} == {}", listed(&values.collect::<Option<Vec<_>>>()?, "or", usize::MAX)))
 }
 
 /// The one step of which these are all instances, with `?` where they differ.
@@ -214,6 +223,14 @@ mod tests {
         let expected = "A asks\nif B quits: done\nif B says 1, or B says 2:\n│ [1] A looks\n│ done\n\
                         if B says 3:\n│ A waits\n│ go on as at [1]\n";
         assert_eq!(text(decisions), expected);
+    }
+
+    #[test]
+    fn a_wrapped_line_keeps_its_bar() {
+        let long = "A waits and waits ".repeat(8);
+        let first = decision(None, &[("B quits", Next::Done), ("B stays", Next::Decision(1))]);
+        let text = text(vec![first, decision(Some(&long), &[(&long, Next::Done)])]);
+        assert!(text.lines().count() == 5 && text.lines().skip(2).all(|line| line.starts_with("│ ")), "{text}");
     }
 
     #[test]

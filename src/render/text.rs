@@ -91,7 +91,8 @@ fn check(page: &mut Page, spec: &Spec, outcome: &Outcome, digits: usize, view: V
                 Claim::Possible => page.say("This was to be possible, but it holds at no actual world."),
             }
         }
-        if (surprise || view.explain) && (outcome.trace.is_some() || outcome.reason.is_some()) {
+        // Unasked, a check that passes has a reason only if that is a strategy.
+        if outcome.reason.is_some() || (surprise || view.explain) && outcome.trace.is_some() {
             evidence(page, spec, outcome, outcome.name.is_none());
             page.gap();
         }
@@ -149,6 +150,12 @@ pub fn answer(spec: &Spec, report: &Report, view: View) -> String {
             Verdict::States(_) => (Ink::Plain, ""),
             Verdict::Values(all) => {
                 values(&mut page, all);
+                if let Some((listed, total)) = outcome.tally.as_ref().filter(|(listed, total)| listed < total) {
+                    page.note(&format!(
+                        "Not listed at all: the values in {}.",
+                        counted(total - listed, "more actual world")
+                    ));
+                }
                 (Ink::Plain, "")
             }
         };

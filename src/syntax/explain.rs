@@ -92,6 +92,12 @@ pub fn nearest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) ->
     distances.min().filter(|&(distance, _)| distance <= (length + 1) / 3).map(|(_, candidate)| candidate)
 }
 
+/// Splits `KAnn`, which lacks its underscore, into `K` and `Ann`.
+pub fn unjoined(word: &str) -> Option<(&'static str, &str)> {
+    let mut splits = ["Kw", "Kv", "K", "B", "M"].into_iter().filter_map(|it| Some((it, word.strip_prefix(it)?)));
+    splits.find(|(_, agent)| agent.starts_with(char::is_uppercase))
+}
+
 /// A statement's text, cut where the parse failed.
 struct Failure<'a> {
     before: &'a str,
@@ -171,6 +177,16 @@ impl Failure<'_> {
                 format!("`{previous}` needs its group joined to it"),
                 format!("write `{previous}_{{Ann,Bob}}`, or `{previous}_agents` for all"),
             ),
+            _ if let Some((operator, agent)) = unjoined(previous)
+                && (is_word || found == "~")
+                && !matches!(found, "knows" | "believes")
+                && self.expects(Rule::and) =>
+            {
+                (
+                    format!("`{previous}` is not an operator"),
+                    format!("write `{operator}_{agent} {found}{}`", self.after.trim_end()),
+                )
+            }
             (_, "knows" | "believes") if keyword => {
                 let letter = if found == "knows" { "K" } else { "B" };
                 (format!("`{found}` is not an operator"), format!("write `{letter}_{previous} …`"))

@@ -10,7 +10,7 @@ use pest::Parser as _;
 use pest::iterators::Pair;
 use rustc_hash::FxHashSet;
 
-pub use self::explain::{KEYWORDS, nearest};
+pub use self::explain::{KEYWORDS, nearest, unjoined};
 pub use self::formula::{could_be_operator, split_modal};
 use self::grammar::{Grammar, Rule};
 use self::tree::{Block, Expr, Name};

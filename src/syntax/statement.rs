@@ -221,6 +221,8 @@ impl<'a> Reader<'a> {
         let portion = |portion| {
             if has(&portion, Rule::THE_REST) {
                 return Ok(Portion::Rest(self.span(&portion)));
+            } else if has(&portion, Rule::ONE_OF_EACH) {
+                return Ok(Portion::OneOfEach);
             }
             Ok(Portion::Counted(self.part(&portion, Rule::quantity)?, self.word(&portion)))
         };

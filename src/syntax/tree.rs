@@ -234,6 +234,7 @@ pub struct Deal {
 #[derive(Clone, Debug)]
 pub enum Portion {
     Counted(Expr, Name),
+    OneOfEach,
     Rest(Span),
 }
 

@@ -136,6 +136,11 @@ impl<'s> Replay<'_, 's> {
                 let first = precondition.as_ref().filter(|it| it.history.steps.len() == node.model.depth());
                 first.map_or(Ok(()), |precondition| self.reason(node, world, precondition))
             }
+            (Because::Impossible { precondition, .. }, Kind::Legal(call)) => {
+                let steps = [delcheck::logic::term::Step::Call(call.clone())];
+                ensure(!holds && naive.after_steps(node, world, &steps, env).is_empty(), "the step can happen")?;
+                precondition.as_ref().map_or(Ok(()), |precondition| self.reason(node, world, precondition))
+            }
             (Because::Run { then, end }, Kind::Temporal { .. }) => {
                 self.census.note("run");
                 let runs = self.runs(node, world, &then.history);

@@ -84,7 +84,7 @@ impl<'a, 's> Player<'a, 's> {
         };
         same && branch.sees.iter().all(|sight| {
             let (now, before) = (&model.worlds[world], model.before.as_ref().expect("a step was taken"));
-            let earlier = sight.strip_prefix("before it, ").map(|text| (text, &before.worlds[now.from].facts));
+            let earlier = sight.strip_suffix(" before the step").map(|text| (text, &before.worlds[now.from].facts));
             let (text, facts) = earlier.unwrap_or((sight, &now.facts));
             // An answer about knowledge is only numbered, and any branch with one may be meant.
             let read = || self.lowered.formula("sight", text).ok();

@@ -1,0 +1,113 @@
+//! The values that an expression, a hand or an array takes across the actual worlds.
+
+use num_bigint::{BigInt, BigUint};
+
+use super::evidence::Shown;
+use super::report::{Outcome, Verdict};
+use super::scene::{Scene, Stage};
+use crate::limits::Work;
+use crate::logic::engine::{Engine, Trail};
+use crate::logic::formula::Formula;
+use crate::logic::system::{SortId, Type};
+use crate::logic::term::{Env, Kind, Observable, Term};
+use crate::source::Diagnostic;
+
+/// How many values are listed.
+const MOST_VALUES: usize = 100;
+
+impl Stage<'_> {
+    /// `formula` is the term, grounded.
+    pub(super) fn list_values(
+        &mut self,
+        scene: &mut Scene,
+        term: &Term,
+        env: &Env,
+        formula: Formula,
+        outcome: &mut Outcome,
+    ) -> Work<()> {
+        let items = match &*term.kind {
+            Kind::Count(items) if self.options.itemise => Some(items),
+            _ => None,
+        };
+        let formulas = items.map_or(Ok(vec![formula]), |items| self.logic.observables(items, &mut env.clone()))?;
+        if formulas.iter().any(|&formula| self.logic.store.traits(formula).temporal) {
+            let error = Diagnostic::error(term.span, "a number that depends on the protocol's future cannot be listed");
+            return Err(error.hint("compare it with a value, as in `(…) == 2`").into());
+        }
+        let (mut found, mut others) = (Vec::<(Vec<BigInt>, Shown, BigUint)>::new(), Formula::TRUE);
+        while let Some(trail) = scene.engine.find(&mut self.logic, others)?.filter(|_| found.len() < MOST_VALUES) {
+            let (logic, mut key, mut same) = (&mut self.logic, Vec::new(), Vec::new());
+            for &formula in &formulas {
+                let value = scene.engine.value(logic, &trail, formula)?;
+                let constant = logic.store.big(value.clone());
+                same.push(logic.store.equal(formula, constant));
+                // Hands read best with those that hold the first card first.
+                key.push(if items.is_some() && logic.store.traits(formula).boolean { -value } else { value });
+            }
+            let same = logic.store.and(same);
+            let (worlds, differs) = (scene.engine.weigh(logic, same)?.unwrap_or_default(), logic.store.not(same));
+            others = logic.store.and([others, differs]);
+            let shown = match items {
+                Some(items) => Shown::Words(self.describe(scene, &trail, items, env)?.1),
+                None => self.shown(term.ty, key[0].clone()),
+            };
+            found.push((key, shown, worlds));
+        }
+        found.sort_by(|a, b| a.0.cmp(&b.0));
+        let listed = found.iter().map(|value| &value.2).sum();
+        outcome.tally = scene.engine.weigh(&mut self.logic, Formula::TRUE)?.map(|all| (listed, all));
+        outcome.verdict = Verdict::Values(found.into_iter().map(|(_, shown, worlds)| (shown, worlds)).collect());
+        outcome.engine = scene.engine.kind();
+        Ok(())
+    }
+
+    /// What some observables are called, and their values after a history.
+    pub(super) fn describe(
+        &mut self,
+        scene: &mut Scene,
+        trail: &Trail,
+        values: &[Observable],
+        env: &Env,
+    ) -> Work<(String, String)> {
+        let (spec, facts) = (self.spec, scene.engine.facts(&mut self.logic, trail)?.pop().unwrap_or_default());
+        let (mut names, mut texts) = (Vec::new(), Vec::new());
+        for value in values {
+            let mut evaluate = |term: &Term| {
+                let formula = self.logic.formula(term, &mut env.clone())?;
+                scene.engine.value(&mut self.logic, trail, formula)
+            };
+            match value {
+                Observable::Term(term) => {
+                    let value = evaluate(term)?;
+                    names.push(spec.term_text(term, env));
+                    texts
+                        .push(i64::try_from(&value).map_or(value.to_string(), |value| spec.value_name(term.ty, value)));
+                }
+                Observable::Hand(array, holder) => {
+                    let (code, array) = (evaluate(holder)?.try_into().unwrap_or(-1), spec.system.array(*array));
+                    let held = array.vars().filter(|var| facts[var.index()] == code);
+                    let cards: Vec<_> =
+                        held.map(|var| spec.value_name(Type::Named(SortId::CARD), array.indices_of(var)[0])).collect();
+                    let name = spec.value_name(holder.ty, code);
+                    names.push(if (0..spec.system.agents as i64).contains(&code) {
+                        format!("{name}'s hand")
+                    } else {
+                        name
+                    });
+                    texts.push(if cards.is_empty() { "empty".into() } else { cards.join(",") });
+                }
+                Observable::Array(array) => {
+                    names.push(if spec.names.holder_of == Some(*array) {
+                        "deal".into()
+                    } else {
+                        spec.names.arrays[array.index()].clone()
+                    });
+                    texts.push(spec.facts_text(&facts, spec.system.array(*array).vars()).join(" & "));
+                }
+            }
+        }
+        let join =
+            |parts: Vec<String>| if parts.len() == 1 { parts.concat() } else { format!("({})", parts.join(", ")) };
+        Ok((join(names), join(texts)))
+    }
+}

@@ -1,0 +1,196 @@
+//! Single sentences of reports and hints, each with the least spec that calls for it.
+
+use std::process::Command;
+
+const FACTS: &str = "agents A, B; var p: bool; var x: 0..2 = 0\n";
+const CLUEDO: &str = "use cluedo; agents Ann, Bob, Cat; cards suspect: plum, green, white\n\
+    cards weapon: rope, knife, pipe; deal case: one of each; deal agents: the rest\n";
+const LIES: &str = "agents A, B; var heads: bool; A sees heads\naction A says <v: bool> { pre heads == v }\n\
+    action A lies <v: bool> { pre heads != v; mistaken by B for A says v }\n";
+
+/// Both streams of a command on a spec. Long errors are unwrapped, and runs of spaces become one.
+fn run(spec: &str, command: &str, args: &[&str]) -> String {
+    let folder = tempfile::TempDir::new().unwrap();
+    std::fs::write(folder.path().join("a.del"), spec).unwrap();
+    let mut program = Command::new(env!("CARGO_BIN_EXE_delcheck"));
+    let output = program.current_dir(folder.path()).args([command, "a.del"]).args(args).output().unwrap();
+    let text = String::from_utf8([output.stdout, output.stderr].concat()).unwrap();
+    text.split_whitespace().filter(|word| *word != "│").collect::<Vec<_>>().join(" ")
+}
+
+/// Each case is the rest of a spec, and something that `check` says of it.
+#[track_caller]
+fn says(start: &str, cases: &[(&str, &str)]) {
+    let found = cases.iter().map(|(rest, wanted)| (rest, wanted, run(&format!("{start}{rest}\n"), "check", &[])));
+    let wrong: Vec<_> = found.filter(|(_, wanted, text)| !text.contains(**wanted)).collect();
+    assert!(wrong.is_empty(), "{wrong:#?}");
+}
+
+#[test]
+fn a_foil_says_what_became_of_the_choice_and_that_it_repeats() {
+    says(
+        "agents A, B; var won: bool = false; action A waits; action A wins { won := true }\n",
+        &[
+            (
+                "action B waits; check A can force won",
+                "`A wins`: B waits The others move first, and can go on doing so for ever.",
+            ),
+            (
+                "action B waits; check A can force won",
+                "`A waits`: A waits For all that A can tell, the play is back where it began, so",
+            ),
+            (
+                "action B quits; protocol { either { A wins } or { B quits } }; check A can force won",
+                "does not get to take that step here. No step is left.",
+            ),
+        ],
+    );
+    says(
+        FACTS,
+        &[(
+            "action A calls <v: bool> { pre v == p; if v { x := 1 } }; check A can force x == 1",
+            "chose cannot happen here",
+        )],
+    );
+}
+
+#[test]
+fn a_mistaken_agent_cannot_force() {
+    says(
+        LIES,
+        &[
+            ("check B can force heads", "but B may miss or mistake `A lies false` ╭─[a.del:4:7]"),
+            ("check A can force true", "1 passed"),
+        ],
+    );
+    says(
+        FACTS,
+        &[
+            ("action B sets { p := true; missed by A }; check A can force p", "A may miss or mistake `B sets`"),
+            ("story { tell B secretly that p; check A can force p }", "mistake `tell B secretly that p`"),
+        ],
+    );
+}
+
+#[test]
+fn a_strategy_is_printed_unasked() {
+    says(
+        "agents A; var x: 1..4\n",
+        &[("action A tries <n: 1..4> { A learns x == n }; check A can force Kv_A x", "A tries 1 if x == 1: done")],
+    );
+    says(
+        "agents A; var x: 1..3; var won, tried: bool = false\naction A calls <low: bool> { pre ~tried; tried := true; won := low <-> (initially x) < 3 }\n",
+        &[
+            ("action A looks { A learns x }; check A can force won within 2 steps", "if x == 1 or 2:"),
+            (
+                "action A looks { A learns x; x := 1 }; check A can force won within 2 steps",
+                "if x == 3 before the step:",
+            ),
+        ],
+    );
+}
+
+#[test]
+fn the_depth_of_a_search_is_not_a_bound() {
+    let spec = "agents A; var n: 0..7 = 7\naction A takes <k: 1..3> { pre k <= n; n := n - k }\n";
+    says(spec, &[("check eventually n == 0", "decided at a search depth of 3 turns")]);
+}
+
+#[test]
+fn eval_lists_hands_and_arrays() {
+    let spec = "agents A, B; cards c: x, y, z; deal A, B, case: 1 card; var m[agent]: bool = false";
+    let eval = |question, given| run(spec, "eval", &[question, "--then", given]);
+    assert_eq!(eval("case", "given A has x"), "y in 1 actual world z in 1 actual world");
+    assert_eq!(eval("A", "given A has x"), "x");
+    assert_eq!(eval("deal", "given A has x & z"), "A has x & B has y & case has z");
+    assert_eq!(eval("m", "given true"), "~m[A] & ~m[B]");
+    assert_eq!(eval("count(case)", "given true"), "3");
+    assert!(run("agents A; var m[1..7]: bool", "eval", &["m"]).ends_with("the values in 28 more actual worlds."));
+}
+
+#[test]
+fn steps_may_be_shortened_and_slips_in_them_are_named() {
+    says(
+        CLUEDO,
+        &[
+            ("story { Ann asks green,rope; Bob shows rope to Ann; check K_Ann ~rope }", "1 passed"),
+            ("story { Ann asks green,rope; Bob shows ? to Ann; check K_Ann ~rope | K_Ann ~green }", "1 passed"),
+            ("story { Ann asks green,rope; Bob shows rope to Cat }", "does not allow"),
+            ("check [Bob shows rope to Ann] true", "can be left out only in a story"),
+            ("story { Ann asks green rope }", "a comma is missing between `green` and `rope`"),
+            ("protocol { winner asks ? }", "write `? asks ?`, and give the action `pre p == winner`"),
+            ("story { given Ann has plum,green,rope }", "it gives Ann 3 cards, but Ann is dealt 2"),
+            ("story { given case has plum,green }", "2 cards of one kind, but case is dealt 1"),
+            ("check K_Ann case", "write `Kv_Ann case`"),
+        ],
+    );
+}
+
+#[test]
+fn hints_fit_the_spec() {
+    says(
+        FACTS,
+        &[
+            ("action A bumps { x := x + 1 }; check always x < 5", "gives `x` a value outside its sort, `0..2`"),
+            ("check p == 1", "write just `p`"),
+            ("check 0 == p", "write just `~p`"),
+            ("check K_A x", "write `Kv_A x`"),
+            ("check K1 x", "write `Kv1 x`"),
+            ("check B p", "write `B_A` or `B1`"),
+            ("check C p", "write `C_{A,B}`"),
+            ("check KA p", "write `K_A p`"),
+            ("check KA(p)", "write `K_A`"),
+            ("story { given p; announce ~p }", "`~p` is false ╭"),
+            ("story { given ~p; announce p }", "`p` is false ╭"),
+        ],
+    );
+}
+
+#[test]
+fn a_false_belief_is_not_called_knowledge() {
+    says(
+        LIES,
+        &[
+            (
+                "story { given heads; A lies false; refute K_B ~heads }",
+                "B has believed this since step 1, `A lies false`, though it is not so",
+            ),
+            ("story { given heads; A lies false; refute Kw_B heads }", "that heads is false, though it is not so"),
+            ("story { given heads; A says true; refute K_B heads }", "B has known this"),
+            ("story { given heads; A lies false; check B_B heads }", "A lies false ≠ A says false"),
+        ],
+    );
+}
+
+#[test]
+fn evidence_goes_to_the_point() {
+    says(
+        FACTS,
+        &[
+            ("check K_A p", "A cannot rule out"),
+            ("action A waits; check [A waits] ~~K_A p", "A cannot rule out"),
+            (
+                "action A drops { pre x > 0 }; check legal(A drops)",
+                "`A drops` cannot happen. Its precondition `x > 0` is false",
+            ),
+            (
+                "action A drops; action A waits; protocol { A waits }; check legal(A drops)",
+                "the protocol offers `A waits`",
+            ),
+        ],
+    );
+}
+
+#[test]
+fn a_plan_has_a_given_only_if_it_needs_one() {
+    let plan = |action: &str| run(&format!("{FACTS}{action}"), "plan", &["x == 1"]);
+    assert_eq!(plan("action A sets { x := 1 }"), "# 1 step A sets");
+    assert!(plan("action A says <v: bool> { pre v == p; x := 1 }").contains("given "));
+    assert!(plan("action A says <v: bool> { if v == p { x := 1 } }").contains("given "));
+}
+
+#[test]
+fn the_manuals_lies_and_lost_messages_hold() {
+    let section = include_str!("../docs/language.md").split_once("### Lies and lost messages").unwrap().1;
+    says(section.split("```").nth(1).unwrap().trim_start_matches("del"), &[("", "3 checks: 3 passed")]);
+}
