@@ -17,19 +17,23 @@ pub struct Field {
 }
 
 impl Field {
+    #[inline]
     pub fn place(&self, world: &[u64]) -> u64 {
         world[self.word] >> self.shift & self.mask
     }
 
+    #[inline]
     pub fn get(&self, world: &[u64]) -> i64 {
         self.domain.value(self.place(world))
     }
 
+    #[inline]
     pub fn set_place(&self, world: &mut [u64], place: u64) {
         world[self.word] = world[self.word] & !(self.mask << self.shift) | place << self.shift;
     }
 
     /// A value outside the domain is a fault, which is reported before anything is set.
+    #[inline]
     pub fn set(&self, world: &mut [u64], value: i64) {
         self.set_place(world, self.domain.place(value).unwrap_or(0));
     }

@@ -127,7 +127,7 @@ impl Relation {
         select(&self.class, |&class| hit[class as usize])
     }
 
-    /// The relation on some worlds that hold all their successors, given each one's new number.
+    /// The relation on some worlds, given each world's new number, which is `GONE` for any other successor.
     pub fn on(&self, worlds: &[u32], new_number: &[u32]) -> Relation {
         let old = |&world: &u32| self.class[world as usize];
         let mut part = if worlds.len() * 8 >= self.classes {
@@ -141,7 +141,13 @@ impl Relation {
             let mut kept = Lists::new();
             for (world, &class) in worlds.iter().zip(&part.class) {
                 if class as usize == kept.count() {
-                    kept.push(lists.get(old(world) as usize).iter().map(|&to| new_number[to as usize]));
+                    kept.push(
+                        lists
+                            .get(old(world) as usize)
+                            .iter()
+                            .map(|&to| new_number[to as usize])
+                            .filter(|&to| to != GONE),
+                    );
                 }
             }
             part.successors = Some(kept);
@@ -187,7 +193,7 @@ impl Model {
         words
     }
 
-    /// The submodel on some worlds, in order, that hold all their successors.
+    /// The submodel on some worlds, in order.
     pub fn on(&self, worlds: &[u32], new_number: &[u32]) -> Model {
         let relations = self.relations.iter().map(|relation| relation.on(worlds, new_number)).collect();
         Model { width: self.width, words: self.words_of(worlds.iter().copied()), relations }

@@ -253,6 +253,12 @@ impl Solver {
         if self.cycles > 0 {
             checker.logic.budget.clock()?;
         }
+        // Most spots are met with nothing left of the bound, and need not be laid out to see that they are lost.
+        let Spot { position, first, .. } = self.spots[spot.index()];
+        let is_dear = |offer: &Move| costs(Some((0, self.unit)), offer.starts_turn, offer.in_turn, first);
+        if amount == 0 && checker.protocol.moves(checker.logic, position)?.iter().all(is_dear) {
+            return Ok(None);
+        }
         for (at, choice) in self.choices(checker, spot)?.iter().enumerate() {
             if self.losing_outcome(checker, choice, amount)?.is_none() {
                 return Ok(Some(at));
@@ -425,6 +431,10 @@ impl Solver {
                     outcomes.extend(whole.iter().flatten());
                 }
             }
+            // The outcome that leaves the most doubt is the likeliest to refute the choice.
+            outcomes.sort_by_key(|it: &Outcome| {
+                std::cmp::Reverse(it.next.map(|next| self.sets[self.spots[next.index()].worlds as usize].len()))
+            });
             choices.push(Choice { step: choice.map(|choice| own[choice]), outcomes });
         }
         Ok(choices)

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use rayon::prelude::*;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::canonical::form;
 use super::renaming::{Renaming, is_identity};
@@ -11,12 +11,13 @@ use super::space::{Link, Listing, ModelId, Part, Passage, RenamingId, Shared, Sp
 use crate::explicit::contract::contract;
 use crate::explicit::evaluate::Evaluator;
 use crate::explicit::frame::Context;
-use crate::explicit::model::{Model, Worlds};
+use crate::explicit::model::{GONE, Model, Worlds};
 use crate::explicit::product::Origin;
 use crate::limits::Work;
-use crate::logic::event::{EventId, EventModel, EventModelId};
+use crate::logic::event::{Access, EventId, EventModelId};
 use crate::logic::formula::{Formula, Tuple};
 use crate::logic::ground::Logic;
+use crate::logic::system::Agent;
 use crate::util::Interner;
 
 pub struct Models {
@@ -24,13 +25,27 @@ pub struct Models {
     /// The places in the frame of the agents who seek strategies.
     players: Vec<usize>,
     models: Interner<Arc<Model>>,
-    /// The range of `parts` that each update gives.
-    updates: FxHashMap<(ModelId, EventModelId), (u32, u32)>,
+    tasks: Interner<Task>,
+    /// The tasks that together make an update with each event model.
+    tasks_of: FxHashMap<EventModelId, Arc<[TaskId]>>,
+    /// The range of `parts` that each task gives.
+    updates: FxHashMap<(ModelId, TaskId), (u32, u32)>,
     parts: Vec<Part>,
     /// Each with how many models it covers.
     labels: FxHashMap<Formula, (Arc<Worlds>, usize)>,
     /// A search for a strategy asks for one update at a time, often of the same model.
     latest: Option<(ModelId, Evaluator)>,
+}
+
+index!(TaskId);
+
+/// An update, or a share of one that many updates have in common.
+#[derive(PartialEq, Eq, Hash)]
+enum Task {
+    Whole(EventModelId),
+    /// An event that changes nothing, and that every agent of the frame tells from all others. It is an announcement
+    /// of its precondition.
+    Announce(Formula, EventId),
 }
 
 /// A part of an update, as a worker thread leaves it.
@@ -41,23 +56,60 @@ enum Piece {
 
 impl Models {
     pub fn new(shared: Shared, players: Vec<usize>) -> Models {
-        let (models, updates, parts, labels) = Default::default();
-        Models { shared, players, models, updates, parts, labels, latest: None }
+        let (models, tasks, tasks_of, updates, parts, labels) = Default::default();
+        Models { shared, players, models, tasks, tasks_of, updates, parts, labels, latest: None }
     }
 
     fn context<'a>(&'a self, logic: &'a Logic) -> Context<'a> {
         Context { store: &logic.store, frame: &self.shared.frame, budget: &logic.budget }
     }
 
-    fn pieces(&self, logic: &Logic, evaluator: &mut Evaluator, event_model: EventModelId) -> Work<Vec<Piece>> {
-        let (context, event_model) = (self.context(logic), logic.store.event_model(event_model));
-        if let Some(pieces) = without_change(context, evaluator, event_model)? {
-            return Ok(pieces);
+    fn tasks_of(&mut self, logic: &Logic, id: EventModelId) -> Arc<[TaskId]> {
+        let tasks = self.tasks_of.entry(id).or_insert_with(|| {
+            let model = logic.store.event_model(id);
+            let tells_apart = |&agent: &Agent| {
+                let Access { signals, arrows } = model.access(agent);
+                let classes: FxHashSet<_> = signals.iter().filter(|it| it.1 == Tuple::EMPTY).map(|it| it.0).collect();
+                arrows.is_none() && classes.len() == signals.len()
+            };
+            let public = self.shared.frame.groups.iter().flat_map(|&group| logic.store.members(group)).all(tells_apart)
+                && model.events.iter().all(|event| event.assignments.is_empty() && event.faults.is_empty());
+            let announce = |event| Task::Announce(model.event(event).precondition, event);
+            let tasks = if public { model.real_events().map(announce).collect() } else { vec![Task::Whole(id)] };
+            tasks.into_iter().map(|task| TaskId::new(self.tasks.intern(task).0)).collect()
+        });
+        tasks.clone()
+    }
+
+    /// The result of a task that needs no work.
+    fn at_once(&self, model: ModelId, task: TaskId) -> Option<Part> {
+        let Task::Announce(Formula::TRUE, event) = self.tasks[task.index()] else { return None };
+        Some(Part { model, renaming: RenamingId(0), passage: Passage::Same(event) })
+    }
+
+    fn pieces(&self, logic: &Logic, evaluator: &mut Evaluator, task: TaskId) -> Work<Vec<Piece>> {
+        let context = self.context(logic);
+        match self.tasks[task.index()] {
+            Task::Whole(event_model) => {
+                let event_model = logic.store.event_model(event_model);
+                let product = evaluator.product(context, event_model)?;
+                let origin =
+                    |world: u32| Some(product.origins[world as usize]).filter(|it| it.event.index() < event_model.real);
+                Ok(self.split(&product.model, origin))
+            }
+            Task::Announce(formula, event) => {
+                let truth = evaluator.truth(context, formula)?;
+                if truth.is_clear() || truth.is_full() {
+                    return Ok(Vec::from_iter(truth.is_full().then_some(Piece::Unchanged(event))));
+                }
+                let (kept, mut numbers) =
+                    (Vec::from_iter(truth.ones().map(|world| world as u32)), vec![GONE; truth.len()]);
+                kept.iter().enumerate().for_each(|(new, &old)| numbers[old as usize] = new as u32);
+                Ok(self.split(&evaluator.model.on(&kept, &numbers), |world| {
+                    Some(Origin { event, world: kept[world as usize] })
+                }))
+            }
         }
-        let product = evaluator.product(context, event_model)?;
-        let origin =
-            |world: u32| Some(product.origins[world as usize]).filter(|it| it.event.index() < event_model.real);
-        Ok(self.split(&product.model, origin))
     }
 
     /// The connected parts of a model in which some world has an origin.
@@ -130,7 +182,7 @@ impl Models {
         }
     }
 
-    fn record(&mut self, update: (ModelId, EventModelId), pieces: Vec<Piece>) -> (u32, u32) {
+    fn record(&mut self, update: (ModelId, TaskId), pieces: Vec<Piece>) -> (u32, u32) {
         let first = self.parts.len() as u32;
         for piece in pieces {
             let part = self.admit(update.0, piece);
@@ -140,30 +192,6 @@ impl Models {
         self.updates.insert(update, (first, self.parts.len() as u32));
         (first, self.parts.len() as u32)
     }
-}
-
-/// The result of an update in which nothing can happen, or one event happens everywhere and tells nobody anything.
-fn without_change(context: Context, evaluator: &mut Evaluator, event_model: &EventModel) -> Work<Option<Vec<Piece>>> {
-    let mut pieces = Vec::new();
-    for (at, event) in event_model.events.iter().enumerate() {
-        let possible = evaluator.truth(context, event.precondition)?;
-        if possible.is_clear() {
-            continue;
-        }
-        let silent =
-            event_model.access.iter().all(|access| access.arrows.is_none() && access.signals[at].1 == Tuple::EMPTY);
-        if !(pieces.is_empty()
-            && silent
-            && possible.is_full()
-            && event.assignments.is_empty()
-            && event.faults.is_empty())
-        {
-            return Ok(None);
-        }
-        pieces.push(Piece::Unchanged(EventId::new(at)));
-    }
-    pieces.retain(|piece| matches!(piece, Piece::Unchanged(event) if event.index() < event_model.real));
-    Ok(Some(pieces))
 }
 
 impl Space for Models {
@@ -177,15 +205,18 @@ impl Space for Models {
     }
 
     fn prepare(&mut self, logic: &Logic, updates: &[(ModelId, EventModelId)]) -> Work<()> {
-        let is_new = |update: &&(ModelId, EventModelId)| {
-            !logic.store.event_model(update.1).is_idle() && !self.updates.contains_key(update)
-        };
-        let mut wanted: Vec<_> = updates.iter().filter(is_new).copied().collect();
+        let mut wanted = Vec::new();
+        for &(model, event_model) in updates {
+            let tasks = self.tasks_of(logic, event_model);
+            let is_new =
+                |task: &&TaskId| self.at_once(model, **task).is_none() && !self.updates.contains_key(&(model, **task));
+            wanted.extend(tasks.iter().filter(is_new).map(|&task| (model, task)));
+        }
         wanted.sort_unstable();
         wanted.dedup();
         // Updates of one model share an evaluator, in runs short enough to keep every thread busy.
         let runs: Vec<_> = wanted.chunk_by(|a, b| a.0 == b.0).flat_map(|run| run.chunks(32)).collect();
-        let work = |run: &&[(ModelId, EventModelId)]| {
+        let work = |run: &&[(ModelId, TaskId)]| {
             logic.budget.clock()?;
             let mut evaluator = Evaluator::new(self.models[run[0].0.index()].clone());
             run.iter().map(|update| self.pieces(logic, &mut evaluator, update.1)).collect::<Work<Vec<_>>>()
@@ -198,22 +229,24 @@ impl Space for Models {
     }
 
     fn update(&mut self, logic: &Logic, model: ModelId, event_model: EventModelId, parts: &mut Vec<Part>) -> Work<()> {
-        let (first, end) = match self.updates.get(&(model, event_model)) {
-            Some(&range) => range,
-            None if logic.store.event_model(event_model).is_idle() => {
-                parts.push(self.admit(model, Piece::Unchanged(EventId(0))));
-                return Ok(());
+        for &task in self.tasks_of(logic, event_model).iter() {
+            if let Some(part) = self.at_once(model, task) {
+                parts.push(part);
+                continue;
             }
-            None => {
-                let latest = self.latest.take().filter(|latest| latest.0 == model);
-                let mut evaluator =
-                    latest.map_or_else(|| Evaluator::new(self.models[model.index()].clone()), |latest| latest.1);
-                let pieces = self.pieces(logic, &mut evaluator, event_model)?;
-                self.latest = Some((model, evaluator));
-                self.record((model, event_model), pieces)
-            }
-        };
-        parts.extend(&self.parts[first as usize..end as usize]);
+            let (first, end) = match self.updates.get(&(model, task)) {
+                Some(&range) => range,
+                None => {
+                    let latest = self.latest.take().filter(|latest| latest.0 == model);
+                    let mut evaluator =
+                        latest.map_or_else(|| Evaluator::new(self.models[model.index()].clone()), |latest| latest.1);
+                    let pieces = self.pieces(logic, &mut evaluator, task)?;
+                    self.latest = Some((model, evaluator));
+                    self.record((model, task), pieces)
+                }
+            };
+            parts.extend(&self.parts[first as usize..end as usize]);
+        }
         Ok(())
     }
 
@@ -222,7 +255,13 @@ impl Space for Models {
         if done < self.models.len() {
             let context = self.context(logic);
             let truth = |model: &Arc<Model>| Evaluator::new(model.clone()).truth(context, formula);
-            let truths: Vec<_> = self.models[done..].par_iter().map(truth).collect();
+            let truths: Vec<_> = match &self.models[done..] {
+                // A search for a strategy labels a few models at a time, which is not worth waking other threads for.
+                few if few.len() < 32 && few.iter().all(|model| model.size() < 1 << 12) => {
+                    few.iter().map(truth).collect()
+                }
+                many => many.par_iter().map(truth).collect(),
+            };
             let label = Arc::make_mut(&mut label);
             label.grow(self.shared.offsets[self.models.len()]);
             for (truth, offset) in truths.into_iter().zip(&self.shared.offsets[done..]) {

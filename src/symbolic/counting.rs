@@ -8,6 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::dd::{BOTTOM, Bdd, Dd, Level};
 use super::flat::{Flat, support};
+use super::knowledge::View;
 use super::layer::{Diagrams, LayerId};
 use super::values::Values;
 use crate::limits::{Budget, Work};
@@ -60,6 +61,19 @@ impl Diagrams {
         Ok(Flat::new(&image).count(&counted))
     }
 
+    /// What a group may have seen, together with the values that some expressions then have. Those are on the levels
+    /// returned, which are sorted.
+    pub fn image(&mut self, logic: &Logic, id: LayerId, view: &View, values: &[Formula]) -> Work<(Bdd, Vec<Level>)> {
+        let (bits, functions) = self.signals(logic, id, values, &view.care)?;
+        // A bit that the group sees has one value, and adds nothing.
+        let bits: FxHashSet<Level> = bits.into_iter().collect();
+        let (mut kept, hidden): (Vec<Level>, Vec<Level>) = view.hidden.iter().partition(|bit| bits.contains(bit));
+        let (tie, names) = self.name(&functions, &mut view.scratch.clone())?;
+        kept.extend(names);
+        kept.sort_unstable();
+        Ok((self.project(view, &tie, &self.dd.variables(hidden)?)?, kept))
+    }
+
     pub fn options(
         &mut self,
         logic: &Logic,
@@ -69,14 +83,7 @@ impl Diagrams {
         care: &Bdd,
     ) -> Work<Values> {
         let view = self.view(logic, id, group, care)?;
-        let (bits, functions) = self.signals(logic, id, values, &view.care)?;
-        // A bit that the group sees has one value, and adds nothing to the count.
-        let bits: FxHashSet<Level> = bits.into_iter().collect();
-        let (mut counted, hidden): (Vec<Level>, Vec<Level>) = view.hidden.iter().partition(|bit| bits.contains(bit));
-        let (tie, names) = self.name(&functions, &mut view.scratch.clone())?;
-        let image = self.dd.and_exists(&self.within(&view, &tie)?, &view.link, &self.dd.variables(hidden)?)?;
-        counted.extend(names);
-        counted.sort_unstable();
+        let (image, counted) = self.image(logic, id, &view, values)?;
         let counts = Tallies::sum_out(&self.dd, &logic.budget, &Flat::new(&image), &counted)?;
         counts.iter().map(|(count, when)| Ok((count.clone(), self.dd.substitute(when, &view.back)?))).collect()
     }

@@ -27,6 +27,9 @@ const NODE_BYTES: u64 = 48;
 /// Collecting clears the cache of operations, so it is not worth doing for less.
 const FIRST_COLLECTION: usize = 3 << 20;
 
+/// Nodes in one cluster of conditions.
+const CLUSTER: usize = 3000;
+
 pub struct Dd {
     manager: BCDDManagerRef,
     pub yes: Bdd,
@@ -184,6 +187,36 @@ impl Dd {
 
     pub fn all(&self, items: Vec<Bdd>) -> Work<Bdd> {
         self.fold(items, true, Dd::and)
+    }
+
+    /// A large set with many small conditions. Each pass over the set is dear, so conditions are joined in clusters
+    /// first, beginning with those that join without growing, which tend to shrink the set.
+    pub fn narrowed(&self, set: &Bdd, mut conditions: Vec<Bdd>) -> Work<Bdd> {
+        if conditions.len() < 2 {
+            return self.and(set, conditions.first().unwrap_or(&self.yes));
+        }
+        let (mut cluster, mut size, mut tangled) = (self.yes.clone(), 1, Vec::new());
+        // Starting from the loosest keeps a lone clause from spoiling the first cluster.
+        conditions.retain(|condition| *condition != self.yes);
+        conditions.sort_by_cached_key(|condition| (super::flat::Flat::new(condition).density() * -1e9) as i64);
+        for condition in conditions {
+            let joined = self.and(&cluster, &condition)?;
+            match joined.node_count() {
+                new if new <= size + condition.node_count() => (cluster, size) = (joined, new),
+                _ => tangled.push(condition),
+            }
+        }
+        let (plain, mut set) = (cluster.clone(), set.clone());
+        for condition in tangled {
+            let joined = self.and(&cluster, &condition)?;
+            if joined.node_count() > size + CLUSTER {
+                set = self.and(&set, &cluster)?;
+                cluster = self.and(&plain, &condition)?;
+            } else {
+                cluster = joined;
+            }
+        }
+        self.and(&set, &cluster)
     }
 
     pub fn any(&self, items: Vec<Bdd>) -> Work<Bdd> {

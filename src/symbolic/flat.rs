@@ -55,6 +55,13 @@ impl Flat {
         &counts[self.root] << ranks[self.root]
     }
 
+    /// The share of all assignments that satisfy it.
+    pub fn density(&self) -> f64 {
+        let mut shares = vec![0.0, 1.0];
+        self.forks[2..].iter().for_each(|fork| shares.push((shares[fork.to[0]] + shares[fork.to[1]]) / 2.0));
+        shares[self.root]
+    }
+
     /// The variables that have one value wherever it holds, sorted.
     pub fn forced(&self) -> Vec<(Level, bool)> {
         let mut levels: Vec<Level> = self.forks[2..].iter().map(|fork| fork.level).collect();

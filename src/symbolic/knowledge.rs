@@ -13,16 +13,19 @@ use super::sight::Sight;
 use crate::limits::Work;
 use crate::logic::formula::{Formula, Group};
 use crate::logic::ground::Logic;
-use crate::logic::system::Agent;
 
 /// What a group considers possible from somewhere in a set of worlds.
 pub struct View {
-    /// All of that, and perhaps more.
+    /// All of that, and perhaps more, is where both of these hold. A wide view keeps them apart, since joining them
+    /// would copy the whole law.
     pub worlds: Bdd,
-    /// The set for which to evaluate what it may know: `worlds`, or everything if that is no narrower.
+    pub ties: Bdd,
+    /// The set for which to evaluate what it may know, which holds those worlds.
     pub care: Bdd,
     /// The events of which it saw nothing.
     pub unseen: Vec<Rc<Factor>>,
+    /// Whether those are best quantified away after joining `worlds`: it is small, or may depend on them.
+    joins_first: bool,
     /// Ties scratch levels to the signals that vary, and the primed levels to an arrow's source.
     pub link: Bdd,
     pub scratch: FxHashSet<Level>,
@@ -35,9 +38,9 @@ pub struct View {
 
 /// The bits and signals that have one value throughout a set.
 #[derive(Default)]
-struct Settled {
-    bits: FxHashMap<Level, bool>,
-    signals: FxHashMap<Bdd, bool>,
+pub struct Settled {
+    pub bits: FxHashMap<Level, bool>,
+    pub signals: FxHashMap<Bdd, bool>,
 }
 
 impl Diagrams {
@@ -53,7 +56,7 @@ impl Diagrams {
         Ok(view)
     }
 
-    fn settled(&self, id: LayerId, sight: &Sight, care: &Bdd) -> Settled {
+    pub fn settled(&self, id: LayerId, sight: &Sight, care: &Bdd) -> Settled {
         let mut settled = Settled::default();
         if *care == self.dd.yes {
             return settled;
@@ -88,15 +91,20 @@ impl Diagrams {
         self.dd.all(parts)
     }
 
-    fn view_given(&mut self, logic: &Logic, id: LayerId, group: Group, sight: &Sight, settled: &Settled) -> Work<View> {
+    pub fn view_given(
+        &mut self,
+        logic: &Logic,
+        id: LayerId,
+        group: Group,
+        sight: &Sight,
+        settled: &Settled,
+    ) -> Work<View> {
         let (first, pinned) = (self.sight(logic, FIRST, group)?, self.pinned(sight, settled)?);
         let knows_own_start = first.bits.iter().all(|bit| settled.bits.contains_key(bit))
             && first.signals.iter().all(|signal| settled.signals.contains_key(signal));
-        let law = if knows_own_start && pinned != self.dd.yes {
-            self.law_within(logic, id, &self.pinned(&first, settled)?)?
-        } else {
-            self.law(logic, id)?
-        };
+        let narrow = knows_own_start && pinned != self.dd.yes;
+        let law =
+            if narrow { self.law_within(logic, id, &self.pinned(&first, settled)?)? } else { self.law(logic, id)? };
         let (dd, mut ties, mut unseen) = (&self.dd, vec![pinned.clone()], Vec::new());
         let mut hidden: Vec<Level> = self.order.initial.iter().copied().filter(|&bit| !sight.sees(bit)).collect();
         let mut wholes = Vec::new();
@@ -119,8 +127,12 @@ impl Diagrams {
                 unseen.push(factor.clone());
             }
         }
-        let worlds =
-            wholes.into_iter().try_fold(dd.and(&law, &dd.all(ties)?)?, |worlds, whole| dd.and(&worlds, whole))?;
+        let joins_first = narrow || !wholes.is_empty() || self.layer(id).entangled;
+        let (mut worlds, mut ties) = (law, dd.all(ties)?);
+        if joins_first {
+            worlds = wholes.into_iter().try_fold(dd.and(&worlds, &ties)?, |worlds, whole| dd.and(&worlds, whole))?;
+            ties = dd.yes.clone();
+        }
         let (mut scratch, mut links, mut back) = (FxHashSet::default(), sight.arrows.clone(), Vec::new());
         for signal in sight.signals.iter().filter(|signal| !settled.signals.contains_key(signal)) {
             let level = self.order.scratch(support([signal]).into_iter().max().unwrap_or(0), &mut scratch)?;
@@ -133,29 +145,42 @@ impl Diagrams {
                 back.push((primed(bit), dd.literal(bit, true)?));
             }
         }
-        let care = if pinned == dd.yes { pinned } else { worlds.clone() };
-        let hidden_cube = dd.variables(hidden.iter().copied())?;
-        Ok(View { worlds, care, unseen, link: dd.all(links)?, scratch, hidden, hidden_cube, back: substitution(back) })
+        let care = if narrow { worlds.clone() } else { pinned };
+        let (link, hidden_cube) = (dd.all(links)?, dd.variables(hidden.iter().copied())?);
+        Ok(View {
+            worlds,
+            ties,
+            care,
+            unseen,
+            joins_first,
+            link,
+            scratch,
+            hidden,
+            hidden_cube,
+            back: substitution(back),
+        })
     }
 
     /// The worlds of a view that lie in a set, with the events that the group did not see quantified away.
     pub fn within(&self, view: &View, set: &Bdd) -> Work<Bdd> {
-        self.close_where(&view.unseen, &self.dd.and(&view.worlds, set)?, |_| true)
+        self.close_among(&view.unseen, &self.dd.and(&view.worlds, &self.dd.and(&view.ties, set)?)?)
     }
 
     /// What the group has seen at the worlds of a set, on its bits and the scratch and primed levels.
-    fn project(&self, view: &View, set: &Bdd) -> Work<Bdd> {
-        if view.unseen.is_empty() && view.link == self.dd.yes {
-            return self.dd.and_exists(&view.worlds, set, &view.hidden_cube);
+    pub fn project(&self, view: &View, set: &Bdd, hidden: &Bdd) -> Work<Bdd> {
+        if view.joins_first && !view.unseen.is_empty() {
+            return self.dd.and_exists(&self.within(view, set)?, &view.link, hidden);
         }
-        self.dd.and_exists(&self.within(view, set)?, &view.link, &view.hidden_cube)
+        let set = self.close_among(&view.unseen, &self.dd.and(&view.ties, set)?)?;
+        self.dd.and_exists(&view.worlds, &self.dd.and(&set, &view.link)?, hidden)
     }
 
     /// Where the group considers some world of a set possible.
     pub fn possible(&self, view: &View, set: &Bdd) -> Work<Bdd> {
-        self.dd.substitute(&self.project(view, set)?, &view.back)
+        self.dd.substitute(&self.project(view, set, &view.hidden_cube)?, &view.back)
     }
 
+    /// The values that go with each observation are found in one pass over the view, and then compared.
     pub fn knows_value(
         &mut self,
         logic: &Logic,
@@ -165,95 +190,13 @@ impl Diagrams {
         care: &Bdd,
     ) -> Work<Bdd> {
         let view = self.view(logic, id, group, care)?;
-        let (bits, mut functions) = self.signals(logic, id, values, &view.care)?;
-        functions.extend(bits.into_iter().map(|bit| self.dd.literal(bit, true)).collect::<Work<Vec<_>>>()?);
-        let (dd, mut sure) = (&self.dd, self.dd.yes.clone());
-        for function in functions {
+        let (image, names) = self.image(logic, id, &view, values)?;
+        let (dd, cube, mut unsure) = (&self.dd, self.dd.variables(names.iter().copied())?, Vec::new());
+        for &name in &names {
             logic.budget.clock()?;
-            let denial = dd.not(&function);
-            if dd.meet(&view.worlds, &function) && dd.meet(&view.worlds, &denial) {
-                let both = dd.and(&self.project(&view, &function)?, &self.project(&view, &denial)?)?;
-                sure = dd.and_not(&sure, &dd.substitute(&both, &view.back)?)?;
-                if !dd.meet(&sure, care) {
-                    break;
-                }
-            }
+            let [set, clear] = [true, false].map(|value| dd.and_exists(&image, &dd.literal(name, value)?, &cube));
+            unsure.push(dd.and(&set?, &clear?)?);
         }
-        Ok(sure)
-    }
-
-    /// Each member's share of the worlds that lead to doubt is kept apart, so that no diagram holds the private
-    /// events of more than two.
-    pub fn common(&mut self, logic: &Logic, id: LayerId, group: Group, inner: Formula, care: &Bdd) -> Work<Bdd> {
-        let members: Vec<Group> = logic.store.members(group).iter().map(|&agent: &Agent| Group::of(agent)).collect();
-        let sights = members.iter().map(|&member| self.sight(logic, id, member)).collect::<Work<Vec<_>>>()?;
-        // What all of them have seen stays the same along any chain.
-        let mut shared = self.settled(id, &sights[0], care);
-        shared.bits.retain(|&bit, _| sights.iter().all(|sight| sight.sees(bit)));
-        shared.signals.retain(|signal, _| sights.iter().all(|sight| sight.signals.contains(signal)));
-        if *care != self.dd.yes && self.doubted_nearby(logic, id, &members, inner, care)? {
-            return Ok(self.dd.no.clone());
-        }
-        let views =
-            members.iter().zip(&sights).map(|(&member, sight)| self.view_given(logic, id, member, sight, &shared));
-        let views = views.collect::<Work<Vec<_>>>()?;
-        let mut doubts = Vec::new();
-        for view in &views {
-            let inner = self.truth(logic, id, inner, &view.care)?;
-            doubts.push(self.possible(view, &self.dd.not(&inner))?);
-        }
-        let dd = &self.dd;
-        let mut stale: Vec<usize> = (0..views.len()).rev().collect();
-        while let Some(from) = stale.pop() {
-            for (to, view) in views.iter().enumerate().filter(|(to, _)| *to != from || !sights[from].arrows.is_empty())
-            {
-                logic.budget.clock()?;
-                let more = dd.or(&doubts[to], &self.possible(view, &doubts[from])?)?;
-                if more != doubts[to] && !stale.contains(&to) {
-                    stale.insert(0, to);
-                }
-                doubts[to] = more;
-                if *care != dd.yes && !dd.meet(care, &dd.not(&doubts[to])) {
-                    return Ok(dd.no.clone());
-                }
-            }
-        }
-        let start = if *care == dd.yes || self.everywhere { &dd.yes } else { care };
-        doubts.iter().try_fold(start.clone(), |rest, doubt| dd.and_not(&rest, doubt))
-    }
-
-    /// Looks for a chain to a world where the formula fails by hopping between single worlds, which is cheap, and
-    /// says true only if that settles every world that is cared about.
-    fn doubted_nearby(
-        &mut self,
-        logic: &Logic,
-        id: LayerId,
-        members: &[Group],
-        inner: Formula,
-        care: &Bdd,
-    ) -> Work<bool> {
-        const HOPS: usize = 12;
-        let mut from = care.clone();
-        for hop in 0..HOPS.max(2 * members.len()) {
-            let view = self.view(logic, id, members[hop % members.len()], &from)?;
-            // Unless the view is one and the same from every world, a hop from it proves nothing about them all.
-            let one_class = view.link == self.dd.yes
-                && self.sight(logic, id, members[hop % members.len()])?.bits.iter().all({
-                    let forced: FxHashSet<Level> =
-                        Flat::new(&view.worlds).forced().into_iter().map(|it| it.0).collect();
-                    move |bit| forced.contains(bit)
-                });
-            if !one_class {
-                return Ok(false);
-            }
-            let truth = self.truth(logic, id, inner, &view.care)?;
-            if self.within(&view, &self.dd.not(&truth))? != self.dd.no {
-                return Ok(true);
-            }
-            if hop + 1 >= members.len() {
-                from = self.far_world(logic, id, &view, hop)?.unwrap_or(from);
-            }
-        }
-        Ok(false)
+        dd.substitute(&dd.not(&dd.any(unsure)?), &view.back)
     }
 }

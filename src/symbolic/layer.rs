@@ -59,11 +59,12 @@ pub struct Layer {
     /// Those of this layer and all before it.
     pub factors: Vec<Rc<Factor>>,
     pub room: Room,
+    /// Whether its law may read the bits of some event.
+    pub entangled: bool,
     /// The latest layer, this one included, in which an agent saw something that is not public.
     pub sight_layer: LayerId,
-    pub law: Option<Bdd>,
-    /// The law within some sets, which spares working it out everywhere.
-    pub narrow_laws: FxHashMap<Bdd, Bdd>,
+    /// Its worlds within some sets. A question about one agent's view spares working them out everywhere.
+    pub laws: FxHashMap<Bdd, Bdd>,
     pub children: FxHashMap<(EventModelId, bool), LayerId>,
     pub sights: FxHashMap<Group, Rc<Sight>>,
     /// These three are by the set of worlds that was cared about.
@@ -107,6 +108,13 @@ impl Diagrams {
         let (model, old, all) = (logic.store.event_model(id), self.layer(parent), self.dd.yes.clone());
         let (facts, sight_layer, factors, room) = (old.facts, old.sight_layer, old.factors.clone(), old.room.clone());
         let mut layer = Layer { step: Some((parent, id)), facts, sight_layer, factors, room, ..Layer::default() };
+        layer.entangled = old.entangled;
+        for event in model.events.iter().filter(|_| !layer.factors.is_empty()) {
+            let factual = logic.store.traits(event.precondition).factual;
+            let reads = factual.then(|| self.truth(logic, parent, event.precondition, &all)).transpose()?;
+            let is_initial = |level: &Level| self.order.initial.binary_search(level).is_ok();
+            layer.entangled |= !reads.is_some_and(|truth| support([&truth]).iter().all(is_initial));
+        }
         self.check_faults(logic, parent, model)?;
         let mut factor = None;
         if model.events.len() != 1 {
@@ -231,45 +239,44 @@ impl Diagrams {
 
     /// The worlds of a layer.
     pub fn law(&mut self, logic: &Logic, id: LayerId) -> Work<Bdd> {
-        let line = self.lineage(id);
-        let known = line.iter().rposition(|&layer| self.layer(layer).law.is_some()).unwrap_or(0);
-        let (mut law, all) =
-            (self.layer(line[known]).law.clone().unwrap_or_else(|| self.dd.yes.clone()), self.dd.yes.clone());
-        for &layer in &line[known + 1..] {
-            logic.budget.clock()?;
-            let happened = deep(|| self.happened(logic, layer, None, &all))?;
-            law = self.dd.and(&law, &happened)?;
-            self.layer_mut(layer).law = Some(law.clone());
-        }
-        Ok(law)
+        self.law_within(logic, id, &self.dd.yes.clone())
     }
 
-    /// The worlds of a layer that lie in a set.
+    /// The worlds of a layer that lie in a set, worked out from the last layer for which they are known.
     pub fn law_within(&mut self, logic: &Logic, id: LayerId, set: &Bdd) -> Work<Bdd> {
-        let line = self.lineage(id);
-        let is_known = |layer: &Layer| layer.law.is_some() || layer.narrow_laws.contains_key(set);
-        let known = line.iter().rposition(|&layer| is_known(self.layer(layer))).unwrap_or(0);
-        let mut law = match (self.layer(line[known]).narrow_laws.get(set), &self.layer(line[known]).law) {
-            (Some(narrow), _) => narrow.clone(),
-            (None, law) => self.dd.and(law.as_ref().unwrap_or(&self.dd.yes), set)?,
+        let (mut pending, mut at) = (Vec::new(), id);
+        let mut law = loop {
+            let layer = self.layer(at);
+            match (layer.laws.get(set), layer.laws.get(&self.dd.yes), layer.step) {
+                (Some(known), ..) => break known.clone(),
+                (_, Some(whole), _) => break self.dd.and(whole, set)?,
+                (_, _, Some((parent, model))) => pending.push((std::mem::replace(&mut at, parent), parent, model)),
+                (_, _, None) => break set.clone(),
+            }
         };
-        for &layer in &line[known + 1..] {
+        let mut conditions = Vec::new();
+        for (layer, parent, model) in pending.into_iter().rev() {
             logic.budget.clock()?;
-            let happened = deep(|| self.happened(logic, layer, None, &law))?;
-            law = self.dd.and(&law, &happened)?;
+            if logic.store.event_model(model).events.iter().any(|it| !logic.store.traits(it.precondition).factual) {
+                law = self.dd.narrowed(&law, std::mem::take(&mut conditions))?;
+                self.layer_mut(parent).laws.insert(set.clone(), law.clone());
+            }
+            let care = if *set == self.dd.yes { set } else { &law };
+            conditions.push(deep(|| self.happened(logic, layer, None, care))?);
         }
-        self.layer_mut(id).narrow_laws.insert(set.clone(), law.clone());
+        law = self.dd.narrowed(&law, conditions)?;
+        self.layer_mut(id).laws.insert(set.clone(), law.clone());
         Ok(law)
     }
 
     /// Quantifies away the events whose bits a set reads, from the factor with this number on.
     pub fn close(&self, id: LayerId, set: &Bdd, first: usize) -> Work<Bdd> {
-        self.close_where(&self.layer(id).factors[first..], set, |_| true)
+        self.close_among(&self.layer(id).factors[first..], set)
     }
 
     /// A factor that is not read can be left out: within the law, some event always fits.
-    pub fn close_where(&self, factors: &[Rc<Factor>], set: &Bdd, hidden: impl Fn(&Factor) -> bool) -> Work<Bdd> {
-        let mut factors = factors.iter().rev().filter(|factor| hidden(factor)).peekable();
+    pub fn close_among(&self, factors: &[Rc<Factor>], set: &Bdd) -> Work<Bdd> {
+        let mut factors = factors.iter().rev().peekable();
         let (mut set, mut reads) = (set.clone(), factors.peek().map(|_| support([set])).unwrap_or_default());
         for factor in factors {
             if factor.bits.iter().any(|bit| reads.contains(bit)) {

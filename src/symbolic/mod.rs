@@ -3,6 +3,7 @@
 //! A world is a history: the bits of the free initial variables, and some bits for each step whose event the facts
 //! do not settle. The present facts, and all that an agent has seen, are functions of those bits.
 
+mod common;
 mod counting;
 mod dd;
 mod evaluate;

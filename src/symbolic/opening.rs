@@ -30,7 +30,7 @@ impl Diagrams {
         let cache = match order.initial.len() {
             ..24 => 1 << 13,
             _ if system.quotas.is_empty() => 1 << 17,
-            _ => 1 << 19,
+            _ => 1 << 20,
         };
         let dd = Dd::new(order.levels, cache, logic.budget.limits.memory);
         let (layers, facts) = (vec![Layer::default()], vec![Facts::default()]);
@@ -64,7 +64,7 @@ impl Diagrams {
         if law == diagrams.dd.no {
             return Err(logic.no_initial_world().into());
         }
-        diagrams.layers[0].law = Some(law);
+        diagrams.layers[0].laws.insert(all, law);
         Ok(diagrams)
     }
 }

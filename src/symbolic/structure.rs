@@ -16,7 +16,7 @@ use super::worlds::Point;
 use crate::limits::Work;
 use crate::logic::engine::{Engine, Trail};
 use crate::logic::event::Update;
-use crate::logic::formula::{Formula, Group};
+use crate::logic::formula::{Formula, Group, Tuple};
 use crate::logic::ground::Logic;
 use crate::logic::start::Start;
 use crate::logic::system::Var;
@@ -58,6 +58,28 @@ impl Structure {
         let truth = diagrams.truth(logic, self.layer, formula, care)?;
         let actual = self.actual.clone().map_or_else(|| diagrams.law(logic, self.layer), Ok)?;
         diagrams.dd.and(&actual, &truth)
+    }
+
+    /// If everybody learns some values, and they are the same at all actual worlds, no other world can matter again.
+    /// Announcing those values has the same effect, and leaves nothing for the agents to remember.
+    fn as_announcement(&mut self, logic: &mut Logic, update: &Update) -> Work<Option<Update>> {
+        let mut model = (**logic.store.event_model(update.model)).clone();
+        let (Some(first), 1) = (model.access.first().cloned(), model.events.len()) else { return Ok(None) };
+        let values = logic.store.items(first.signals[0].1).to_vec();
+        let public = first.arrows.is_none() && model.access.iter().all(|access| *access == first);
+        if !public || values.is_empty() || self.actual.is_none() || self.count_values(logic, &values)? != 1u8.into() {
+            return Ok(None);
+        }
+        let Some(trail) = self.find(logic, Formula::TRUE)? else { return Ok(None) };
+        let mut said = vec![model.events[0].precondition];
+        for formula in values {
+            let value = self.value(logic, &trail, formula)?;
+            let value = logic.store.big(value);
+            said.push(logic.store.equal(formula, value));
+        }
+        model.events[0].precondition = logic.store.and(said);
+        model.access.iter_mut().for_each(|access| access.signals[0].1 = Tuple::EMPTY);
+        Ok(Some(Update { model: logic.store.add_event_model(model), events: update.events.clone() }))
     }
 
     /// How many initial worlds there are, and how many nodes their diagram has.
@@ -131,6 +153,7 @@ impl Engine for Structure {
     }
 
     fn update(&mut self, logic: &mut Logic, update: &Update) -> Work<()> {
+        let update = &self.as_announcement(logic, update)?.unwrap_or_else(|| update.clone());
         (self.layer, self.actual) = self.with(|diagrams, care| {
             let child = diagrams.child(logic, self.layer, update.model, false)?;
             if self.actual.is_none() && update.events.len() == logic.store.event_model(update.model).events.len() {
@@ -218,7 +241,8 @@ impl Engine for Structure {
                 &diagrams.dd,
                 Flat::new(&cube).forced().into_iter().map(|(bit, value)| (super::order::primed(bit), value)),
             );
-            let set = dd.all(vec![view.worlds.clone(), truth, dd.restrict(&view.link, &dd.cube(source)?)?])?;
+            let set = dd.all(vec![view.ties.clone(), truth, dd.restrict(&view.link, &dd.cube(source)?)?])?;
+            let set = dd.and(&view.worlds, &set)?;
             let same_events = dd.and_exists(&cube, &dd.yes, &dd.variables(diagrams.order.initial.iter().copied())?)?;
             let mut found = Vec::new();
             for set in [dd.and(&set, &same_events)?, set] {

@@ -98,6 +98,10 @@ impl Diagrams {
         let scrambled =
             |bit: &Level| (u64::from(*bit) + 1 + 7919 * seed as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 40 & 1 == 1;
         let near = self.order.initial.iter().copied().filter(scrambled).collect();
-        self.pick(logic, id, &view.worlds, &near, &[])?.map(|trail| Ok(self.cube_of(logic, id, &trail)?.1)).transpose()
+        let events: Vec<_> =
+            (1..self.lineage(id).len()).map(|step| EventId(((step + 1) * (seed + 1) % 7 % 3) as u32)).collect();
+        self.pick(logic, id, &self.dd.and(&view.worlds, &view.ties)?, &near, &events)?
+            .map(|trail| Ok(self.cube_of(logic, id, &trail)?.1))
+            .transpose()
     }
 }

@@ -1,0 +1,108 @@
+//! Common knowledge: a search backwards from the worlds where the formula fails, met by one forwards from the worlds
+//! that are cared about.
+
+use std::rc::Rc;
+
+use oxidd::Function;
+
+use super::dd::Bdd;
+use super::knowledge::View;
+use super::layer::{Diagrams, LayerId};
+use crate::limits::Work;
+use crate::logic::formula::{Formula, Group};
+use crate::logic::ground::Logic;
+
+/// The forward search moves on to another world this many times, or until its views have this many nodes.
+const HOPS: usize = 60;
+const HOP_NODES: usize = 200_000;
+
+impl Diagrams {
+    /// Each member's share of the worlds that lead to doubt is kept apart, so that no diagram holds the private
+    /// events of more than two.
+    pub fn common(&mut self, logic: &Logic, id: LayerId, group: Group, inner: Formula, care: &Bdd) -> Work<Bdd> {
+        let members: Vec<Group> = logic.store.members(group).iter().map(|&agent| Group::of(agent)).collect();
+        let mut nearby = Vec::new();
+        for &member in &members {
+            let Some(view) = self.one_class(logic, id, member, care)? else { continue };
+            let truth = self.truth(logic, id, inner, &view.care)?;
+            if self.within(&view, &self.dd.not(&truth))? != self.dd.no {
+                return Ok(self.dd.no.clone());
+            }
+            nearby.push(view);
+        }
+        // What all of them have seen stays the same along any chain.
+        let sights = members.iter().map(|&member| self.sight(logic, id, member)).collect::<Work<Vec<_>>>()?;
+        let mut shared = self.settled(id, &sights[0], care);
+        shared.bits.retain(|&bit, _| sights.iter().all(|sight| sight.sees(bit)));
+        shared.signals.retain(|signal, _| sights.iter().all(|sight| sight.signals.contains(signal)));
+        let (mut views, mut doubts) = (Vec::new(), Vec::new());
+        for (&member, sight) in members.iter().zip(&sights) {
+            let view = match shared.bits.is_empty() && shared.signals.is_empty() {
+                true => self.view(logic, id, member, &self.dd.yes.clone())?,
+                false => Rc::new(self.view_given(logic, id, member, sight, &shared)?),
+            };
+            let truth = self.truth(logic, id, inner, &view.care)?;
+            doubts.push(self.possible(&view, &self.dd.not(&truth))?);
+            views.push(view);
+            if self.reaches(&nearby, &doubts[doubts.len() - 1])? {
+                return Ok(self.dd.no.clone());
+            }
+        }
+        let mut nodes = 0;
+        for (hop, &member) in members.iter().cycle().enumerate().take(HOPS) {
+            let Some(last) = nearby.last().filter(|_| nodes < HOP_NODES && doubts.iter().any(|it| *it != self.dd.no))
+            else {
+                break;
+            };
+            let Some(from) = self.far_world(logic, id, last, hop)? else { break };
+            let Some(view) = self.one_class(logic, id, member, &from)? else { continue };
+            nodes += view.worlds.node_count();
+            for doubt in &doubts {
+                if self.reaches(std::slice::from_ref(&view), doubt)? {
+                    return Ok(self.dd.no.clone());
+                }
+            }
+            nearby.push(view);
+        }
+        let (dd, mut stale) = (&self.dd, Vec::from_iter((0..views.len()).rev()));
+        let mut passed_on = vec![dd.no.clone(); views.len()];
+        while let Some(from) = stale.pop() {
+            if std::mem::replace(&mut passed_on[from], doubts[from].clone()) == doubts[from] {
+                continue;
+            }
+            for (to, view) in views.iter().enumerate().filter(|(to, _)| *to != from || !sights[from].arrows.is_empty())
+            {
+                logic.budget.clock()?;
+                let more = self.possible(view, &doubts[from])?;
+                if self.reaches(&nearby, &more)? {
+                    return Ok(dd.no.clone());
+                }
+                doubts[to] = dd.or(&doubts[to], &more)?;
+                if !stale.contains(&to) {
+                    stale.insert(0, to);
+                }
+            }
+        }
+        let start = if self.everywhere { &dd.yes } else { care };
+        doubts.iter().try_fold(start.clone(), |rest, doubt| dd.and_not(&rest, doubt))
+    }
+
+    fn reaches(&self, nearby: &[Rc<View>], set: &Bdd) -> Work<bool> {
+        for view in nearby.iter().filter(|view| self.dd.meet(&view.worlds, set)) {
+            if self.within(view, set)? != self.dd.no {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    /// An agent's view, if it is one and the same from every world of a set. Then all its worlds are in reach of them all.
+    fn one_class(&mut self, logic: &Logic, id: LayerId, member: Group, from: &Bdd) -> Work<Option<Rc<View>>> {
+        let sight = self.sight(logic, id, member)?;
+        let settled = self.settled(id, &sight, from);
+        let all_settled =
+            sight.signals.len() == settled.signals.len() && sight.bits.iter().all(|bit| settled.bits.contains_key(bit));
+        let applies = all_settled && sight.arrows.is_empty() && *from != self.dd.yes && !self.everywhere;
+        applies.then(|| self.view(logic, id, member, from)).transpose()
+    }
+}
