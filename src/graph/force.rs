@@ -1,21 +1,20 @@
 //! Searches for strategies: an and-or search over what one agent knows, on states made as they are needed.
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use petgraph::graph::NodeIndex;
 use rustc_hash::FxHashMap;
 
+pub use super::choices::{as_seen, choice_of};
 use super::ctl::{Checker, costs};
-use super::space::{Link, ModelId, Part, Passage};
+use super::space::{Link, ModelId, Part};
 use crate::explicit::model::Worlds;
 use crate::limits::{Progress, Work};
-use crate::logic::event::{EventId, EventModel, Label, Pattern};
+use crate::logic::event::EventId;
 use crate::logic::formula::{Bound, Formula, Group};
-use crate::logic::ground::Logic;
 use crate::logic::protocol::{Move, Position};
-use crate::logic::system::{Actor, Agent};
-use crate::logic::term::{Unit, Value};
+use crate::logic::system::Agent;
+use crate::logic::term::Unit;
 use crate::source::Diagnostic;
 use crate::util::{Interner, deep};
 
@@ -28,7 +27,7 @@ pub struct Spot {
     pub model: ModelId,
     pub worlds: u32,
     /// Whether no step has been taken yet, so that a turn under way still counts.
-    first: bool,
+    pub(super) first: bool,
 }
 
 /// One thing that the agent may see next.
@@ -65,9 +64,9 @@ struct Status {
 const NEVER: u32 = u32::MAX;
 
 pub struct Solver {
-    agent: Agent,
+    pub(super) agent: Agent,
     goal: Formula,
-    unit: Unit,
+    pub(super) unit: Unit,
     pub spots: Interner<Spot>,
     pub sets: Interner<Arc<[u32]>>,
     status: Vec<Status>,
@@ -79,16 +78,6 @@ pub struct Solver {
 
 /// By agent, goal and unit of the bound.
 pub type Solvers = FxHashMap<(Agent, Formula, Unit), Solver>;
-
-/// Links of one part of one move that belong to one choice of the agent's, or to the others.
-struct Strand {
-    step: u32,
-    part: Part,
-    /// Each with what the agent sees. Empty if every world stays as it is.
-    links: Vec<(Link, u32)>,
-    new_turn: bool,
-    choice: Option<usize>,
-}
 
 impl Checker<'_, '_> {
     pub fn with_solver<T>(
@@ -165,7 +154,7 @@ impl Solver {
         Ok(relation)
     }
 
-    fn unmet(&mut self, checker: &mut Checker, model: ModelId, mut worlds: Vec<u32>) -> Work<Option<u32>> {
+    pub(super) fn unmet(&mut self, checker: &mut Checker, model: ModelId, mut worlds: Vec<u32>) -> Work<Option<u32>> {
         let met = checker.graph.space.label(checker.logic, self.goal)?;
         let first = checker.graph.shared().offsets[model.index()];
         worlds.retain(|&world| !met[first + world as usize]);
@@ -180,7 +169,7 @@ impl Solver {
         Ok(Some(set as u32))
     }
 
-    fn spot(&mut self, spot: Spot) -> SpotId {
+    pub(super) fn spot(&mut self, spot: Spot) -> SpotId {
         let (id, new) = self.spots.intern(spot);
         if new {
             self.status.push(Status { won_with: NEVER, lost_below: 0, best: 0, choices: None, searching: None });
@@ -333,177 +322,4 @@ impl Solver {
         self.bytes += choices.iter().map(|choice| 64 + size_of_val(&choice.outcomes[..])).sum::<usize>();
         Ok(self.status[id.index()].choices.insert(choices.into()).clone())
     }
-
-    /// Every link from the live worlds, and a step of each of the agent's own choices.
-    fn strands(
-        &self,
-        checker: &mut Checker,
-        spot: Spot,
-        moves: &[Move],
-        live: &Worlds,
-    ) -> Work<(Vec<Strand>, Vec<(u32, EventId)>)> {
-        let players = &checker.graph.plan.players;
-        let (place, players) = (players.iter().position(|&player| player == self.agent).unwrap_or(0), players.len());
-        let (mut strands, mut parts, mut own, mut keys) = (Vec::new(), Vec::new(), Vec::new(), Interner::default());
-        for (step, offer) in (0u32..).zip(moves) {
-            checker.graph.space.update(checker.logic, spot.model, offer.model, &mut parts)?;
-            let (event_model, new_turn) = (checker.logic.store.event_model(offer.model), offer.starts_turn);
-            let mut owners = vec![None; if parts.is_empty() { 0 } else { event_model.real }];
-            let mut owner = |event: EventId| {
-                *owners[event.index()].get_or_insert_with(|| {
-                    let (choice, new) =
-                        keys.intern((choice_of(checker.logic, self.agent, event_model, event)?, new_turn));
-                    own.extend(new.then_some((step, event)));
-                    Some(choice)
-                })
-            };
-            for part in parts.drain(..) {
-                let listing = match part.passage {
-                    Passage::Listed(at) => &checker.graph.shared().listings[at as usize],
-                    Passage::Same(event) => {
-                        strands.push(Strand { step, part, links: Vec::new(), new_turn, choice: owner(event) });
-                        continue;
-                    }
-                };
-                let mut by_owner = BTreeMap::<_, Vec<_>>::new();
-                for (at, link) in listing.links.iter().enumerate().filter(|(_, link)| live[link.from as usize]) {
-                    by_owner.entry(owner(link.event)).or_default().push((*link, listing.sights[at * players + place]));
-                }
-                strands.extend(by_owner.into_iter().map(|(choice, links)| Strand {
-                    step,
-                    part,
-                    links,
-                    new_turn,
-                    choice,
-                }));
-            }
-        }
-        Ok((strands, own))
-    }
-
-    /// The agent's own step in the turn under way comes before any new turn. Where its choice cannot be taken, or
-    /// others can move as well, they decide what happens.
-    fn arrange(
-        &mut self,
-        checker: &mut Checker,
-        spot: Spot,
-        moves: &[Move],
-        live: &Worlds,
-        strands: &[Strand],
-        own: &[(u32, EventId)],
-    ) -> Work<Vec<Choice>> {
-        let enabled = |test: &dyn Fn(&Strand) -> bool| {
-            let mut worlds = Worlds::with_capacity(live.len());
-            for strand in strands.iter().filter(|strand| test(strand)) {
-                if strand.links.is_empty() {
-                    return live.clone();
-                }
-                worlds.extend(strand.links.iter().map(|(link, _)| link.from as usize));
-            }
-            worlds
-        };
-        if enabled(&|_| true) != *live {
-            return Ok(Vec::new());
-        }
-        let no_new_turn = live ^ &enabled(&|strand| strand.new_turn);
-        let must_start = strands.iter().any(|strand| strand.new_turn && strand.choice.is_some());
-        let may_wait = own.is_empty() || !must_start && no_new_turn != *live;
-        let (mut choices, mut whole) = (Vec::new(), vec![None; strands.len()]);
-        for choice in (0..own.len()).map(Some).chain(may_wait.then_some(None)) {
-            let refused = live ^ &enabled(&|strand| choice.is_some() && strand.choice == choice);
-            let in_this_turn = choice.is_some_and(|choice| !moves[own[choice].0 as usize].starts_turn);
-            let (stalled, mut outcomes) = (&refused & &no_new_turn, Vec::new());
-            let (any_refused, any_stalled) = (!refused.is_clear(), !stalled.is_clear());
-            for (strand, whole) in strands.iter().zip(&mut whole) {
-                let (from, any) = match (strand.choice, strand.new_turn) {
-                    (Some(_), _) if strand.choice == choice => (live, true),
-                    (Some(_), true) => (&refused, any_refused),
-                    (Some(_), false) => (&stalled, any_stalled),
-                    (None, true) if in_this_turn => (&refused, any_refused),
-                    (None, _) => (live, true),
-                };
-                if any && from != live {
-                    outcomes.extend(self.outcomes(checker, spot, moves, strand, from)?);
-                } else if any {
-                    if whole.is_none() {
-                        *whole = Some(self.outcomes(checker, spot, moves, strand, live)?);
-                    }
-                    outcomes.extend(whole.iter().flatten());
-                }
-            }
-            // The outcome that leaves the most doubt is the likeliest to refute the choice.
-            outcomes.sort_by_key(|it: &Outcome| {
-                std::cmp::Reverse(it.next.map(|next| self.sets[self.spots[next.index()].worlds as usize].len()))
-            });
-            choices.push(Choice { step: choice.map(|choice| own[choice]), outcomes });
-        }
-        Ok(choices)
-    }
-
-    fn outcomes(
-        &mut self,
-        checker: &mut Checker,
-        spot: Spot,
-        moves: &[Move],
-        strand: &Strand,
-        from: &Worlds,
-    ) -> Work<Vec<Outcome>> {
-        let (offer, part) = (&moves[strand.step as usize], strand.part);
-        let position = checker.graph.position_after(checker.protocol, offer.target, part.renaming);
-        let mut sights = BTreeMap::<u32, (Link, Vec<u32>)>::new();
-        for &(link, sight) in strand.links.iter().filter(|(link, _)| from[link.from as usize]) {
-            sights.entry(sight).or_insert((link, Vec::new())).1.push(link.to);
-        }
-        let mut seen = Vec::new();
-        for (sample, worlds) in sights.into_values() {
-            seen.push((sample, self.unmet(checker, part.model, worlds)?));
-        }
-        if let (Passage::Same(event), Some(world)) = (part.passage, from.minimum()) {
-            let sample = Link { from: world as u32, to: world as u32, event };
-            let all = from.count_ones(..) == self.sets[spot.worlds as usize].len();
-            let worlds = || from.ones().map(|world| world as u32).collect();
-            seen.push((sample, if all { Some(spot.worlds) } else { self.unmet(checker, part.model, worlds())? }));
-        }
-        let costs = costs(Some((0, self.unit)), offer.starts_turn, offer.in_turn, spot.first);
-        let outcome = |(sample, worlds): (Link, Option<u32>)| {
-            let next = worlds.map(|worlds| self.spot(Spot { position, model: part.model, worlds, first: false }));
-            Outcome { step: strand.step, part, sample, costs, next }
-        };
-        Ok(seen.into_iter().map(outcome).collect())
-    }
-}
-
-/// An event as an agent sees it: `None` for the arguments in which events that look alike differ.
-pub fn as_seen(agent: Agent, event_model: &EventModel, event: EventId) -> Option<Pattern> {
-    let Label::Action(instance) = &event_model.event(event).label else { return None };
-    let mut arguments: Vec<Option<Value>> = instance.arguments.iter().cloned().map(Some).collect();
-    let signals = &event_model.access(agent).signals;
-    for (other, _) in event_model.events.iter().zip(signals).filter(|(_, signal)| signal.0 == signals[event.index()].0)
-    {
-        if let Label::Action(other) = &other.label {
-            arguments
-                .iter_mut()
-                .zip(other.arguments.iter())
-                .for_each(|(own, other)| _ = own.take_if(|own| own != other));
-        }
-    }
-    Some(Pattern { action: instance.action, arguments })
-}
-
-/// What an agent settles by choosing this event, or `None` if it is not the agent's own.
-pub fn choice_of(logic: &Logic, agent: Agent, event_model: &EventModel, event: EventId) -> Option<Pattern> {
-    let Label::Action(instance) = &event_model.event(event).label else { return None };
-    let (action, own) = (logic.system.action(instance.action), Value::One(agent.0.into()));
-    let is_actor = |first: Option<&Value>| match action.actor {
-        Some(Actor::FirstArgument) => first == Some(&own),
-        Some(Actor::Always(actor)) => actor == agent,
-        None => false,
-    };
-    let mut pattern = is_actor(instance.arguments.first()).then(|| as_seen(agent, event_model, event))??;
-    pattern
-        .arguments
-        .iter_mut()
-        .zip(&action.parameters)
-        .for_each(|(argument, parameter)| _ = argument.take_if(|_| parameter.chance));
-    is_actor(pattern.arguments.first().and_then(Option::as_ref)).then_some(pattern)
 }

@@ -123,7 +123,7 @@ impl Store {
         store
     }
 
-    pub fn len(&self) -> usize {
+    pub fn size(&self) -> usize {
         self.nodes.len()
     }
 

@@ -83,7 +83,7 @@ impl<'s> Logic<'s> {
         self.work = self.work.wrapping_add(1);
         if self.work.is_multiple_of(1 << 14) {
             self.budget.clock()?;
-            self.budget.bytes(self.store.len() * FORMULA_BYTES)?;
+            self.budget.bytes(self.store.size() * FORMULA_BYTES)?;
         }
         Ok(())
     }

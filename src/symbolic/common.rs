@@ -48,7 +48,11 @@ impl Diagrams {
                 return Ok(self.dd.no.clone());
             }
         }
+        if self.layer(id).factors.is_empty() {
+            return self.beyond_doubt(logic, &views, self.dd.any(doubts)?);
+        }
         let mut nodes = 0;
+
         for (hop, &member) in members.iter().cycle().enumerate().take(HOPS) {
             let Some(last) = nearby.last().filter(|_| nodes < HOP_NODES && doubts.iter().any(|it| *it != self.dd.no))
             else {
@@ -85,6 +89,19 @@ impl Diagrams {
         }
         let start = if self.everywhere { &dd.yes } else { care };
         doubts.iter().try_fold(start.clone(), |rest, doubt| dd.and_not(&rest, doubt))
+    }
+
+    /// The worlds from which no chain leads into a set or starts in it. With no private events, one diagram holds it all.
+    fn beyond_doubt(&self, logic: &Logic, views: &[Rc<View>], mut doubt: Bdd) -> Work<Bdd> {
+        let mut before = self.dd.no.clone();
+        while doubt != before {
+            before = doubt.clone();
+            for view in views {
+                logic.budget.clock()?;
+                doubt = self.dd.or(&doubt, &self.possible(view, &doubt)?)?;
+            }
+        }
+        Ok(self.dd.not(&doubt))
     }
 
     fn reaches(&self, nearby: &[Rc<View>], set: &Bdd) -> Work<bool> {

@@ -147,8 +147,8 @@ impl Tallies {
         };
         budget.clock()?;
         let mut cases = BTreeMap::<BigInt, [Bdd; 2]>::new();
-        for side in 0..2 {
-            for (count, when) in self.values(dd, budget, to[side])?.iter() {
+        for (side, branch) in to.into_iter().enumerate() {
+            for (count, when) in self.values(dd, budget, branch)?.iter() {
                 cases.entry(count.clone()).or_insert_with(|| [dd.no.clone(), dd.no.clone()])[side] = when.clone();
             }
         }

@@ -44,7 +44,8 @@ impl Diagrams {
         conjuncts: &mut Vec<(Formula, bool)>,
         care: &Bdd,
     ) -> Work<Option<Bdd>> {
-        if conjuncts.len() < FEWEST || *care != self.dd.yes || self.everywhere || !self.layer(id).factors.is_empty() {
+        let wide = *care == self.dd.yes || self.layer(id).needs_whole_law();
+        if conjuncts.len() < FEWEST || !wide || self.everywhere || !self.layer(id).factors.is_empty() {
             return Ok(None);
         }
         let (mut items, mut others) = (Vec::new(), Vec::new());

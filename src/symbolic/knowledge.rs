@@ -103,8 +103,11 @@ impl Diagrams {
         let knows_own_start = first.bits.iter().all(|bit| settled.bits.contains_key(bit))
             && first.signals.iter().all(|signal| settled.signals.contains_key(signal));
         let narrow = knows_own_start && pinned != self.dd.yes;
-        let law =
-            if narrow { self.law_within(logic, id, &self.pinned(&first, settled)?)? } else { self.law(logic, id)? };
+        let law = if narrow && !self.layer(id).needs_whole_law() {
+            self.law_within(logic, id, &self.pinned(&first, settled)?)?
+        } else {
+            self.law(logic, id)?
+        };
         let (dd, mut ties, mut unseen) = (&self.dd, vec![pinned.clone()], Vec::new());
         let mut hidden: Vec<Level> = self.order.initial.iter().copied().filter(|&bit| !sight.sees(bit)).collect();
         let mut wholes = Vec::new();
@@ -145,7 +148,12 @@ impl Diagrams {
                 back.push((primed(bit), dd.literal(bit, true)?));
             }
         }
-        let care = if narrow { worlds.clone() } else { pinned };
+        let care = match (narrow, self.layer(id).factors.is_empty()) {
+            (true, _) => worlds.clone(),
+            // With no private events, one result for all wide views costs less than one for each.
+            (false, true) => dd.yes.clone(),
+            (false, false) => pinned,
+        };
         let (link, hidden_cube) = (dd.all(links)?, dd.variables(hidden.iter().copied())?);
         Ok(View {
             worlds,

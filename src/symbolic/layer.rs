@@ -61,6 +61,8 @@ pub struct Layer {
     pub room: Room,
     /// Whether its law may read the bits of some event.
     pub entangled: bool,
+    /// How many steps so far have had a precondition about knowledge.
+    epistemic_steps: usize,
     /// The latest layer, this one included, in which an agent saw something that is not public.
     pub sight_layer: LayerId,
     /// Its worlds within some sets. A question about one agent's view spares working them out everywhere.
@@ -71,6 +73,13 @@ pub struct Layer {
     pub views: FxHashMap<(Group, Bdd, bool), Rc<View>>,
     pub truths: FxHashMap<(Formula, Bdd, bool), Bdd>,
     pub values: FxHashMap<(Formula, Bdd, bool), Values>,
+}
+
+impl Layer {
+    /// After a few steps about knowledge, any one view depends on so many others that the whole law is cheaper.
+    pub fn needs_whole_law(&self) -> bool {
+        self.epistemic_steps > 2
+    }
 }
 
 pub struct Factor {
@@ -108,7 +117,8 @@ impl Diagrams {
         let (model, old, all) = (logic.store.event_model(id), self.layer(parent), self.dd.yes.clone());
         let (facts, sight_layer, factors, room) = (old.facts, old.sight_layer, old.factors.clone(), old.room.clone());
         let mut layer = Layer { step: Some((parent, id)), facts, sight_layer, factors, room, ..Layer::default() };
-        layer.entangled = old.entangled;
+        let epistemic = model.events.iter().any(|event| !logic.store.traits(event.precondition).factual);
+        (layer.entangled, layer.epistemic_steps) = (old.entangled, old.epistemic_steps + usize::from(epistemic));
         for event in model.events.iter().filter(|_| !layer.factors.is_empty()) {
             let factual = logic.store.traits(event.precondition).factual;
             let reads = factual.then(|| self.truth(logic, parent, event.precondition, &all)).transpose()?;

@@ -1,5 +1,6 @@
 //! The initial layer: the deal and the initial conditions as one diagram.
 
+use std::rc::Rc;
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
@@ -15,12 +16,15 @@ use crate::util::deep;
 
 pub const FIRST: LayerId = LayerId(0);
 
+/// A way to deal a card: its value's place, the quota that it counts for, and how many of the quota's cards come later.
+type Way = (u64, usize, u16);
+
 /// Builds a deal from the first card down, sharing all the ways that leave each holder needing as many.
 struct Dealer<'a> {
     diagrams: &'a Diagrams,
     logic: &'a Logic<'a>,
-    /// The dealt variables in order, each with the place of a value, its quota, and the quota's later variables.
-    cards: Vec<(Var, Vec<(u64, usize, u16)>)>,
+    /// The dealt variables, in order.
+    cards: Vec<(Var, Rc<[Way]>)>,
     known: Vec<FxHashMap<Vec<u16>, Bdd>>,
 }
 
@@ -101,7 +105,7 @@ impl Dealer<'_> {
         self.logic.budget.instances(self.known[at].len() as u64 * self.cards.len() as u64 / 8)?;
         self.logic.budget.clock()?;
         let mut cases = Vec::new();
-        for &(place, quota, _) in &ways {
+        for &(place, quota, _) in ways.iter() {
             if needs[quota] > 0 {
                 needs[quota] -= 1;
                 if ways.iter().all(|&(_, other, later)| needs[other] <= later) {
