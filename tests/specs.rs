@@ -9,8 +9,13 @@ const ROOT: &str = env!("CARGO_MANIFEST_DIR");
 const FAILS: &str = "specs/writeup/as_written.del";
 
 /// These take seconds each, so they run once, for their verdicts alone.
-const SLOW: [&str; 3] =
-    ["specs/acceptance/any-length.del", "specs/acceptance/full-cluedo.del", "specs/acceptance/open-swaps.del"];
+const SLOW: [&str; 5] = [
+    "specs/acceptance/any-length.del",
+    "specs/acceptance/full-cluedo.del",
+    "specs/acceptance/open-swaps.del",
+    "specs/open_question/race_three_categories.del",
+    "specs/open_question/soonest_three_categories.del",
+];
 
 /// The specs in and below a folder, by their paths from the root.
 fn specs(folder: &str) -> Vec<String> {
