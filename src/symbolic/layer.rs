@@ -62,7 +62,7 @@ pub struct Layer {
     /// Whether its law may read the bits of some event.
     pub entangled: bool,
     /// How many steps so far have had a precondition about knowledge.
-    epistemic_steps: usize,
+    pub epistemic_steps: usize,
     /// The latest layer, this one included, in which an agent saw something that is not public.
     pub sight_layer: LayerId,
     /// Its worlds within some sets. A question about one agent's view spares working them out everywhere.
