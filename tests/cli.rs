@@ -147,6 +147,13 @@ fn folders_are_searched_in_order() {
 }
 
 #[test]
+fn a_folder_leaves_rules_to_the_specs_that_use_them() {
+    let rules = ("d/rules.del", "action <p: agent> waits");
+    folder(&[rules, ("d/a.del", "use \"rules.del\"\nagents A\ncheck <A waits> true")]).run(&["check", "d"]).exits(0);
+    folder(&[rules]).run(&["check", "d"]).exits(2).complains("no agents");
+}
+
+#[test]
 fn a_spec_with_no_checks_says_so() {
     spec(COIN, "").run(&["check", "a.del"]).exits(0).prints("has no checks and no stories");
     spec(COIN, "story { announce heads }").run(&["check", "a.del"]).exits(0).prints("Every step of its story ran");

@@ -5,6 +5,9 @@ use std::process::Command;
 
 const ROOT: &str = env!("CARGO_MANIFEST_DIR");
 
+/// Rules for the specs beside it, which mean nothing alone.
+const RULES: &str = "specs/open_question/lucky_opponent.del";
+
 /// The README's example, which takes the write-up's mistake at its word and is the one spec meant to fail.
 const FAILS: &str = "specs/writeup/as_written.del";
 
@@ -59,7 +62,7 @@ fn each(specs: Vec<String>, test: fn(&str)) {
 #[test]
 fn every_spec_matches_its_snapshot() {
     let mut all = specs("specs");
-    all.retain(|spec| !spec.starts_with("specs/lib/") && !SLOW.contains(&spec.as_str()));
+    all.retain(|spec| !spec.starts_with("specs/lib/") && spec != RULES && !SLOW.contains(&spec.as_str()));
     each(all, |spec| {
         // The README quotes its example as it is. The others give every reason, so that those are tested too.
         let flags: &[&str] = if spec == FAILS { &[] } else { &["--explain"] };

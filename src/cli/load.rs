@@ -1,5 +1,7 @@
 //! Finds specs on disk, reads them and their imports, and lowers them.
 
+use std::collections::HashSet;
+use std::ffi::OsStr;
 use std::fs;
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
@@ -7,6 +9,8 @@ use std::path::{Path, PathBuf};
 use super::{Console, Failure};
 use crate::lower::{Input, Lowered, lower};
 use crate::smcdel::SUFFIXES;
+
+const CLAIMS: [&str; 5] = ["check", "refute", "possible", "story", "VARS"];
 
 /// The path itself, or if it is a folder the specs in and below it, in sorted order.
 pub fn find(path: &Path) -> Result<Vec<PathBuf>, Failure> {
@@ -19,7 +23,30 @@ pub fn find(path: &Path) -> Result<Vec<PathBuf>, Failure> {
         let name = path.display().to_string();
         return Err(Failure::in_file(&name, format!("there is no .del file in {name}")));
     }
-    Ok(found)
+    Ok(without_libraries(found))
+}
+
+/// Leaves out each file that makes no claim and that another uses, since it may mean nothing without that one.
+fn without_libraries(mut files: Vec<PathBuf>) -> Vec<PathBuf> {
+    let (mut used, mut claiming) = (HashSet::new(), HashSet::new());
+    for file in &files {
+        let text = fs::read_to_string(file).unwrap_or_default();
+        for code in text.lines().filter_map(|line| line.split('#').next()) {
+            if code.split(|c: char| !c.is_alphanumeric()).any(|word| CLAIMS.contains(&word)) {
+                claiming.insert(file.clone());
+            }
+            let library = code
+                .trim()
+                .strip_prefix("use ")
+                .and_then(|rest| rest.split(['"', '(']).find(|it| !it.trim().is_empty()));
+            used.extend(library.and_then(|name| Some(Path::new(name.trim()).file_stem()?.to_owned())));
+        }
+    }
+    let is_standard = |stem: &OsStr| crate::lower::LIBRARIES.iter().any(|library| stem == library.0);
+    files.retain(|file| {
+        claiming.contains(file) || !file.file_stem().is_some_and(|stem| used.contains(stem) || is_standard(stem))
+    });
+    files
 }
 
 fn search(folder: &Path, found: &mut Vec<PathBuf>) -> Result<(), Failure> {

@@ -9,6 +9,8 @@ use crate::util::deep;
 const MOST_LINES: usize = 60;
 /// How many branches of a wide decision an outline follows.
 const OUTLINE_BRANCHES: usize = 2;
+/// Cases spelt out in one condition.
+const MOST_CASES: usize = 12;
 
 struct Line {
     depth: usize,
@@ -129,8 +131,11 @@ impl Tree<'_> {
                     return self.push(depth, format!("… {} cases", groups.len()), None);
                 }
                 let left_out = groups.split_off(if wide { OUTLINE_BRANCHES } else { groups.len() });
-                for (next, branches) in groups {
-                    let lead = format!("if {}: ", condition(decision, &branches, true));
+                let largest = (0..groups.len()).max_by_key(|&at| groups[at].1.len());
+                let rest = largest.filter(|&at| !wide && groups[at].1.len() > MOST_CASES).map(|at| groups.remove(at));
+                let conditions =
+                    groups.into_iter().map(|(next, it)| (next, format!("if {}: ", condition(decision, &it, true))));
+                for (next, lead) in conditions.chain(rest.map(|(next, _)| (next, "otherwise: ".into()))) {
                     let too_deep = self.outline == Some(depth) && next != Next::Done;
                     let next = if too_deep { Next::Omitted } else { next };
                     if self.lines.len() <= MOST_LINES && !self.close(depth, &lead, next) {
@@ -166,7 +171,10 @@ fn condition(decision: &Decision, branches: &[&Branch], with_sights: bool) -> St
     }
     match shared(&cases) {
         Some(pattern) if !with_sights && cases.len() > 2 => pattern,
-        _ if with_sights => one_of(&cases).unwrap_or_else(|| cases.join(", or ")),
+        _ if with_sights => one_of(&cases).unwrap_or_else(|| match cases.len() {
+            ..=MOST_CASES => cases.join(", or "),
+            _ => listed(&cases, "or", 3),
+        }),
         _ => listed(&cases, "or", 3),
     }
 }

@@ -265,9 +265,9 @@ fn goes_on(tokens: &[&str]) -> bool {
 
 /// Whether a `{` after these tokens opens a set.
 fn opens_set(tokens: &[&str]) -> bool {
-    match tokens {
+    match tokens.rsplit(|token| *token == ";").next().unwrap_or_default() {
         ["action", .., last] => *last == ":",
-        [] | ["tell" | "move" | "deal"] | [.., ";", "tell" | "move"] | ["missed" | "mistaken", "by"] => true,
+        [] | ["tell" | "move" | "deal"] | ["missed" | "mistaken", "by"] => true,
         [.., "in" | "by" | "of" | "has"] => follows_operand(tokens),
         [.., last] => is_operator(last),
     }
