@@ -93,9 +93,9 @@ impl Structure {
     /// Frees all but the initial layer. No structure that has taken a step may be used afterwards.
     pub fn drop_later_layers(&self) {
         let diagrams = &mut *self.diagrams.borrow_mut();
-        let laws = diagrams.layers[0].laws.remove_entry(&diagrams.dd.yes).into_iter().collect();
+        let law = diagrams.layers[0].laws.remove_entry(&diagrams.dd.yes);
         let computed = std::mem::take(&mut diagrams.facts[0].computed);
-        diagrams.layers = vec![Layer { laws, ..Layer::default() }];
+        diagrams.layers = vec![Layer { laws: law.into_iter().collect(), ..Layer::default() }];
         diagrams.facts = vec![Facts { computed, ..Facts::default() }];
     }
 
