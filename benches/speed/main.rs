@@ -7,6 +7,7 @@ mod games;
 mod measure;
 mod notepad;
 mod peer;
+mod playing;
 mod proofs;
 mod random;
 mod table;
@@ -64,6 +65,8 @@ enum Group {
     Cluedo,
     /// One seat's notepad in games of six
     Notepad,
+    /// Whole games of Cluedo between logicians
+    Games,
 }
 
 struct Bench {
@@ -135,6 +138,7 @@ fn run(args: Args) -> io::Result<Vec<String>> {
             Group::Peer => peer::run(&mut bench)?,
             Group::Notepad => notepad::run(&mut bench)?,
             Group::Cluedo => cluedo::run(&mut bench)?,
+            Group::Games => playing::run(&mut bench)?,
         }
     }
     Ok(bench.wrong)

@@ -134,6 +134,8 @@ impl Sitting<'_> {
         if choice.steps.iter().any(|step| opens_turn(step.verb)) {
             let board = board.as_ref().map_or(String::new(), |board| format!("{board}\n"));
             console.print(&format!("\n{}\n{board}{}", self.notepad()?, self.hand()));
+        } else if choice.steps.iter().any(|step| matches!(step.verb, Verb::Show | Verb::Swap)) {
+            console.print(&self.hand());
         }
         let menu = format!("Your move: {}\n", typed::menu(spec, choice));
         console.print(&menu);

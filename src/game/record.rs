@@ -5,7 +5,7 @@ use std::fmt::Write;
 use super::players::Kind;
 use super::referee::Referee;
 use super::table::{Table, Verb};
-use crate::limits::Work;
+use crate::limits::{Stop, Work};
 use crate::logic::engine::Engine;
 use crate::logic::event::Instance;
 use crate::logic::formula::Formula;
@@ -104,7 +104,7 @@ pub fn replay(table: &mut Table) -> Work<Referee> {
     let mut referee = Referee::new(table, world.initial)?;
     for (instance, span) in steps {
         referee.take(table, &instance).map_err(|mut stop| {
-            if let crate::limits::Stop::Error(error) = &mut stop {
+            if let Stop::Error(error) = &mut stop {
                 error.span = span;
             }
             stop

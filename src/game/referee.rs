@@ -5,7 +5,7 @@ use super::players::{Choice, Player, Reply};
 use super::seat::{Entry, LazyScene, Memory, Seat, Seen};
 use super::table::{Step, Table, Verb, array_named, refusal};
 use crate::graph::force::as_seen;
-use crate::limits::Work;
+use crate::limits::{Stop, Work};
 use crate::logic::event::{EventId, Instance, Pattern};
 use crate::logic::formula::{Formula, Node};
 use crate::logic::protocol::{Move, Position};
@@ -232,10 +232,18 @@ impl Referee {
     }
 
     fn holds(&mut self, table: &mut Table, formula: Formula) -> Work<bool> {
-        match table.value(&self.facts, formula) {
-            Some(value) => Ok(value != 0),
-            None => self.truth.holds_somewhere(table, formula),
+        if let Some(value) = table.value(&self.facts, formula) {
+            return Ok(value != 0);
         }
+        let store = &mut table.stage.logic.store;
+        // A player knows what holds throughout its seat, which has usually been worked out already.
+        if let Node::Knows(group, known) = *store.node(formula)
+            && let [agent] = *store.members(group)
+        {
+            let doubt = store.not(known);
+            return Ok(!self.memories[agent.index()].scene.holds_somewhere(table, doubt)?);
+        }
+        self.truth.holds_somewhere(table, formula)
     }
 
     fn facts_after(&self, table: &Table, step: &Move, event: EventId) -> Work<Vec<i64>> {
@@ -325,7 +333,7 @@ impl Referee {
     }
 }
 
-fn unplayable(spec: &Spec) -> crate::limits::Stop {
+fn unplayable(spec: &Spec) -> Stop {
     let hint = "in a game, nobody may miss or mistake a step, and what is assigned or learnt must be a plain fact";
     refusal(spec, "a step of this spec can be checked but not played", hint)
 }

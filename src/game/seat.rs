@@ -13,7 +13,7 @@ use crate::logic::engine::Engine;
 use crate::logic::event::{EventId, Pattern};
 use crate::logic::formula::{Formula, Group};
 use crate::logic::protocol::Move;
-use crate::logic::system::Agent;
+use crate::logic::system::{Agent, Type};
 use crate::logic::term::{Env, Term, Value};
 use crate::source::Diagnostic;
 use crate::spec::Spec;
@@ -40,12 +40,14 @@ impl LazyScene {
 
     fn present(&mut self, table: &mut Table) -> Work<&mut Scene> {
         table.stage.logic.budget.restart();
+        self.scene.engine.symbolic(&mut table.stage.logic)?.defer();
         for entry in self.untold.drain(..) {
             match entry {
                 Entry::Given(formula) => table.stage.restrict(&mut self.scene, formula)?,
                 Entry::Step(step, events) => table.stage.advance(&mut self.scene, &step, events)?,
             }
         }
+        self.scene.engine.symbolic(&mut table.stage.logic)?.catch_up()?;
         Ok(&mut self.scene)
     }
 
@@ -158,7 +160,7 @@ impl<'s> Seat<'_, 's> {
         if stage.logic.store.traits(formula).temporal {
             let error = Diagnostic::error(term.span, "a formula about time cannot be asked during a game");
             return Err(error.hint("ask about the present, or about a step with `[step] φ`").into());
-        } else if term.ty == crate::logic::system::Type::Bool {
+        } else if term.ty == Type::Bool {
             return Ok(self.truth(formula)?.map_or(Answer::CannotTell, Answer::Truth));
         }
         let settled = scene.engine.count_values(&mut stage.logic, &[formula])? == 1u8.into();

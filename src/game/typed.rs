@@ -123,8 +123,10 @@ pub fn read(spec: &Spec, choice: &Choice, line: &str) -> Result<Reply, String> {
             take(Verb::Leave, &[], "You are in the corridors already.".into())
         }
         ("go", [room]) if offers(Verb::Stay) => {
-            let why = format!("No door leads from here to `{room}`. From the corridors, every room is one move away.");
-            take(Verb::Enter, &[find(spec, SortId::CARD, room)?], why)
+            let room = find(spec, SortId::CARD, room)?;
+            let name = &names(spec, SortId::CARD)[room as usize];
+            let why = format!("No door leads from here to `{name}`. From the corridors, every room is one move away.");
+            take(Verb::Enter, &[room], why)
         }
         ("ask", _) if offers(Verb::Ask) => {
             let (implied, why) = (implied(choice), "You may name only the room that you stand in.");

@@ -51,7 +51,7 @@ pub fn why(spec: &Spec, why: &Why) -> String {
     match why {
         Why::Knows => "Every deal that fits what you have seen has this case file.".into(),
         Why::Informs { question, gain, missing } => format!(
-            "Asking for {} is expected to give {gain:.2} of the {missing:.2} bits that you lack about the case file. \
+            "Asking for {} is expected to give {gain:.2} of the {missing:.2} bits that you lack about the case file.\n\
              No question within reach that names only open cards gives more.",
             cards(spec, question)
         ),

@@ -23,6 +23,8 @@ use crate::logic::system::Var;
 
 /// Histories are counted only while joining in the private events keeps the diagram below this size.
 const MOST_NODES_TO_WEIGH: usize = 30_000;
+/// Steps whose conditions are conjoined among themselves. Without the deal to tame it, that grows exponentially.
+const MOST_DEFERRED: usize = 24;
 /// Stack for each level that an operation recurses through.
 const STACK_PER_LEVEL: usize = 400;
 
@@ -33,6 +35,8 @@ pub struct Structure {
     layer: LayerId,
     /// `None` while every world is actual.
     actual: Option<Bdd>,
+    /// Between [`Structure::defer`] and [`Structure::catch_up`]: what steps have yet to cut from `actual`.
+    deferred: Option<Vec<Bdd>>,
 }
 
 fn with_stack<T>(variables: usize, work: impl FnOnce() -> T) -> T {
@@ -43,7 +47,7 @@ fn with_stack<T>(variables: usize, work: impl FnOnce() -> T) -> T {
 impl Structure {
     pub fn new(logic: &Logic, start: Arc<Start>) -> Work<Structure> {
         let diagrams = with_stack(8 * logic.system.variables(), || Diagrams::new(logic, start))?;
-        Ok(Structure { diagrams: Rc::new(RefCell::new(diagrams)), layer: FIRST, actual: None })
+        Ok(Structure { diagrams: Rc::new(RefCell::new(diagrams)), layer: FIRST, actual: None, deferred: None })
     }
 
     /// Runs some work on the diagrams, giving it the set of worlds that matter.
@@ -88,6 +92,19 @@ impl Structure {
             let flat = Flat::new(&diagrams.law(logic, FIRST)?);
             Ok((flat.count(&diagrams.order.initial), flat.forks.len()))
         })
+    }
+
+    /// Has the coming steps cut the actual worlds together, in one pass over what may be a large diagram.
+    /// Only `given` and `update` may be used until [`Structure::catch_up`].
+    pub fn defer(&mut self) {
+        self.deferred.get_or_insert_default();
+    }
+
+    pub fn catch_up(&mut self) -> Work<()> {
+        if let Some(cuts) = self.deferred.take().filter(|cuts| !cuts.is_empty()) {
+            self.actual = Some(self.with(|diagrams, care| diagrams.dd.and(care, &diagrams.dd.all(cuts)?))?);
+        }
+        Ok(())
     }
 
     /// Frees all but the initial layer. No structure that has taken a step may be used afterwards.
@@ -153,6 +170,22 @@ impl Engine for Structure {
     }
 
     fn update(&mut self, logic: &mut Logic, update: &Update) -> Work<()> {
+        if let (Some(cuts), Some(_)) = (&self.deferred, &self.actual) {
+            // Knowledge is cheaper to work out for fewer worlds.
+            let mut events = logic.store.event_model(update.model).events.iter();
+            if cuts.len() == MOST_DEFERRED || events.any(|event| !logic.store.traits(event.precondition).factual) {
+                self.catch_up()?;
+            }
+            let (child, cut) = self.with(|diagrams, care| {
+                let child = diagrams.child(logic, self.layer, update.model, false)?;
+                let cut = diagrams.happened(logic, child, Some(&update.events), care)?;
+                diagrams.forget(self.layer);
+                Ok((child, Some(cut).filter(|cut| *cut != diagrams.dd.yes)))
+            })?;
+            self.layer = child;
+            self.deferred.get_or_insert_default().extend(cut);
+            return Ok(());
+        }
         let update = &self.as_announcement(logic, update)?.unwrap_or_else(|| update.clone());
         (self.layer, self.actual) = self.with(|diagrams, care| {
             let child = diagrams.child(logic, self.layer, update.model, false)?;

@@ -1,0 +1,42 @@
+//! The `games` group: whole games on the classic board, each in a process of its own and on one thread.
+
+use std::io;
+use std::process::Command;
+
+use serde_json::Value;
+
+use crate::table::{self, Table, Target};
+use crate::{Bench, measure};
+
+/// By the number of logicians, in seconds.
+const TARGETS: [(usize, f64); 2] = [(4, 0.5), (6, 2.0)];
+
+pub fn run(bench: &mut Bench) -> io::Result<()> {
+    let title = format!("Whole games between logicians, {} for each number of players", bench.args.seeds);
+    let table = &mut Table::new(&title, &["Players", "Most turns", "Mean", "Slowest game", "Memory", "Target", "Met"]);
+    for (players, target) in TARGETS {
+        let (mut total, mut slowest, mut peak, mut turns) = (0.0, 0f64, 0f64, 0);
+        for seed in 1..=bench.args.seeds {
+            let mut command = Command::new(env!("CARGO_BIN_EXE_delcheck"));
+            command.args(["simulate", "--json", "--games", "1", "--seed", &seed.to_string()]);
+            command.args(["--players", &vec!["logician"; players].join(",")]);
+            let measured = measure::median(&mut command, bench.args.runs, bench.scratch.path())?;
+            let results: Value = serde_json::from_str(&measured.output).unwrap_or_default();
+            let won = results["wins"]["logician"] == 1 && results["wrong_accusations"] == 0;
+            bench.require(won, || format!("{players} logicians, seed {seed}: {}", measured.ending()));
+            total += measured.seconds;
+            (slowest, peak) = (slowest.max(measured.seconds), peak.max(measured.megabytes));
+            turns = turns.max(results["turns"]["max"].as_u64().unwrap_or(0));
+        }
+        table.row([
+            players.to_string(),
+            turns.to_string(),
+            table::seconds(total / bench.args.seeds as f64),
+            table::seconds(slowest),
+            table::megabytes(peak),
+            Target::Seconds(target).to_string(),
+            table::met(slowest < target),
+        ]);
+    }
+    Ok(())
+}

@@ -1,0 +1,436 @@
+//! The rules of the board, the computer players, and the commands `simulate` and `play`.
+
+use std::io::{BufRead, BufReader, Write};
+use std::path::Path;
+use std::process::{Command, Stdio};
+
+use delcheck::check::{self, Options};
+use delcheck::game::chance::Luck;
+use delcheck::game::players::Kind::{self, Discreet, Logician, Naive, Random};
+use delcheck::game::players::Reply;
+use delcheck::game::referee::{Next, Referee};
+use delcheck::game::series::{Series, Tally};
+use delcheck::game::table::{Table, Verb};
+use delcheck::game::{record, typed};
+use delcheck::logic::system::Agent;
+use delcheck::lower::{Input, lower};
+use delcheck::spec::Spec;
+use serde_json::Value;
+use tempfile::TempDir;
+
+const SCALED: &str = "use scaled_cluedo\nagents P1, P2\ncards suspect: s1..s4\ncards weapon: w1..w4\n\
+                      deal P1, P2, table, case: 1 suspect, 1 weapon\n";
+
+const CARDS_ONLY: &str = "agents A, B, C\ncards suspect: s1..s4\ncards weapon: w1..w4\n\
+                          deal case: 1 suspect, 1 weapon\ndeal agents: the rest\n";
+
+/// P1 is scarlet and P2 is green. The case file holds plum, wrench and dining.
+const SET_UP: &str = "
+  given P1 has scarlet,mustard,candlestick,kitchen,ballroom,conservatory
+  given P2 has white,knife,pipe,billiard,library,study
+  given P3 has green,peacock,revolver,rope,hall,lounge
+  P1 plays scarlet; P2 plays green; P3 plays white
+  candlestick lies in hall; knife lies in hall; pipe lies in study
+  revolver lies in lounge; rope lies in dining; wrench lies in library
+  P1 starts
+";
+
+fn spec(text: &str) -> Spec {
+    let lowered = lower(&Input { name: "game.del", text, settings: &[], read: &|_| Err("no files".into()) });
+    lowered.unwrap_or_else(|rejected| panic!("{:?}\n{text}", rejected.diagnostics)).spec
+}
+
+fn classic(players: usize) -> String {
+    format!("use classic_cluedo(players = {players})\n")
+}
+
+fn on_the_board(steps: &str) -> String {
+    format!("{}story {{{SET_UP}{steps}\n}}\n", classic(3))
+}
+
+fn assert_passes(text: &str) {
+    let report = check::run(&spec(text), &Options::default());
+    assert!(report.diagnostics.is_empty() && report.stalled.is_empty(), "{:?}\n{text}", report.diagnostics);
+    assert!(!report.outcomes.is_empty());
+    for outcome in &report.outcomes {
+        assert_eq!(outcome.as_expected(), Some(true), "{}", outcome.text);
+    }
+}
+
+/// What a player does after these steps, as a person would type it.
+fn reply(kind: Kind, text: &str) -> String {
+    let spec = spec(text);
+    let mut table = Table::new(&spec).unwrap();
+    let mut referee = record::replay(&mut table).unwrap();
+    loop {
+        let Next::Decide(agent, choice) = referee.next(&mut table).unwrap() else { panic!("nobody is to move") };
+        let mut chance = Luck { seed: 1, game: 0 }.for_step(0);
+        match kind.player().choose(&mut referee.seat(&mut table, agent), &choice, &mut chance).unwrap() {
+            Reply::Pass => referee.accept(&mut table, agent, &choice, Reply::Pass).unwrap(),
+            reply => return format!("{}: {}", spec.agent_name(agent), typed::text(&spec, &reply)),
+        }
+    }
+}
+
+#[test]
+fn the_set_up_is_public_and_anybody_may_start() {
+    assert_passes(&format!(
+        "{}story {{
+           P1 plays plum
+           check ~legal(P2 plays plum) & legal(P2 plays green)
+           P2 plays green
+           for w in weapon {{ check forall r in room: legal(w lies in r); w lies in hall }}
+           check legal(P1 starts) & legal(P2 starts)
+           P2 starts
+           check C_agents (in_corridors(P1) & in_corridors(P2) & room_of[rope] == hall & player[plum] == P1)
+           check legal(P2 stays) & ~legal(P1 stays)
+         }}",
+        classic(2)
+    ));
+}
+
+#[test]
+fn the_map_is_a_ring_with_two_passages_and_the_corridors() {
+    let ring = ["kitchen", "ballroom", "conservatory", "billiard", "library", "study", "hall", "lounge", "dining"];
+    let edges =
+        (0..9).map(|at| (ring[at], ring[(at + 1) % 9])).chain([("kitchen", "study"), ("conservatory", "lounge")]);
+    let doors: String = edges.map(|(a, b)| format!("check adjacent({a}, {b}) & adjacent({b}, {a})\n")).collect();
+    assert_passes(&on_the_board(&format!(
+        "{doors} check (sum a in room: (count b in room: adjacent(a, b))) == 22
+         check forall r in room: legal(P1 enters r)
+         P1 enters kitchen
+         check ~legal(P1 enters ballroom)
+         P2 stays; P3 stays
+         check forall r in room: (legal(P1 enters r) <-> r in {{ballroom, dining, study}})
+         P1 enters corridors
+         P2 stays; P3 stays
+         check legal(P1 enters library) & ~legal(P1 enters corridors)"
+    )));
+}
+
+#[test]
+fn a_question_names_the_room_and_moves_the_pieces() {
+    assert_passes(&on_the_board(
+        "check ~legal(P1 asks ?)
+         P1 enters hall
+         check legal(P1 asks scarlet,rope,hall) & ~legal(P1 asks green,rope,study)
+         P1 asks green,rope,hall
+         check stands(P2, hall) & room_of[rope] == hall & room_of[pipe] == study
+         check ~legal(P3 shows ? of green,rope,hall to P1)
+         P2 noshow
+         check ~legal(P3 noshow green,rope,hall)
+         P3 shows rope
+         check K1 (P3 has rope) & ~K2 (P3 has rope) & K2 (P3 has any of green,rope,hall)
+         P2 stays
+         check legal(P2 asks plum,rope,hall)
+         P3 stays
+         check ~legal(P3 asks ?)",
+    ));
+}
+
+#[test]
+fn a_wrong_accuser_is_out_but_shows_cards_and_the_last_player_wins() {
+    assert_passes(&on_the_board(
+        "check ~legal(P1 accuses ?) & ~legal(P2 guesses ? ?)
+         P1 guesses plum,rope,dining wrongly
+         check out[P1] & Kv1 case & ~Kv2 case & K2 ~(case has plum,rope,dining) & winner == nobody
+         check ~legal(P1 stays) & ~legal(P1 accuses ?)
+         P2 enters kitchen
+         P2 asks plum,wrench,kitchen
+         P3 noshow
+         P1 shows kitchen
+         P3 stays
+         check legal(P2 stays) & ~legal(P1 stays)
+         P2 guesses plum,wrench,hall wrongly
+         check winner == P3 & ~legal(P3 stays)",
+    ));
+}
+
+#[test]
+fn a_player_may_accuse_at_any_point_of_their_turn() {
+    assert_passes(&on_the_board(
+        "check legal(P1 guesses plum,wrench,dining rightly)
+         P1 enters dining
+         check legal(P1 guesses plum,wrench,dining rightly)
+         P1 asks plum,wrench,dining
+         P2 noshow
+         check legal(P1 guesses plum,wrench,dining rightly) & ~legal(P1 accuses ?)
+         P3 noshow
+         P1 accuses plum,wrench,dining
+         check winner == P1",
+    ));
+}
+
+#[test]
+fn the_deal_fills_the_case_file_and_goes_round() {
+    let spec = spec(&classic(5));
+    let table = Table::new(&spec).unwrap();
+    let holders = spec.system.array(spec.names.holder_of.unwrap());
+    let mut filed = [0; 21];
+    for game in 0..300 {
+        let facts = table.deal(&mut Luck { seed: 1, game }.for_deal()).unwrap();
+        let deal: Vec<_> = holders.vars().map(|var| facts[var.index()]).collect();
+        let held = |cards: &[i64], holder| cards.iter().filter(|&&it| it == holder).count();
+        assert_eq!([0, 1, 2, 3, 4].map(|seat| held(&deal, seat)), [4, 4, 4, 3, 3]);
+        assert_eq!([&deal[..6], &deal[6..12], &deal[12..]].map(|cards| held(cards, 5)), [1, 1, 1]);
+        (0..21).for_each(|card| filed[card] += usize::from(deal[card] == 5));
+    }
+    assert!(filed.iter().all(|times| (15..80).contains(times)), "{filed:?}");
+}
+
+/// Plays one game to its end, and has the checker tell it again as a story.
+fn play_and_check(rules: &str, players: &[Kind], seed: u64) -> Referee {
+    let spec = spec(rules);
+    let mut table = Table::new(&spec).unwrap();
+    let referee = Series { spec: &spec, players: players.to_vec(), games: 1, seed }.play(&mut table, 0).unwrap();
+    assert!(referee.winner(&spec).is_some() && referee.wrong_guesses().is_empty(), "{players:?}");
+    assert_passes(&format!("{rules}{}{}", record::opening(&table, &referee, "a"), record::ending(&spec, &referee, 0)));
+    referee
+}
+
+#[test]
+fn games_of_two_to_six_players_end_and_check() {
+    let players = [Logician, Naive, Random, Discreet, Naive, Naive];
+    for count in 2..=6 {
+        play_and_check(&classic(count), &players[..count], count as u64);
+    }
+}
+
+#[test]
+fn every_kind_of_player_ends_every_kind_of_game() {
+    for (seed, kind) in (1..).zip(Kind::ALL) {
+        play_and_check(&classic(3), &[kind; 3], seed);
+        play_and_check(SCALED, &[kind; 2], seed);
+        for setting in ["any_order = true", "accusations = forced", "honest_asks = true"] {
+            play_and_check(&format!("use cluedo({setting})\n{CARDS_ONLY}"), &[kind; 3], seed);
+        }
+    }
+}
+
+#[test]
+fn a_seat_considers_possible_just_what_the_logic_says() {
+    let no_board = format!("use cluedo\n{CARDS_ONLY}");
+    for (rules, players) in [(SCALED, 2), (&no_board[..], 3), (&classic(3)[..], 3)] {
+        let (spec, luck) = (spec(rules), Luck { seed: 5, game: 0 });
+        let mut table = Table::new(&spec).unwrap();
+        let facts = table.deal(&mut luck.for_deal()).unwrap();
+        let mut referee = Referee::new(&mut table, facts).unwrap();
+        let mut story = format!("{rules}{}", record::opening(&table, &referee, "a"));
+        while referee.winner(&spec).is_none() && referee.turns() < 7 {
+            let (told, next) = (referee.steps().len(), referee.next(&mut table).unwrap());
+            referee.go_on(&mut table, next, &vec![Random.player(); players], luck).unwrap();
+            story += record::ending(&spec, &referee, told).trim_end_matches("}\n");
+            for agent in (0..players).map(Agent::new).filter(|_| referee.turns() > 0) {
+                let deals = referee.seat(&mut table, agent).deals().unwrap().count();
+                story += &format!("check options({}, deal) == {deals}\n", spec.agent_name(agent));
+            }
+        }
+        assert_passes(&(story + "}\n"));
+    }
+}
+
+#[test]
+fn a_logician_names_only_cards_that_may_be_in_the_case_file() {
+    let (spec, luck) = (spec(&classic(3)), Luck { seed: 2, game: 0 });
+    let mut table = Table::new(&spec).unwrap();
+    let facts = table.deal(&mut luck.for_deal()).unwrap();
+    let (mut referee, mut questions) = (Referee::new(&mut table, facts).unwrap(), 0);
+    while referee.winner(&spec).is_none() {
+        let (told, next) = (referee.steps().len(), referee.next(&mut table).unwrap());
+        referee.go_on(&mut table, next, &[Logician.player(); 3], luck).unwrap();
+        let Some(ask) = referee.steps().get(told).filter(|step| step.verb == Verb::Ask).cloned() else { continue };
+        let files = referee.seat(&mut table, ask.actor.unwrap()).deals().unwrap().case_files();
+        assert!(ask.object().iter().all(|card| files.iter().any(|file| file.0.contains(card))));
+        questions += 1;
+    }
+    assert!(questions > 0);
+}
+
+#[test]
+fn with_no_open_room_in_reach_a_logician_enters_the_corridors() {
+    // P1 holds the ballroom and both its neighbours.
+    assert_eq!(reply(Logician, &on_the_board("P1 enters ballroom; P2 stays; P3 stays")), "P1: go corridors");
+}
+
+#[test]
+fn only_a_player_that_deduces_learns_from_silence() {
+    let story = on_the_board(
+        "P1 enters dining; P1 asks plum,wrench,dining
+         P2 noshow plum,wrench,dining; P3 noshow plum,wrench,dining",
+    );
+    assert_eq!(reply(Logician, &story), "P1: accuse plum wrench dining");
+    assert_eq!(reply(Random, &story), "P1: accuse plum wrench dining");
+    assert!(reply(Naive, &story).starts_with("P2: go "));
+}
+
+#[test]
+fn a_discreet_player_shows_what_the_asker_knows_already() {
+    let after = |first: &str| {
+        let steps = format!("P1 enters dining\n{first}\nP2 stays; P3 stays; P1 stays; P1 asks white,pipe,dining");
+        reply(Discreet, &on_the_board(&steps))
+    };
+    assert_eq!(after("P1 asks white,rope,dining; P2 shows white of white,rope,dining to P1"), "P2: show white");
+    assert_eq!(after("P1 asks plum,pipe,dining; P2 shows pipe of plum,pipe,dining to P1"), "P2: show pipe");
+
+    // A is never shown w2. But B is known to lack s3, so everybody can work out which card C was shown.
+    let story = format!(
+        "use cluedo(any_order = true)\n{CARDS_ONLY}story {{
+           given A has s1,w1 & B has s2,w2 & C has s3,w3
+           A asks s3,w4; B noshow s3,w4; C shows s3 of s3,w4 to A
+           C asks s3,w2; A noshow s3,w2; B shows w2 of s3,w2 to C
+           A asks s2,w2\n}}"
+    );
+    assert_eq!(reply(Discreet, &story), "B: show w2");
+}
+
+#[test]
+fn results_do_not_depend_on_the_threads() {
+    let spec = spec(&classic(3));
+    let series = Series { spec: &spec, players: vec![Logician, Discreet, Naive], games: 9, seed: 7 };
+    let alone = series.run(1, &|| ()).unwrap();
+    assert_eq!(alone, series.run(3, &|| ()).unwrap());
+    assert_eq!((alone.wins.iter().sum::<u64>(), alone.wrong_accusations), (9, 0));
+    assert_eq!(series.seating(1), [Naive, Logician, Discreet]);
+}
+
+#[test]
+fn intervals_are_wilsons() {
+    let tally = Tally { games: 25, wins: [0, 0, 12, 13], lengths: [(4, 12), (9, 13)].into(), ..Tally::default() };
+    let percent = |kind| tally.interval(kind).map(|share| (1000.0 * share).round() / 10.0);
+    assert_eq!((percent(Naive), percent(Discreet)), ([0.0, 13.3], [33.5, 70.0]));
+    assert_eq!((tally.turns(), tally.mean_turns()), ([4, 9, 9], 6.6));
+}
+
+fn command(folder: &Path, args: &str) -> Command {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_delcheck"));
+    command.current_dir(folder).args(args.split(' '));
+    command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+    command
+}
+
+/// The exit code, and both streams together.
+fn run(folder: &Path, args: &str, input: &str) -> (i32, String) {
+    let mut child = command(folder, args).spawn().unwrap();
+    // A command that is refused may be gone before it is written to.
+    _ = child.stdin.take().unwrap().write_all(input.as_bytes());
+    let output = child.wait_with_output().unwrap();
+    (output.status.code().unwrap(), String::from_utf8([output.stdout, output.stderr].concat()).unwrap())
+}
+
+/// Follows the hints until the game ends, or kills it at a prompt after so many moves.
+fn follow_hints(folder: &Path, args: &str, moves: usize) -> String {
+    let mut child = command(folder, args).spawn().unwrap();
+    let (mut input, mut left, mut last) = (child.stdin.take().unwrap(), moves, String::new());
+    for line in BufReader::new(child.stdout.take().unwrap()).lines().map(Result::unwrap) {
+        if line.starts_with("Your move:") && left == 0 {
+            child.kill().unwrap();
+        } else if line.starts_with("Your move:") {
+            left -= 1;
+            writeln!(input, "hint").unwrap();
+        } else if let Some(hint) = line.strip_prefix("Try: ") {
+            writeln!(input, "{hint}").unwrap();
+        }
+        last = line;
+    }
+    child.wait().unwrap();
+    last
+}
+
+#[test]
+fn an_interrupted_game_resumes_as_if_nothing_had_happened() {
+    for game in ["scaled", "classic --against naive,random --as P2"] {
+        let folder = TempDir::new().unwrap();
+        let (folder, start) = (folder.path(), format!("play {game} --seed 4"));
+        assert!(follow_hints(folder, &start, 500).contains("The case file held"));
+        assert!(!follow_hints(folder, &start, 3).contains("The case file held"));
+        assert_eq!(run(folder, "check game-2.del", "").0, 0);
+        follow_hints(folder, "play --resume game-2.del", 500);
+        let saved = |name| std::fs::read_to_string(folder.join(name)).unwrap();
+        assert_eq!(saved("game-1.del"), saved("game-2.del"));
+        assert!(run(folder, "check game-2.del", "").1.contains("1 passed"));
+        assert!(run(folder, "play --resume game-2.del", "").1.contains("The case file held"));
+        assert_eq!(saved("game-1.del"), saved("game-2.del"));
+        assert_eq!(std::fs::read_dir(folder).unwrap().count(), 2);
+    }
+}
+
+#[test]
+fn play_explains_mistakes_and_answers_from_the_persons_view() {
+    let folder = TempDir::new().unwrap();
+    let header = "# delcheck saved game, format 1: seed=1 seat=1 against=naive,naive\n";
+    let story = on_the_board("P1 enters kitchen; P2 stays; P3 stays");
+    std::fs::write(folder.path().join("a.del"), format!("{header}{story}")).unwrap();
+    let dialogue = [
+        ("? plum", "you cannot tell"),
+        ("? scarlet", "false"),
+        ("? initially (P1 has mustard) & ~K2 plum", "true"),
+        ("? holder(kitchen)", "P1"),
+        ("? holder(hall)", "you cannot tell"),
+        ("? count(case)", "120"),
+        ("? always plum", "  × a formula about time"),
+        ("go hall", "No door leads from here to `hall`"),
+        ("go stduy", "There is no `stduy`. Did you mean `study`?"),
+        ("ask plum rope", "Move first"),
+        ("accuse plum wrench dining", "You do not know that"),
+        ("go stu", "  P1 enters study"),
+        ("ask plum", "Name a weapon too."),
+        ("ask p rope", "`p` could be peacock or plum or pipe."),
+        ("ask plum rope hall", "You may name only the room that you stand in."),
+        ("guess plum rope hall", "  P1 guesses plum,rope,hall wrongly"),
+    ];
+    let input: String = dialogue.iter().map(|line| format!("{}\n", line.0)).collect();
+    let (code, output) = run(folder.path(), "play --resume a.del", &input);
+    assert_eq!(code, 0, "{output}");
+    for (typed, answer) in dialogue {
+        assert!(output.contains(&format!("> {typed}\n{answer}")), "{typed}\n{output}");
+    }
+    let mut unseen = output.lines().filter(|line| line.contains(" shows ") && !line.contains("P1"));
+    assert!(unseen.all(|line| line.contains(" shows ? of ")), "{output}");
+}
+
+#[test]
+fn simulate_gives_json_and_stories() {
+    let folder = TempDir::new().unwrap();
+    let (code, output) = run(folder.path(), "simulate --players logician,naive --games 4 --json", "");
+    let results: Value = serde_json::from_str(&output).unwrap();
+    assert_eq!((code, &results["games"], &results["wrong_accusations"]), (0, &4.into(), &0.into()));
+    assert_eq!(results["wins"], serde_json::json!({ "logician": 4, "naive": 0 }));
+
+    std::fs::write(folder.path().join("small.del"), format!("use cluedo\n{CARDS_ONLY}")).unwrap();
+    assert_eq!(run(folder.path(), "simulate small.del --set honest_asks=true --story 3 --save b.del", "").0, 0);
+    assert!(run(folder.path(), "check b.del", "").1.contains("1 passed"));
+}
+
+#[test]
+fn bad_input_is_refused_and_no_file_is_overwritten() {
+    let folder = TempDir::new().unwrap();
+    let header = "# delcheck saved game, format 1: seed=1 seat=1 against=naive,naive\n";
+    let files = [
+        ("coin.del", "agents A\nvar heads: bool\n".to_owned()),
+        ("later.del", header.replace("format 1", "format 2")),
+        ("cheat.del", header.to_owned() + &on_the_board("P2 stays")),
+        ("vague.del", format!("{header}{}story {{\n}}\n", classic(3))),
+    ];
+    files.iter().for_each(|(name, text)| std::fs::write(folder.path().join(name), text).unwrap());
+    for (args, complaint) in [
+        ("simulate --players naive", "2 to 6 players"),
+        ("simulate --players naive,clever", "the kinds of player are"),
+        ("simulate scaled --players naive,naive,naive", "2 seats"),
+        ("simulate --set accusations=off", "would never end"),
+        ("simulate coin.del", "not a game of Cluedo"),
+        ("simulate scaled --story 1 --save coin.del", "exists already"),
+        ("play --save coin.del", "exists already"),
+        ("play --as P3", "no such player"),
+        ("play missing.del", "no such file"),
+        ("play --resume coin.del", "does not start with"),
+        ("play --resume later.del", "format 2"),
+        ("play --resume cheat.del", "do not allow `P2 stays`"),
+        ("play --resume vague.del", "whole deal"),
+    ] {
+        let (code, output) = run(folder.path(), args, "");
+        assert!(code == 2 && output.contains(complaint), "{args}: {output}");
+    }
+    for (name, text) in files {
+        assert_eq!(std::fs::read_to_string(folder.path().join(name)).unwrap(), text);
+    }
+}
