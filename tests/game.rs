@@ -220,7 +220,7 @@ fn a_seat_considers_possible_just_what_the_logic_says() {
             let (told, next) = (referee.steps().len(), referee.next(&mut table).unwrap());
             referee.go_on(&mut table, next, &vec![Random.player(); players], luck).unwrap();
             story += record::ending(&spec, &referee, told).trim_end_matches("}\n");
-            for agent in (0..players).map(Agent::new).filter(|_| referee.turns() > 0) {
+            for agent in (0..players).map(Agent::new) {
                 let deals = referee.seat(&mut table, agent).deals().unwrap().count();
                 story += &format!("check options({}, deal) == {deals}\n", spec.agent_name(agent));
             }
