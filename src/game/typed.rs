@@ -85,8 +85,11 @@ pub fn menu(spec: &Spec, choice: &Choice) -> String {
         let open = categories.filter(|(cards, _)| !cards.iter().any(|card| implied.contains(card)));
         open.map(|(_, name)| format!(" <{name}>")).collect::<String>()
     };
-    let mut items: Vec<String> = Vec::new();
-    for step in choice.steps.iter().filter(|step| step.verb != Verb::Ask) {
+    // From the corridors every room is in reach, and the list would not fit on a line.
+    let in_corridors = choice.with(Verb::Stay).next().is_some() && choice.with(Verb::Leave).next().is_none();
+    let mut items = Vec::from_iter(in_corridors.then(|| "go <room>".to_owned()));
+    for step in choice.steps.iter().filter(|step| step.verb != Verb::Ask && !(in_corridors && step.verb == Verb::Enter))
+    {
         let text = text(spec, &Reply::Take(step.clone()));
         match (items.last_mut(), text.split_once(' ')) {
             (Some(last), Some((verb, rest))) if step.verb != Verb::Other && last.starts_with(&format!("{verb} ")) => {
@@ -147,8 +150,8 @@ pub fn read(spec: &Spec, choice: &Choice, line: &str) -> Result<Reply, String> {
         ("ask", _) if offers(Verb::Stay) => Err("Move first, or `stay`.".into()),
         (known, _) if COMMANDS.contains(&known) => Err(format!("`{line}` is not among your moves now.")),
         (unknown, _) => Err(match nearest(unknown, COMMANDS) {
-            Some(near) => format!("There is no command `{unknown}`. Did you mean `{near}`?"),
-            None => format!("There is no command `{unknown}`. `help` lists them, and a formula starts with `?`."),
+            Some(near) => format!("There is no command {unknown:?}. Did you mean `{near}`?"),
+            None => format!("There is no command {unknown:?}. `help` lists them, and a formula starts with `?`."),
         }),
     }
 }
