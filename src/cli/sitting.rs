@@ -65,13 +65,17 @@ impl Sitting<'_> {
         let path = self.saved.path.display().to_string();
         console.print(&format!("You are {name}, against {others}. `help` lists the commands.\n"));
         console.print(&format!("The game is saved in {path}, which holds the hidden cards too.\n\n"));
-        let (mut told, mut saved) = (0, self.saved.steps);
+        let (mut told, mut saved, mut hand) = (0, self.saved.steps, self.hand());
         while self.referee.steps().len() < MOST_STEPS {
             if saved < self.referee.steps().len() {
                 let ending = record::ending(spec, &self.referee, self.saved.steps);
                 edition::replace(&self.saved.path, &(self.saved.start.clone() + &ending))?;
             }
             console.print(&self.log(told));
+            // A swap's step does not name the card that was picked up.
+            if std::mem::replace(&mut hand, self.hand()) != hand {
+                console.print(&hand);
+            }
             (told, saved) = (self.referee.steps().len(), self.referee.steps().len());
             let went_on = self.referee.next(&mut self.table).and_then(|next| match next {
                 Next::Over => Ok(false),
