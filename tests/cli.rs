@@ -154,6 +154,18 @@ fn a_folder_leaves_rules_to_the_specs_that_use_them() {
 }
 
 #[test]
+fn old_line_ends_and_utf16_are_read() {
+    let text = format!("# Ann sees it\n{COIN}check heads\n");
+    let files = folder(&[("cr.del", &text.replace('\n', "\r"))]);
+    let units = || "\u{feff}".encode_utf16().chain(text.encode_utf16());
+    std::fs::write(files.0.path().join("le.del"), units().flat_map(u16::to_le_bytes).collect::<Vec<_>>()).unwrap();
+    std::fs::write(files.0.path().join("be.del"), units().flat_map(u16::to_be_bytes).collect::<Vec<_>>()).unwrap();
+    for name in ["cr.del", "le.del", "be.del"] {
+        assert_eq!(files.run(&["check", name, "--json"]).exits(1).json()["checks"][0]["line"], 5, "{name}");
+    }
+}
+
+#[test]
 fn a_spec_with_no_checks_says_so() {
     spec(COIN, "").run(&["check", "a.del"]).exits(0).prints("has no checks and no stories");
     spec(COIN, "story { announce heads }").run(&["check", "a.del"]).exits(0).prints("Every step of its story ran");

@@ -30,7 +30,7 @@ pub fn find(path: &Path) -> Result<Vec<PathBuf>, Failure> {
 fn without_libraries(mut files: Vec<PathBuf>) -> Vec<PathBuf> {
     let (mut used, mut claiming) = (HashSet::new(), HashSet::new());
     for file in &files {
-        let text = fs::read_to_string(file).unwrap_or_default();
+        let text = read_text(file).unwrap_or_default();
         for code in text.lines().filter_map(|line| line.split('#').next()) {
             if code.split(|c: char| !c.is_alphanumeric()).any(|word| CLAIMS.contains(&word)) {
                 claiming.insert(file.clone());
@@ -65,6 +65,22 @@ fn search(folder: &Path, found: &mut Vec<PathBuf>) -> Result<(), Failure> {
     Ok(())
 }
 
+/// A file's text, from UTF-8 or from UTF-16 with a byte-order mark. A carriage return alone ends a line too.
+pub fn read_text(path: impl AsRef<Path>) -> io::Result<String> {
+    let bytes = fs::read(path)?;
+    let utf16 = |units: &[u8], unit: fn([u8; 2]) -> u16| match units.as_chunks() {
+        (units, []) => String::from_utf16(&units.iter().copied().map(unit).collect::<Vec<_>>()).ok(),
+        _ => None,
+    };
+    let text = match &bytes[..] {
+        [0xff, 0xfe, units @ ..] => utf16(units, u16::from_le_bytes),
+        [0xfe, 0xff, units @ ..] => utf16(units, u16::from_be_bytes),
+        _ => String::from_utf8(bytes).ok(),
+    };
+    let text = text.ok_or(ErrorKind::InvalidData)?;
+    Ok(if text.contains('\r') { text.replace("\r\n", "\n").replace('\r', "\n") } else { text })
+}
+
 pub fn cause(error: &io::Error) -> String {
     match error.kind() {
         ErrorKind::NotFound => "there is no such file".into(),
@@ -81,13 +97,13 @@ fn unreadable(path: &Path, error: &io::Error) -> Failure {
 
 /// Lowers one spec, and gives its errors and warnings.
 pub fn spec(console: &mut Console, path: &Path, settings: &[(String, String)]) -> Result<Lowered, Failure> {
-    let contents = fs::read_to_string(path).map_err(|error| unreadable(path, &error))?;
+    let contents = read_text(path).map_err(|error| unreadable(path, &error))?;
     text(console, &path.display().to_string(), &contents, settings)
 }
 
 /// The same for a spec that is in memory.
 pub fn text(console: &mut Console, name: &str, text: &str, settings: &[(String, String)]) -> Result<Lowered, Failure> {
-    let read = |import: &str| fs::read_to_string(import).map_err(|error| cause(&error));
+    let read = |import: &str| read_text(import).map_err(|error| cause(&error));
     match lower(&Input { name, text, settings, read: &read }) {
         Ok(lowered) => {
             console.diagnostics(&lowered.spec.sources, &lowered.warnings);

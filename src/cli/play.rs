@@ -73,7 +73,7 @@ fn seat(spec: &Spec, name: &str) -> Result<usize, Failure> {
 fn resume(path: &Path, console: &mut Console) -> Result<Exit, Failure> {
     let name = path.display().to_string();
     let refused = |why: String| Failure::in_file(&name, format!("cannot resume {name}: {why}"));
-    let text = std::fs::read_to_string(path).map_err(|error| refused(load::cause(&error)))?;
+    let text = load::read_text(path).map_err(|error| refused(load::cause(&error)))?;
     let header = Header::read(&text).map_err(refused)?;
     // New steps go in before the last brace, which keeps any notes or checks that have been added.
     let start = text.trim_end().strip_suffix("\n}").ok_or_else(|| refused("its last line is not `}`".into()))?;
