@@ -29,6 +29,7 @@ impl Diagrams {
                 return Ok(self.dd.no.clone());
             }
             nearby.push(view);
+            break;
         }
         // What all of them have seen stays the same along any chain.
         let sights = members.iter().map(|&member| self.sight(logic, id, member)).collect::<Work<Vec<_>>>()?;
@@ -42,11 +43,15 @@ impl Diagrams {
                 false => Rc::new(self.view_given(logic, id, member, sight, &shared)?),
             };
             let truth = self.truth(logic, id, inner, &view.care)?;
-            doubts.push(self.possible(&view, &self.dd.not(&truth))?);
-            views.push(view);
-            if self.reaches(&nearby, &doubts[doubts.len() - 1])? {
+            let doubt = self.possible(&view, &self.dd.not(&truth))?;
+            if doubt == self.dd.no && sight.arrows.is_empty() {
+                // An agent who is never mistaken would see a doubt at any world where the formula failed.
+                return Ok(self.dd.yes.clone());
+            } else if !self.dd.meet(care, &self.dd.not(&doubt)) || self.reaches(&nearby, &doubt)? {
                 return Ok(self.dd.no.clone());
             }
+            doubts.push(doubt);
+            views.push(view);
         }
         if self.layer(id).factors.is_empty() {
             return self.beyond_doubt(logic, &views, self.dd.any(doubts)?);
