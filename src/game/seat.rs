@@ -40,14 +40,12 @@ impl LazyScene {
 
     fn present(&mut self, table: &mut Table) -> Work<&mut Scene> {
         table.stage.logic.budget.restart();
-        self.scene.engine.symbolic(&mut table.stage.logic)?.defer();
         for entry in self.untold.drain(..) {
             match entry {
                 Entry::Given(formula) => table.stage.restrict(&mut self.scene, formula)?,
                 Entry::Step(step, events) => table.stage.advance(&mut self.scene, &step, events)?,
             }
         }
-        self.scene.engine.symbolic(&mut table.stage.logic)?.catch_up()?;
         Ok(&mut self.scene)
     }
 

@@ -28,7 +28,7 @@ const NODE_BYTES: u64 = 48;
 const FIRST_COLLECTION: usize = 3 << 20;
 
 /// Nodes in one cluster of conditions.
-const CLUSTER: usize = 3000;
+const CLUSTER: usize = 30_000;
 
 pub struct Dd {
     manager: BCDDManagerRef,

@@ -9,7 +9,7 @@ use oxidd::Function;
 
 use super::dd::{Bdd, Level};
 use super::export::Rows;
-use super::flat::Flat;
+use super::flat::{Flat, support};
 use super::layer::{Diagrams, Facts, Layer, LayerId};
 use super::opening::FIRST;
 use super::worlds::Point;
@@ -23,8 +23,8 @@ use crate::logic::system::Var;
 
 /// Histories are counted only while joining in the private events keeps the diagram below this size.
 const MOST_NODES_TO_WEIGH: usize = 30_000;
-/// Steps whose conditions are conjoined among themselves. Without the deal to tame it, that grows exponentially.
-const MOST_DEFERRED: usize = 24;
+/// Steps' conditions wait until they have this many nodes together. Without the deal to tame it, that grows exponentially.
+const MOST_DEFERRED: usize = 1500;
 /// Stack for each level that an operation recurses through.
 const STACK_PER_LEVEL: usize = 400;
 
@@ -35,8 +35,10 @@ pub struct Structure {
     layer: LayerId,
     /// `None` while every world is actual.
     actual: Option<Bdd>,
-    /// Between [`Structure::defer`] and [`Structure::catch_up`]: what steps have yet to cut from `actual`.
-    deferred: Option<Vec<Bdd>>,
+    /// What the latest steps have yet to cut from `actual`. Cutting for several at once saves passes over a large diagram.
+    deferred: Option<Bdd>,
+    /// Whether `actual` may read events' bits without saying that those events can happen.
+    entangled: bool,
 }
 
 fn with_stack<T>(variables: usize, work: impl FnOnce() -> T) -> T {
@@ -47,7 +49,13 @@ fn with_stack<T>(variables: usize, work: impl FnOnce() -> T) -> T {
 impl Structure {
     pub fn new(logic: &Logic, start: Arc<Start>) -> Work<Structure> {
         let diagrams = with_stack(8 * logic.system.variables(), || Diagrams::new(logic, start))?;
-        Ok(Structure { diagrams: Rc::new(RefCell::new(diagrams)), layer: FIRST, actual: None, deferred: None })
+        Ok(Structure {
+            diagrams: Rc::new(RefCell::new(diagrams)),
+            layer: FIRST,
+            actual: None,
+            deferred: None,
+            entangled: false,
+        })
     }
 
     /// Runs some work on the diagrams, giving it the set of worlds that matter.
@@ -94,17 +102,25 @@ impl Structure {
         })
     }
 
-    /// Has the coming steps cut the actual worlds together, in one pass over what may be a large diagram.
-    /// Only `given` and `update` may be used until [`Structure::catch_up`].
-    pub fn defer(&mut self) {
-        self.deferred.get_or_insert_default();
-    }
-
-    pub fn catch_up(&mut self) -> Work<()> {
-        if let Some(cuts) = self.deferred.take().filter(|cuts| !cuts.is_empty()) {
-            self.actual = Some(self.with(|diagrams, care| diagrams.dd.and(care, &diagrams.dd.all(cuts)?))?);
+    fn catch_up(&mut self) -> Work<()> {
+        if let Some(cut) = self.deferred.take() {
+            self.actual = Some(self.with(|diagrams, care| diagrams.dd.and(care, &cut))?);
         }
         Ok(())
+    }
+
+    /// The diagram of a formula, if the initial facts alone settle it.
+    fn plain(&self, logic: &Logic, formula: Formula) -> Work<Option<Bdd>> {
+        if !logic.store.traits(formula).factual {
+            return Ok(None);
+        }
+        self.with(|diagrams, care| {
+            let truth = diagrams.truth(logic, self.layer, formula, care)?;
+            Ok(support([&truth])
+                .iter()
+                .all(|level| diagrams.order.initial.binary_search(level).is_ok())
+                .then_some(truth))
+        })
     }
 
     /// Frees all but the initial layer. No structure that has taken a step may be used afterwards.
@@ -128,7 +144,8 @@ impl Structure {
     }
 
     /// The present values of some variables across the actual worlds, as a layered graph.
-    pub fn export(&self, logic: &Logic, vars: &[Var], width: usize) -> Work<Rows> {
+    pub fn export(&mut self, logic: &Logic, vars: &[Var], width: usize) -> Work<Rows> {
+        self.catch_up()?;
         self.with(|diagrams, care| {
             let set = self.actual_where(diagrams, logic, Formula::TRUE, care)?;
             diagrams.export(logic, self.layer, &set, vars, width)
@@ -160,49 +177,50 @@ impl Structure {
 
 impl Engine for Structure {
     fn given(&mut self, logic: &mut Logic, formula: Formula) -> Work<()> {
+        self.catch_up()?;
+        self.entangled |= self.plain(logic, formula)?.is_none();
         self.actual = Some(self.with(|diagrams, care| self.actual_where(diagrams, logic, formula, care))?);
         Ok(())
     }
 
     fn focus(&mut self, logic: &mut Logic, trail: &Trail) -> Work<()> {
+        self.deferred = None;
         self.actual = Some(self.with(|diagrams, _| diagrams.cube_of(logic, self.layer, trail))?.1);
         Ok(())
     }
 
     fn update(&mut self, logic: &mut Logic, update: &Update) -> Work<()> {
-        if let (Some(cuts), Some(_)) = (&self.deferred, &self.actual) {
-            // Knowledge is cheaper to work out for fewer worlds.
-            let mut events = logic.store.event_model(update.model).events.iter();
-            if cuts.len() == MOST_DEFERRED || events.any(|event| !logic.store.traits(event.precondition).factual) {
-                self.catch_up()?;
-            }
-            let (child, cut) = self.with(|diagrams, care| {
-                let child = diagrams.child(logic, self.layer, update.model, false)?;
-                let cut = diagrams.happened(logic, child, Some(&update.events), care)?;
-                diagrams.forget(self.layer);
-                Ok((child, Some(cut).filter(|cut| *cut != diagrams.dd.yes)))
-            })?;
-            self.layer = child;
-            self.deferred.get_or_insert_default().extend(cut);
-            return Ok(());
-        }
         let update = &self.as_announcement(logic, update)?.unwrap_or_else(|| update.clone());
-        (self.layer, self.actual) = self.with(|diagrams, care| {
+        let model = logic.store.event_model(update.model).clone();
+        for event in &model.events {
+            if self.plain(logic, event.precondition)?.is_none() {
+                // Knowledge is cheaper to work out for fewer worlds.
+                self.catch_up()?;
+                self.entangled = true;
+            }
+        }
+        (self.layer, self.actual, self.deferred) = self.with(|diagrams, care| {
             let child = diagrams.child(logic, self.layer, update.model, false)?;
-            if self.actual.is_none() && update.events.len() == logic.store.event_model(update.model).events.len() {
+            if self.actual.is_none() && update.events.len() == model.events.len() {
                 diagrams.law(logic, child)?;
                 diagrams.forget(self.layer);
-                return Ok((child, None));
+                return Ok((child, None, None));
             }
             let happened = diagrams.happened(logic, child, Some(&update.events), care)?;
+            let cut = diagrams.dd.and(self.deferred.as_ref().unwrap_or(&diagrams.dd.yes), &happened)?;
             let before = self.actual_where(diagrams, logic, Formula::TRUE, care)?;
             diagrams.forget(self.layer);
-            Ok((child, Some(diagrams.dd.and(&before, &happened)?)))
+            Ok((child, Some(before), Some(cut)))
         })?;
-        Ok(())
+        if self.deferred.as_ref().is_some_and(|cut| cut.node_count() > MOST_DEFERRED) {
+            self.catch_up()
+        } else {
+            Ok(())
+        }
     }
 
     fn find(&mut self, logic: &mut Logic, formula: Formula) -> Work<Option<Trail>> {
+        self.catch_up()?;
         self.with(|diagrams, care| {
             let set = self.actual_where(diagrams, logic, formula, care)?;
             diagrams.pick(logic, self.layer, &set, &Point::default(), &[])
@@ -210,6 +228,12 @@ impl Engine for Structure {
     }
 
     fn holds_somewhere(&mut self, logic: &mut Logic, formula: Formula) -> Work<bool> {
+        if let (Some(truth), true) = (self.plain(logic, formula)?, self.actual.is_some() && !self.entangled) {
+            return self.with(|Diagrams { dd, .. }, care| {
+                Ok(dd.meet(care, &dd.and(self.deferred.as_ref().unwrap_or(&dd.yes), &truth)?))
+            });
+        }
+        self.catch_up()?;
         self.with(|diagrams, care| {
             let set = self.actual_where(diagrams, logic, formula, care)?;
             Ok(diagrams.close(self.layer, &set, 0)? != diagrams.dd.no)
@@ -217,12 +241,14 @@ impl Engine for Structure {
     }
 
     fn weigh(&mut self, logic: &mut Logic, formula: Formula) -> Work<Option<BigUint>> {
+        self.catch_up()?;
         self.with(|diagrams, care| {
             Ok(self.histories(diagrams, logic, formula, care)?.map(|(flat, levels)| flat.count(&levels)))
         })
     }
 
     fn list(&mut self, logic: &mut Logic, formula: Formula) -> Work<Vec<Vec<i64>>> {
+        self.catch_up()?;
         self.with(|diagrams, care| {
             let too_many = crate::limits::Limit::Worlds(logic.budget.limits.worlds);
             let (flat, levels) = self.histories(diagrams, logic, formula, care)?.ok_or(too_many)?;
@@ -238,6 +264,7 @@ impl Engine for Structure {
     }
 
     fn count_values(&mut self, logic: &mut Logic, values: &[Formula]) -> Work<BigUint> {
+        self.catch_up()?;
         self.with(|diagrams, care| {
             let set = self.actual_where(diagrams, logic, Formula::TRUE, care)?;
             diagrams.count_values(logic, self.layer, &set, values, care)
