@@ -355,6 +355,18 @@ fn an_interrupted_game_resumes_as_if_nothing_had_happened() {
 }
 
 #[test]
+fn notes_added_to_a_saved_game_are_kept() {
+    let folder = TempDir::new().unwrap();
+    let path = folder.path().join("game-1.del");
+    follow_hints(folder.path(), "play scaled --seed 5", 2);
+    let noted = std::fs::read_to_string(&path).unwrap().replace("\n}\n", "\n  # inside\n}\n# after\n");
+    std::fs::write(&path, noted).unwrap();
+    assert!(follow_hints(folder.path(), "play --resume game-1.del", 500).contains("The case file held"));
+    let saved = std::fs::read_to_string(&path).unwrap();
+    assert!(saved.contains("  # inside\n") && saved.ends_with("\n}\n# after\n"), "{saved}");
+}
+
+#[test]
 fn play_explains_mistakes_and_answers_from_the_persons_view() {
     let folder = TempDir::new().unwrap();
     let header = "# delcheck saved game, format 1: seed=1 seat=1 against=naive,naive\n";

@@ -282,6 +282,7 @@ fn the_commands_take_such_files() {
     assert_eq!(delcheck(&["convert", "model.txt"]).1, std::fs::read_to_string(folder.path().join("out.del")).unwrap());
     assert!(delcheck(&["convert", "model.txt", "-o", "out.del"]).1.contains("exists already"));
     assert_eq!(delcheck(&["convert", "model.txt", "-o", "out.del", "--force"]).0, 0);
+    assert!(delcheck(&["convert", "model.txt", "-o", "./model.txt", "--force"]).1.contains("being converted"));
     assert_eq!(delcheck(&["convert", "out.del"]).0, 2);
     assert_eq!(delcheck(&["check", "out.del"]).0, 1);
 }

@@ -45,6 +45,8 @@ pub fn graph(bench: &mut Bench) -> io::Result<()> {
 }
 
 pub fn proofs(bench: &mut Bench) -> io::Result<()> {
+    // A child's peak memory is never below this process's own, which reading a large strategy will raise.
+    growth(bench)?;
     let table = &mut Table::of_specs("Games of any length, and strategies");
     accept(bench, table, "any-length", Target::SecondsAndMegabytes(5.0, 1024.0))?;
     accept(bench, table, "open-swaps", Target::Seconds(10.0))?;
@@ -53,7 +55,7 @@ pub fn proofs(bench: &mut Bench) -> io::Result<()> {
     let checks = "check P1 can force Kv1 case within 11 turns\nrefute P1 can force Kv1 case within 10 turns";
     let file = bench.save("strategies-3.del", &game(3, false, checks))?;
     bench.row(table, "`strategies.del` with 3 categories", &file, &[], Target::Seconds(10.0))?;
-    growth(bench)
+    Ok(())
 }
 
 /// One claim about P1's knowledge, proved for larger and larger decks.

@@ -32,6 +32,9 @@ pub fn run(args: &Args, console: &mut Console) -> Result<Exit, Failure> {
         console.print(&text);
         return Ok(Exit::Success);
     };
+    if path.canonicalize().is_ok_and(|path| args.file.canonicalize().is_ok_and(|input| input == path)) {
+        return Err(Failure::usage(format!("{name} is the file being converted"), "write the spec to a new .del file"));
+    }
     let file = OpenOptions::new().write(true).create(true).truncate(true).create_new(!args.force).open(path);
     let name = path.display().to_string();
     match file.and_then(|mut file| file.write_all(text.as_bytes())) {

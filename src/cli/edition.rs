@@ -37,6 +37,10 @@ impl Edition {
         let (library, rest) = match game.to_str() {
             Some("scaled") => ("scaled_cluedo".into(), scaled(self.categories.unwrap_or(3).into())),
             Some("classic") => {
+                if self.settings.iter().any(|(name, _)| name == "players") {
+                    let hint = "name a kind for each seat with --players, or in `play` with --against";
+                    return Err(Failure::usage("the number of players is not set with --set", hint));
+                }
                 let players = players.unwrap_or(4);
                 if !(2..=6).contains(&players) {
                     let message = format!("the classic game is for 2 to 6 players, not {players}");
@@ -94,7 +98,7 @@ fn unwritable(path: &Path, error: &io::Error) -> Failure {
     match error.kind() {
         ErrorKind::AlreadyExists => Failure::usage(
             format!("{} exists already", path.display()),
-            "name another file; `delcheck play --resume` goes on with a saved game",
+            "name another file; a game that `play` saved goes on with `delcheck play --resume`",
         ),
         ErrorKind::NotFound => Failure::usage(format!("cannot write {}", path.display()), "its folder does not exist"),
         _ => Failure::in_file(&path.display().to_string(), format!("cannot write {}: {error}", path.display())),

@@ -4,7 +4,7 @@ use std::hash::{BuildHasher, RandomState};
 use std::path::{Path, PathBuf};
 
 use super::edition::{self, Edition, stopped};
-use super::sitting::{Saved, Sitting};
+use super::sitting::{Saved, Sitting, around_last_brace};
 use super::{Console, Exit, Failure, load};
 use crate::game::chance::Luck;
 use crate::game::players::Kind;
@@ -58,8 +58,9 @@ pub fn run(args: &Args, console: &mut Console) -> Result<Exit, Failure> {
     let free =
         (1..).map(|number| PathBuf::from(format!("game-{number}.del"))).find(|it| it.symlink_metadata().is_err());
     let path = args.save.clone().or(free).unwrap_or_default();
-    edition::create(&path, &format!("{start}}}\n"))?;
-    Sitting { lowered: &lowered, table, referee, header, saved: Saved { path, start, steps: 0 } }.run(console)
+    let text = format!("{start}}}\n");
+    edition::create(&path, &text)?;
+    Sitting { lowered: &lowered, table, referee, header, saved: Saved { path, text, steps: 0 } }.run(console)
 }
 
 fn seat(spec: &Spec, name: &str) -> Result<usize, Failure> {
@@ -75,13 +76,13 @@ fn resume(path: &Path, console: &mut Console) -> Result<Exit, Failure> {
     let refused = |why: String| Failure::in_file(&name, format!("cannot resume {name}: {why}"));
     let text = load::read_text(path).map_err(|error| refused(load::cause(&error)))?;
     let header = Header::read(&text).map_err(refused)?;
-    // New steps go in before the last brace, which keeps any notes or checks that have been added.
-    let start = text.trim_end().strip_suffix("\n}").ok_or_else(|| refused("its last line is not `}`".into()))?;
+    around_last_brace(&text)
+        .ok_or_else(|| refused("it must end with its story's `}`, at the start of a line".into()))?;
     let lowered = load::text(console, &name, &text, &[])?;
     let spec = &lowered.spec;
     edition::seats(spec, header.opponents.len() + 1)?;
     let mut table = Table::new(spec).map_err(|stop| stopped(console, spec, stop))?;
     let referee = record::replay(&mut table).map_err(|stop| stopped(console, spec, stop))?;
-    let saved = Saved { path: path.into(), start: format!("{start}\n"), steps: referee.steps().len() };
+    let saved = Saved { path: path.into(), text, steps: referee.steps().len() };
     Sitting { lowered: &lowered, table, referee, header, saved }.run(console)
 }

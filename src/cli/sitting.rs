@@ -4,7 +4,7 @@ use std::io::{self, BufRead, IsTerminal};
 use std::path::PathBuf;
 
 use super::edition::{self, stopped};
-use super::{Console, Exit, Failure};
+use super::{Console, Exit, Failure, load};
 use crate::game::chance::Luck;
 use crate::game::logician::Logician;
 use crate::game::players::{Choice, Kind, Reply};
@@ -39,10 +39,28 @@ At any time:
 
 pub struct Saved {
     pub path: PathBuf,
-    /// The text up to where new steps go.
-    pub start: String,
+    /// The text last written, for when the file has gone or no longer ends with its story.
+    pub text: String,
     /// How many steps that text holds.
     pub steps: usize,
+}
+
+/// The text before and after the line that closes the last story, if only comments follow that line.
+pub fn around_last_brace(text: &str) -> Option<(&str, &str)> {
+    let (before, after) = text.rsplit_once("\n}")?;
+    let is_blank = |line: &str| line.split('#').next().is_some_and(|code| code.trim().is_empty());
+    after.lines().all(is_blank).then_some((before, after))
+}
+
+impl Saved {
+    /// Adds the new steps to the file as it is now, which keeps any notes or checks that have been put in it.
+    fn update(&mut self, spec: &Spec, referee: &Referee) -> Result<(), Failure> {
+        let now = load::read_text(&self.path).unwrap_or_default();
+        let (before, after) = around_last_brace(&now).or(around_last_brace(&self.text)).unwrap_or_default();
+        let text = format!("{before}\n{}{after}", record::ending(spec, referee, self.steps).trim_end());
+        (self.text, self.steps) = (text, referee.steps().len());
+        edition::replace(&self.path, &self.text)
+    }
 }
 
 pub struct Sitting<'s> {
@@ -65,18 +83,17 @@ impl Sitting<'_> {
         let path = self.saved.path.display().to_string();
         console.print(&format!("You are {name}, against {others}. `help` lists the commands.\n"));
         console.print(&format!("The game is saved in {path}, which holds the hidden cards too.\n\n"));
-        let (mut told, mut saved, mut hand) = (0, self.saved.steps, self.hand());
+        let (mut told, mut hand) = (0, self.hand());
         while self.referee.steps().len() < MOST_STEPS {
-            if saved < self.referee.steps().len() {
-                let ending = record::ending(spec, &self.referee, self.saved.steps);
-                edition::replace(&self.saved.path, &(self.saved.start.clone() + &ending))?;
+            if self.saved.steps < self.referee.steps().len() {
+                self.saved.update(spec, &self.referee)?;
             }
             console.print(&self.log(told));
             // A swap's step does not name the card that was picked up.
             if std::mem::replace(&mut hand, self.hand()) != hand {
                 console.print(&hand);
             }
-            (told, saved) = (self.referee.steps().len(), self.referee.steps().len());
+            told = self.referee.steps().len();
             let went_on = self.referee.next(&mut self.table).and_then(|next| match next {
                 Next::Over => Ok(false),
                 Next::Decide(agent, choice) if agent == person => match self.decide(console, &choice)? {
@@ -165,6 +182,16 @@ impl Sitting<'_> {
                         _ if choice.may_guess => "You do not know that. To take the risk, use `guess`.\n".into(),
                         _ => "You do not know that, and only a player who knows may accuse.\n".into(),
                     },
+                    Ok(Reply::Guess(cards)) => {
+                        let case_file = self.referee.case_file(&self.table);
+                        if cards != case_file {
+                            console.print(&format!(
+                                "The case file holds {}. You are out, and still show cards.\n",
+                                game::cards(spec, &case_file)
+                            ));
+                        }
+                        return Ok(Some(Reply::Guess(cards)));
+                    }
                     Ok(reply) => return Ok(Some(reply)),
                     Err(why) => format!("{why}\n{menu}"),
                 },
@@ -175,7 +202,12 @@ impl Sitting<'_> {
 
     fn answer(&self, console: &Console, formula: &str) -> String {
         let mut lowered = self.lowered.clone();
-        let term = lowered.formula("formula", formula);
+        let term = match lowered.question("formula", formula) {
+            Ok((_, true)) => {
+                return "`notepad` shows where the cards may be; `? Kv1 case` asks who knows a hand\n".into();
+            }
+            asked => asked.map(|(term, _)| term),
+        };
         let spec = &lowered.spec;
         let errors = match term.map(|term| (self.ask(spec, &term), term.ty)) {
             Ok((Ok(Answer::Truth(truth)), _)) => return format!("{truth}\n"),

@@ -116,7 +116,9 @@ impl Tally {
     pub fn interval(&self, kind: Kind) -> [f64; 2] {
         let (wins, games) = (self.wins_of(kind) as f64, self.games as f64);
         let reach = Z * (wins * (games - wins) / games + Z * Z / 4.0).sqrt();
-        [-reach, reach].map(|side| ((wins + Z * Z / 2.0 + side) / (games + Z * Z)).clamp(0.0, 1.0))
+        let [low, high] = [-reach, reach].map(|side| (wins + Z * Z / 2.0 + side) / (games + Z * Z));
+        // Rounding must not put the rate outside its own interval.
+        [low.clamp(0.0, wins / games), high.clamp(wins / games, 1.0)]
     }
 
     pub fn mean_turns(&self) -> f64 {

@@ -126,7 +126,12 @@ pub fn read(spec: &Spec, choice: &Choice, line: &str) -> Result<Reply, String> {
             take(Verb::Leave, &[], "You are in the corridors already.".into())
         }
         ("go", [room]) if offers(Verb::Stay) => {
-            let room = find(spec, SortId::CARD, room)?;
+            let begins =
+                |card: &i64| names(spec, SortId::CARD)[*card as usize].to_lowercase().starts_with(&room.to_lowercase());
+            let in_reach: Vec<i64> =
+                choice.with(Verb::Enter).flat_map(|step| step.object().to_vec()).filter(begins).collect();
+            let room = find(spec, SortId::CARD, room)
+                .or_else(|why| if let [only] = in_reach[..] { Ok(only) } else { Err(why) })?;
             let name = &names(spec, SortId::CARD)[room as usize];
             let why = format!("No door leads from here to `{name}`. From the corridors, every room is one move away.");
             take(Verb::Enter, &[room], why)
