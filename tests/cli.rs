@@ -205,7 +205,7 @@ fn quiet_leaves_out_what_passed() {
 #[test]
 fn json_is_one_document_whatever_goes_wrong() {
     let files = folder(&[("good.del", &format!("{COIN}possible heads")), ("bad.del", &format!("{COIN}check ¬ tails"))]);
-    std::fs::write(files.0.path().join("binary.del"), [0xff, 0xfe]).unwrap();
+    std::fs::write(files.0.path().join("binary.del"), [0x89, b'P', b'N', b'G']).unwrap();
     let found = files.run(&["check", "--json", "good.del", "bad.del", "gone.del", "binary.del"]).exits(2).json();
     let pick = |value: &Value, keys: &[&str]| keys.iter().map(|&key| value[key].clone()).collect::<Value>();
     assert_eq!(found["version"], 1);

@@ -388,7 +388,7 @@ fn play_explains_mistakes_and_answers_from_the_persons_view() {
         ("ask plum", "Name a weapon too."),
         ("ask p rope", "`p` could be peacock or plum or pipe."),
         ("ask plum rope hall", "You may name only the room that you stand in."),
-        ("guess plum rope hall", "  P1 guesses plum,rope,hall wrongly"),
+        ("guess plum rope hall", "The case file holds "),
     ];
     let input: String = dialogue.iter().map(|line| format!("{}\n", line.0)).collect();
     let (code, output) = run(folder.path(), "play --resume a.del", &input);
@@ -396,6 +396,7 @@ fn play_explains_mistakes_and_answers_from_the_persons_view() {
     for (typed, answer) in dialogue {
         assert!(output.contains(&format!("> {typed}\n{answer}")), "{typed}\n{output}");
     }
+    assert!(output.contains("You are out, and still show cards.\n  P1 guesses plum,rope,hall wrongly"), "{output}");
     let mut unseen = output.lines().filter(|line| line.contains(" shows ") && !line.contains("P1"));
     assert!(unseen.all(|line| line.contains(" shows ? of ")), "{output}");
 }

@@ -161,7 +161,10 @@ impl Graph {
 
     fn list_hops(&mut self, logic: &mut Logic, protocol: &mut Protocol, position: Position) -> Work<()> {
         let (mut hops, mut listed) = (Vec::new(), FxHashSet::default());
-        for step in protocol.moves(logic, position)?.iter() {
+        let mut moves = protocol.moves(logic, position)?.to_vec();
+        // A step that is on offer now comes before the same step after an idle one, so that traces take no detour.
+        moves.sort_by_key(|step| self.plan.skips_idle && logic.store.event_model(step.model).is_idle());
+        for step in &moves {
             let Move { starts_turn, in_turn, .. } = *step;
             let mut following = Vec::new();
             if self.plan.skips_idle
