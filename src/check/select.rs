@@ -9,7 +9,7 @@ use num_bigint::{BigInt, BigUint};
 use super::report::EngineKind;
 use crate::explicit::situation::Situation;
 use crate::limits::{Limit, Stop, Work};
-use crate::logic::engine::{Engine, Trail};
+use crate::logic::engine::{Engine, Entry, Trail};
 use crate::logic::event::Update;
 use crate::logic::formula::{Formula, Group, Node};
 use crate::logic::ground::Logic;
@@ -21,13 +21,6 @@ use crate::symbolic::structure::Structure;
 const FEW: f64 = 40_000.0;
 /// When a story's explicit model grows past this, the symbolic engine takes over.
 const GROWN: u64 = 300_000;
-
-#[derive(Clone)]
-enum Entry {
-    Given(Formula),
-    Focus(Trail),
-    Update(Update),
-}
 
 /// Each engine's initial model, made when first needed and shared by all the stories.
 struct Openings {

@@ -15,18 +15,11 @@ use super::initial;
 use super::model::{GONE, Model, Relation, Worlds, everything, tabulate};
 use super::product::{Origin, Product};
 use crate::limits::Work;
-use crate::logic::engine::{Engine, Trail};
+use crate::logic::engine::{Engine, Entry, Trail};
 use crate::logic::event::Update;
 use crate::logic::formula::{Formula, Group};
 use crate::logic::ground::Logic;
 use crate::logic::start::Start;
-
-#[derive(Clone)]
-enum Entry {
-    Given(Formula),
-    Focus(Trail),
-    Update(Update),
-}
 
 /// The model after some steps. The first layer's product is the initial model, and has no origins.
 struct Layer {

@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 
 use super::ctl::{Until, costs};
 use super::explore::Graph;
-use super::renaming::{Renaming, compose, identity, inverse, is_identity, rename_arguments};
+use super::renaming::{Renaming, compose, inverse, is_identity, rename_arguments};
 use super::space::{Link, RenamingId};
 use crate::explicit::model::{Worlds, complement, tabulate};
 use crate::limits::Work;
@@ -336,9 +336,4 @@ pub fn concrete_step(
         _ => None,
     };
     Ok(found.expect("the rules treat renamed cards alike, so the renamed step is on offer"))
-}
-
-/// The identity on a system's cards.
-pub fn no_renaming(logic: &Logic) -> Renaming {
-    identity(logic.system.categories.iter().map(|cards| cards.len()).sum())
 }

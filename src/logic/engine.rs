@@ -22,6 +22,14 @@ impl Trail {
     }
 }
 
+/// One change to a story's model or its actual worlds, kept so that the story can be told again.
+#[derive(Clone)]
+pub enum Entry {
+    Given(Formula),
+    Focus(Trail),
+    Update(Update),
+}
+
 /// Worlds are counted as histories, so that counts do not depend on how an engine stores them.
 pub trait Engine {
     /// Keeps as actual only the worlds where the formula holds.
