@@ -3,6 +3,7 @@
 pub mod evidence;
 mod explain;
 mod explain_time;
+pub mod figure;
 mod judge;
 mod query;
 pub mod report;

@@ -1,0 +1,119 @@
+//! Models, event models and game trees as data, cut down to a size that a picture can show.
+
+use num_bigint::BigUint;
+
+use super::evidence::Facts;
+use crate::logic::engine::Trail;
+use crate::logic::system::Agent;
+use crate::logic::term::Term;
+
+/// Which part of a model to show.
+#[derive(Clone, Debug)]
+pub struct Crop {
+    /// The most worlds, events or states to show.
+    pub most: usize,
+    /// Show only what this agent considers possible at the centre, and the centre itself.
+    pub view: Option<Agent>,
+    /// The world to start from, as an earlier figure gave it. By default, an actual one.
+    pub centre: Option<Trail>,
+    /// A formula to evaluate at everything that is shown.
+    pub shade: Option<Term>,
+}
+
+impl Default for Crop {
+    fn default() -> Crop {
+        Crop { most: 24, view: None, centre: None, shade: None }
+    }
+}
+
+/// A Kripke model or an event model, or a part of one.
+#[derive(Clone, Debug)]
+pub struct Figure<N> {
+    pub nodes: Vec<N>,
+    /// By agent, on the nodes that are shown.
+    pub links: Vec<Links>,
+    /// How many nodes the whole has. `None` if they are too many to list and were not counted.
+    pub total: Option<BigUint>,
+    pub part: Part,
+}
+
+/// Which nodes were chosen.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Part {
+    Whole,
+    /// Those nearest to this node, with each agent's alternatives taken in turn.
+    Around(usize),
+    /// This node and what the agent considers possible there: `of` nodes in all, which may be more than are shown.
+    View {
+        agent: Agent,
+        centre: usize,
+        of: Option<u64>,
+    },
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Links {
+    /// An equivalence, as its classes. Every node is in one, perhaps alone.
+    Classes(Vec<Vec<usize>>),
+    /// Any other relation, as every arrow, loops included.
+    Arrows(Vec<(usize, usize)>),
+}
+
+#[derive(Clone, Debug)]
+pub struct World {
+    /// A history that leads to it. Without its last event, it is that of the world that this one came from.
+    pub trail: Trail,
+    pub facts: Facts,
+    pub actual: bool,
+    /// The value of [`Crop::shade`]. `None` with no formula, or if it is undecided.
+    pub holds: Option<bool>,
+    /// In the result of a [`Product`]: its world and its event, by their places in the other two figures.
+    pub origin: Option<(usize, usize)>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Event {
+    /// The step as a story would write it, or `nothing happens`.
+    pub text: String,
+    /// `None` if it can always happen.
+    pub precondition: Option<String>,
+    /// Assignments and sensing, each as a short line: `x := x + 1`, `Ann learns heads`.
+    pub effects: Vec<String>,
+    pub actual: bool,
+}
+
+/// One step as a product update. The result is the product as defined: no worlds of it are merged or dropped.
+#[derive(Clone, Debug)]
+pub struct Product {
+    pub step: String,
+    pub before: Figure<World>,
+    pub events: Figure<Event>,
+    pub after: Figure<World>,
+}
+
+/// The runs that the protocol allows, unfolded as a tree. The first state is the root, and parents come first.
+#[derive(Clone, Debug)]
+pub struct Tree {
+    pub states: Vec<State>,
+}
+
+#[derive(Clone, Debug)]
+pub struct State {
+    /// The step that leads here. `None` at the root, and for the choice of one actual world among several.
+    pub step: Option<String>,
+    /// The turn of that step, from 1, if the protocol has turns.
+    pub turn: Option<u32>,
+    /// `None` for a root that stands for several actual worlds.
+    pub facts: Option<Facts>,
+    pub holds: Option<bool>,
+    pub children: Vec<usize>,
+    /// How many more children it has. With none of either kind, the run ends here.
+    pub omitted: BigUint,
+}
+
+/// How far to unfold a tree, besides [`Crop::most`].
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Depth {
+    pub steps: Option<u32>,
+    pub turns: Option<u32>,
+}
