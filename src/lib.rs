@@ -12,6 +12,7 @@ pub mod limits;
 pub mod logic;
 pub mod lower;
 pub mod render;
+pub mod session;
 pub mod smcdel;
 pub mod source;
 pub mod spec;

@@ -115,8 +115,23 @@ impl Spec {
         self.facts_text(&vec![value; var.index() + 1], [var]).concat()
     }
 
+    /// `x := x + 1`, or `holder(s1) := table if P1 has s1` where the value otherwise stays.
+    pub fn assignment_text(&self, store: &Store, var: Var, mut value: Formula) -> String {
+        let ty = self.system.array(self.system.array_of(var)).ty;
+        let mut cases = Vec::new();
+        let text = |value| {
+            store.as_constant(value).map_or_else(|| self.ground_text(store, value), |it| self.value_name(ty, it))
+        };
+        while let Node::If(condition, then, otherwise) = *store.node(value) {
+            cases.push(format!("{} if {}", text(then), self.ground_text(store, condition)));
+            value = otherwise;
+        }
+        cases.extend((cases.is_empty() || *store.node(value) != Node::Var(var)).then(|| text(value)));
+        format!("{} := {}", self.variable_name(var), cases.join(", else "))
+    }
+
     /// A factual ground formula or expression. Named values that are not a variable's own appear as their codes.
-    fn ground_text(&self, store: &Store, formula: Formula) -> String {
+    pub fn ground_text(&self, store: &Store, formula: Formula) -> String {
         let operand = |inner| as_operand(deep(|| self.ground_text(store, inner)));
         let joined =
             |items, by: &str| store.items(items).iter().map(|&item| operand(item)).collect::<Vec<_>>().join(by);

@@ -54,7 +54,11 @@ impl Stage<'_> {
     }
 }
 
-impl Explainer<'_, '_> {
+impl<'a, 's> Explainer<'a, 's> {
+    pub fn new(stage: &'a mut Stage<'s>, trail: &Trail) -> Self {
+        Explainer { stage, lead: None, trace: None, trace_only: false, traced: trail.clone(), parts: 0 }
+    }
+
     pub fn reason_at(&mut self, scene: &mut Scene, trail: &Trail, term: &Term, env: &Env, holds: bool) -> Work<Reason> {
         let history = self.stage.history(scene, trail)?;
         self.reason(&mut Spot { scene, trail, history }, term, env, holds)

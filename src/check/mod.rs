@@ -14,6 +14,7 @@ mod story;
 mod strategy;
 mod time;
 mod values;
+pub mod visit;
 mod witness;
 
 use crate::limits::{Limits, Watcher};

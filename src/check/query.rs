@@ -192,9 +192,8 @@ impl Stage<'_> {
         }
         let trail = if holds { scene.engine.find(&mut self.logic, Formula::TRUE)? } else { counterexample };
         let Some(trail) = trail else { return Ok(()) };
-        let mut explainer =
-            Explainer { stage: self, lead: None, trace: None, trace_only: false, traced: trail.clone(), parts: 0 };
-        outcome.reason = Some(explainer.reason_at(scene, &trail, &check.formula, &Env::default(), holds)?);
+        outcome.reason =
+            Some(Explainer::new(self, &trail).reason_at(scene, &trail, &check.formula, &Env::default(), holds)?);
         Ok(())
     }
 

@@ -63,7 +63,7 @@ impl<'s> Stage<'s> {
         Ok(Scene { engine, position: self.protocol.start, taken: Vec::new(), turns: 0, number: 0 })
     }
 
-    fn renumber(&mut self, scene: &mut Scene) {
+    pub(super) fn renumber(&mut self, scene: &mut Scene) {
         self.scenes += 1;
         scene.number = self.scenes;
     }
@@ -155,16 +155,19 @@ impl<'s> Stage<'s> {
         }
     }
 
+    pub fn event_text(&self, taken: &Taken, label: &Label) -> String {
+        match (label, &taken.told) {
+            (Label::Action(instance), _) => self.spec.step_text(instance),
+            (Label::Told(answer), Some(texts)) => texts[usize::from(*answer == Some(false))].clone(),
+            _ => "nothing happens".into(),
+        }
+    }
+
     pub fn history(&mut self, scene: &mut Scene, trail: &Trail) -> Work<Arc<History>> {
         let facts = scene.engine.facts(&mut self.logic, trail)?;
         let occurrence = |((taken, &event), facts): ((&Taken, &EventId), Vec<i64>)| {
             let label = self.logic.store.event_model(taken.model).event(event).label.clone();
-            let text = match (&label, &taken.told) {
-                (Label::Action(instance), _) => self.spec.step_text(instance),
-                (Label::Told(answer), Some(texts)) => texts[usize::from(*answer == Some(false))].clone(),
-                _ => "nothing happens".into(),
-            };
-            Occurrence { label, text, turn: taken.turn, facts }
+            Occurrence { text: self.event_text(taken, &label), label, turn: taken.turn, facts }
         };
         let steps = scene.taken.iter().zip(&trail.events).zip(facts.into_iter().skip(1)).map(occurrence).collect();
         Ok(Arc::new(History { initial: trail.initial.clone(), steps }))

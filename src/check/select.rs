@@ -133,6 +133,58 @@ impl Chosen {
         caught_up.map(|()| situation)
     }
 
+    /// Keeps the worlds that these groups' relations lead to, so that their histories can be asked about.
+    pub fn follow(&mut self, groups: impl IntoIterator<Item = Group>) {
+        for group in groups {
+            self.followed.extend((!self.followed.contains(&group)).then_some(group));
+        }
+    }
+
+    /// The story up to its last update, and that update.
+    pub fn rewound(&self) -> Option<(Chosen, Update)> {
+        let (at, update) = self.log.iter().enumerate().rev().find_map(|(at, entry)| match entry {
+            Entry::Update(update) => Some((at, update.clone())),
+            _ => None,
+        })?;
+        Some((Chosen { log: self.log[..at].to_vec(), explicit: None, symbolic: None, ..self.clone() }, update))
+    }
+
+    /// The model with its worlds listed, unless it is so large that listing them only to show a few would be slow.
+    pub fn listed(&mut self, logic: &mut Logic) -> Work<Option<&mut Situation>> {
+        let few = self.openings.borrow().start.estimate(logic.system) <= FEW;
+        if self.preferred == EngineKind::Symbolic && (self.forced || !few) {
+            return Ok(None);
+        }
+        let allowed = logic.budget.limits.worlds;
+        logic.budget.limits.worlds = if self.forced { allowed } else { allowed.min(self.patience) };
+        let listed = self.explicit(logic).map(drop);
+        logic.budget.limits.worlds = allowed;
+        self.release();
+        match listed {
+            Err(Stop::Limit(Limit::Worlds(_) | Limit::Memory(_))) if !self.forced => {
+                self.preferred = EngineKind::Symbolic;
+                Ok(None)
+            }
+            listed => listed.map(|()| self.explicit.as_mut().map(|known| &mut known.0)),
+        }
+    }
+
+    /// Whether a history of the model is one of the actual ones.
+    pub fn is_actual(&mut self, logic: &mut Logic, trail: &Trail) -> Work<bool> {
+        for (at, entry) in self.log.clone().iter().enumerate() {
+            let steps = self.log[..at].iter().filter(|entry| matches!(entry, Entry::Update(_))).count();
+            let fits = match entry {
+                Entry::Given(formula) => self.value(logic, &trail.prefix(steps), *formula)? == 1.into(),
+                Entry::Focus(focus) => *focus == trail.prefix(steps),
+                Entry::Update(update) => update.events.contains(&trail.events[steps]),
+            };
+            if !fits {
+                return Ok(false);
+            }
+        }
+        Ok(true)
+    }
+
     pub fn release(&mut self) {
         self.timed = false;
     }
@@ -257,7 +309,7 @@ impl Engine for Chosen {
     }
 
     fn alternative(&mut self, logic: &mut Logic, trail: &Trail, group: Group, formula: Formula) -> Work<Option<Trail>> {
-        self.followed.extend((!self.followed.contains(&group)).then_some(group));
+        self.follow([group]);
         self.run(logic, |engine, logic| engine.alternative(logic, trail, group, formula))
     }
 }

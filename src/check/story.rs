@@ -4,6 +4,7 @@ use std::time::Instant;
 
 use super::report::{EngineKind, Outcome, Report, Verdict};
 use super::scene::{Scene, Stage};
+use super::visit::Visit;
 use super::{Options, Place, Point};
 use crate::limits::{Limit, Stop, Work};
 use crate::logic::ground::Logic;
@@ -71,19 +72,28 @@ impl<'s> Teller<'s> {
             Ok(teller) => teller,
             Err(report) => return report,
         };
-        let mut telling = teller.begin(point.story.unwrap_or(0), Some(point.place));
-        let (lines, env) = (point.story.map_or(&[][..], |story| &spec.stories[story].lines), Env::default());
-        let asked = teller.lines(&mut telling, lines, &env).and_then(|_| {
-            telling.until = Some(Place::End);
-            teller.lines(&mut telling, &point.then, &env)?;
-            teller.check(
-                &mut telling,
-                &Check { claim: Claim::Check, name: None, formula: term.clone(), state: None, span: term.span },
-                &env,
-            )
-        });
+        let check = Check { claim: Claim::Check, name: None, formula: term.clone(), state: None, span: term.span };
+        let asked = teller.reach(point).and_then(|mut telling| teller.check(&mut telling, &check, &Env::default()));
         teller.record(asked);
         teller.report
+    }
+
+    pub fn visit(spec: &'s Spec, point: &Point, options: &'s Options) -> Work<Visit<'s>> {
+        let mut teller = Teller::new(spec, options).map_err(|mut report| report.diagnostics.remove(0))?;
+        let telling = teller.reach(point).map_err(|stop| match stop {
+            Stop::Error(error) => spec.with_sort(*error).into(),
+            stop => stop,
+        })?;
+        Ok(Visit { stage: teller.stage?, scene: telling.scene?, steps: telling.steps })
+    }
+
+    fn reach(&mut self, point: &Point) -> Work<Telling> {
+        let mut telling = self.begin(point.story.unwrap_or(0), Some(point.place));
+        let lines = point.story.map_or(&[][..], |story| &self.spec.stories[story].lines);
+        self.lines(&mut telling, lines, &Env::default())?;
+        telling.until = Some(Place::End);
+        self.lines(&mut telling, &point.then, &Env::default())?;
+        Ok(telling)
     }
 
     fn begin(&self, story: usize, until: Option<Place>) -> Telling {

@@ -166,14 +166,23 @@ impl Situation {
 
     /// The worlds that a history passes through, in each layer's product.
     fn path(&self, trail: &Trail) -> Vec<usize> {
-        let lost = "a history that was found in this model stays in it";
+        self.find_path(trail).expect("a history that was found in this model stays in it")
+    }
+
+    fn find_path(&self, trail: &Trail) -> Option<Vec<usize>> {
         let first = self.frame.layout.pack(&trail.initial);
-        let mut path = vec![self.initial.worlds().position(|world| world == first).expect(lost)];
+        let mut path = vec![self.initial.worlds().position(|world| world == first)?];
         for (pair, &event) in self.layers.windows(2).zip(&trail.events) {
             let origin = Origin { event, world: pair[0].image[path[path.len() - 1]] };
-            path.push(pair[1].product.origins.binary_search(&origin).expect(lost));
+            path.push(pair[1].product.origins.binary_search(&origin).ok()?);
         }
-        path
+        Some(path)
+    }
+
+    /// Whether a history with as many steps as the story ends at a world of this model.
+    pub fn has(&self, trail: &Trail) -> bool {
+        let last = &self.layers[self.layers.len() - 1];
+        self.find_path(trail).is_some_and(|path| last.image[path[path.len() - 1]] != GONE)
     }
 
     /// The world at the end of a history, in the model after that many steps.
@@ -182,15 +191,15 @@ impl Situation {
         self.layers[steps].image[self.path(trail)[steps]] as usize
     }
 
-    /// An actual history that ends at an actual world.
+    /// A history that ends at a world, and an actual one if the world is actual.
     pub fn trail_to(&self, mut world: usize) -> Trail {
-        if let Some(trail) = &self.focus {
+        if let Some(trail) = self.focus.as_ref().filter(|_| self.actual[world]) {
             return trail.clone();
         }
         let mut events = Vec::new();
         for layer in self.layers[1..].iter().rev() {
-            let source = layer.actual.ones().find(|&at| layer.image[at] as usize == world);
-            let origin = layer.product.origins[source.expect("an actual world has an actual history")];
+            let source = layer.actual.ones().chain(0..layer.image.len()).find(|&at| layer.image[at] as usize == world);
+            let origin = layer.product.origins[source.expect("every world is the image of one in the product")];
             events.push(origin.event);
             world = origin.world as usize;
         }

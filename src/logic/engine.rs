@@ -15,6 +15,11 @@ pub struct Trail {
 }
 
 impl Trail {
+    /// The history as far as this many steps.
+    pub fn prefix(&self, steps: usize) -> Trail {
+        Trail { initial: self.initial.clone(), events: self.events[..steps].to_vec() }
+    }
+
     /// How unlike two histories are. Another event counts for less than two changed variables, such as exchanged cards.
     pub fn distance(&self, other: &Trail) -> usize {
         let variables = self.initial.iter().zip(&other.initial).filter(|(a, b)| a != b).count();

@@ -1,5 +1,10 @@
 //! Models, event models and game trees as data, cut down to a size that a picture can show.
 
+mod histories;
+mod model;
+mod product;
+mod tree;
+
 use num_bigint::BigUint;
 
 use super::evidence::Facts;
@@ -55,8 +60,32 @@ pub enum Part {
 pub enum Links {
     /// An equivalence, as its classes. Every node is in one, perhaps alone.
     Classes(Vec<Vec<usize>>),
-    /// Any other relation, as every arrow, loops included.
+    /// Any other relation, as every arrow in order, loops included.
     Arrows(Vec<(usize, usize)>),
+}
+
+impl Links {
+    fn new(nodes: usize, related: impl Fn(usize, usize) -> bool) -> Links {
+        let rows: Vec<Vec<usize>> =
+            (0..nodes).map(|from| (0..nodes).filter(|&to| related(from, to)).collect()).collect();
+        let is_class =
+            |(node, row): (usize, &Vec<usize>)| row.contains(&node) && row.iter().all(|&to| rows[to] == *row);
+        if rows.iter().enumerate().all(is_class) {
+            Links::Classes(rows.into_iter().enumerate().filter(|(node, row)| row[0] == *node).map(|it| it.1).collect())
+        } else {
+            Links::Arrows(
+                rows.iter().enumerate().flat_map(|(from, row)| row.iter().map(move |&to| (from, to))).collect(),
+            )
+        }
+    }
+
+    /// Whether the agent, at one node, considers the other possible.
+    pub fn relates(&self, from: usize, to: usize) -> bool {
+        match self {
+            Links::Classes(classes) => classes.iter().any(|class| class.contains(&from) && class.contains(&to)),
+            Links::Arrows(arrows) => arrows.binary_search(&(from, to)).is_ok(),
+        }
+    }
 }
 
 #[derive(Clone, Debug)]

@@ -1,0 +1,110 @@
+//! Chooses the worlds of a model to show.
+
+use std::collections::VecDeque;
+
+use num_bigint::BigUint;
+
+use super::{Crop, Figure, Links, Part, World};
+use crate::check::scene::{Scene, Stage};
+use crate::check::visit::Visit;
+use crate::explicit::situation::Situation;
+use crate::limits::Work;
+use crate::logic::formula::Group;
+use crate::logic::system::Agent;
+use crate::logic::term::Env;
+
+impl Visit<'_> {
+    /// The model at this point. After a step, bisimilar worlds are one, and those that no actual world leads to are gone.
+    pub fn model(&mut self, crop: &Crop) -> Work<Figure<World>> {
+        self.stage.logic.budget.restart();
+        self.stage.model(&mut self.scene, crop)
+    }
+}
+
+impl Stage<'_> {
+    pub(super) fn model(&mut self, scene: &mut Scene, crop: &Crop) -> Work<Figure<World>> {
+        let agents: Vec<Agent> = self.agents().collect();
+        scene.engine.follow(agents.iter().copied().map(Group::of));
+        if let Some(term) = &crop.shade {
+            // Distributed knowledge can tell apart worlds that would otherwise be merged.
+            let formula = self.ground(scene, term, &Env::default())?;
+            scene.engine.follow(self.logic.store.groups([formula]));
+        }
+        crop.centre.iter().try_for_each(|centre| self.vet_world(scene, centre))?;
+        let mut figure = match scene.engine.listed(&mut self.logic)? {
+            Some(situation) => from_list(situation, &agents, crop),
+            None => self.sample(scene, crop)?,
+        };
+        if let Some(term) = &crop.shade {
+            for world in &mut figure.nodes {
+                world.holds = self.holds_at(scene, &world.trail, term)?;
+            }
+        }
+        Ok(figure)
+    }
+}
+
+/// Gathers nodes outwards from a centre, one for each agent in turn. `next` gives an alternative not yet gathered.
+pub(super) fn gather<N, E>(
+    centre: N,
+    agents: &[Agent],
+    crop: &Crop,
+    mut next: impl FnMut(&[N], usize, Agent) -> Result<Option<N>, E>,
+) -> Result<Vec<N>, E> {
+    let mut nodes = vec![centre];
+    let mut open: VecDeque<_> =
+        crop.view.as_ref().map_or(agents, std::slice::from_ref).iter().map(|&it| (0, it)).collect();
+    let mut further = VecDeque::new();
+    while nodes.len() < crop.most {
+        if open.is_empty() {
+            std::mem::swap(&mut open, &mut further);
+        }
+        let Some((from, agent)) = open.pop_front() else { break };
+        if let Some(node) = next(&nodes, from, agent)? {
+            further.extend(agents.iter().filter(|_| crop.view.is_none()).map(|&agent| (nodes.len(), agent)));
+            open.push_back((from, agent));
+            nodes.push(node);
+        }
+    }
+    Ok(nodes)
+}
+
+fn from_list(situation: &Situation, agents: &[Agent], crop: &Crop) -> Figure<World> {
+    let (model, frame) = (situation.model(), situation.frame());
+    let relations: Vec<_> = agents.iter().map(|&agent| &model.relations[frame.place_of(Group::of(agent))]).collect();
+    let targets: Vec<_> = relations.iter().map(|relation| relation.targets()).collect();
+    let successors =
+        |world: usize, agent: Agent| targets[agent.index()].get(relations[agent.index()].class[world] as usize);
+    let centre = crop.centre.as_ref().map_or(situation.actual().minimum().unwrap_or(0), |it| situation.world_of(it));
+
+    let (worlds, part) = if model.size() <= crop.most && crop.view.is_none() {
+        ((0..model.size()).collect(), Part::Whole)
+    } else {
+        let distance = |a: usize, b: usize| {
+            frame
+                .layout
+                .fields
+                .iter()
+                .filter(|field| field.place(model.world(a)) != field.place(model.world(b)))
+                .count()
+        };
+        let Ok(worlds) = gather::<_, std::convert::Infallible>(centre, agents, crop, |gathered, from, agent| {
+            let others = successors(gathered[from], agent).iter().map(|&to| to as usize);
+            Ok(others.filter(|to| !gathered.contains(to)).min_by_key(|&to| distance(gathered[from], to)))
+        });
+        let view = |agent| Part::View { agent, centre: 0, of: Some(successors(centre, agent).len() as u64) };
+        (worlds, crop.view.map_or(Part::Around(0), view))
+    };
+    let world = |&world: &usize| World {
+        trail: situation.trail_to(world),
+        facts: frame.layout.unpack(model.world(world)),
+        actual: situation.actual()[world],
+        holds: None,
+        origin: None,
+    };
+    let links = |&agent: &Agent| {
+        Links::new(worlds.len(), |from, to| successors(worlds[from], agent).binary_search(&(worlds[to] as u32)).is_ok())
+    };
+    let total = Some(BigUint::from(model.size()));
+    Figure { nodes: worlds.iter().map(world).collect(), links: agents.iter().map(links).collect(), total, part }
+}

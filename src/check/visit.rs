@@ -1,0 +1,143 @@
+//! A stop at one point of a story, to look around: what can happen next, and what holds at a chosen world.
+
+use super::evidence::Reason;
+use super::explain::{Explainer, Spot};
+use super::scene::{Scene, Stage};
+use super::story::Teller;
+use super::{Options, Point};
+use crate::limits::Work;
+use crate::logic::engine::{Engine, Trail};
+use crate::logic::event::{EventId, Label, Pattern};
+use crate::logic::formula::Group;
+use crate::logic::protocol::Move;
+use crate::logic::system::{Actor, Agent, Type, Var};
+use crate::logic::term::{Env, Term};
+use crate::source::Diagnostic;
+use crate::spec::Spec;
+
+pub struct Visit<'s> {
+    pub(super) stage: Stage<'s>,
+    pub(super) scene: Scene,
+    /// The steps of the story that came before.
+    pub steps: usize,
+}
+
+/// A step that can happen in at least one actual world.
+#[derive(Clone, Debug)]
+pub struct Offer {
+    /// As a line of a story.
+    pub text: String,
+    /// What it shares with the other steps of its action and its agent, such as `P1 asks ?`.
+    pub family: String,
+    /// Whether it can happen in every actual world.
+    pub everywhere: bool,
+}
+
+impl<'s> Visit<'s> {
+    /// Tells the story up to a point, leaving out its checks.
+    pub fn new(spec: &'s Spec, point: &Point, options: &'s Options) -> Work<Visit<'s>> {
+        Teller::visit(spec, point, options)
+    }
+
+    /// The turn of the last step, if the protocol has turns.
+    pub fn turn(&self) -> Option<u32> {
+        self.scene.taken.iter().rev().find_map(|taken| taken.turn)
+    }
+
+    /// The first `most` steps that can come next, and whether there are others.
+    pub fn offers(&mut self, most: usize) -> Work<(Vec<Offer>, bool)> {
+        let (stage, scene) = (&mut self.stage, &mut self.scene);
+        stage.logic.budget.restart();
+        let mut offers = Vec::new();
+        for (step, event, text) in stage.choices(scene, most.saturating_add(1))? {
+            let event = stage.logic.store.event_model(step.model).event(event).clone();
+            let refused = stage.logic.store.not(event.precondition);
+            let everywhere = !scene.engine.holds_somewhere(&mut stage.logic, refused)?;
+            let family = if let Label::Action(instance) = &event.label {
+                let by_agent = matches!(stage.spec.system.action(instance.action).actor, Some(Actor::FirstArgument));
+                let arguments = instance.arguments.iter().enumerate();
+                let arguments = arguments.map(|(at, value)| (by_agent && at == 0).then(|| value.clone())).collect();
+                stage.spec.pattern_text(&Pattern { action: instance.action, arguments })
+            } else {
+                "test ?".into()
+            };
+            offers.push(Offer { text, family, everywhere });
+        }
+        let more = offers.len() > most;
+        offers.truncate(most);
+        Ok((offers, more))
+    }
+
+    /// Why a formula is true or false at a world of a figure. `None` if it is undecided.
+    pub fn reason(&mut self, world: &Trail, term: &Term) -> Work<Option<Reason>> {
+        let (stage, scene) = (&mut self.stage, &mut self.scene);
+        stage.logic.budget.restart();
+        stage.vet_world(scene, world)?;
+        let Some(holds) = stage.holds_at(scene, world, term)? else { return Ok(None) };
+        let reason = Explainer::new(stage, world).reason_at(scene, world, term, &Env::default(), holds);
+        scene.engine.release();
+        reason.map(Some)
+    }
+}
+
+impl Stage<'_> {
+    pub(super) fn agents(&self) -> impl Iterator<Item = Agent> + use<> {
+        (0..self.spec.system.agents).map(Agent::new)
+    }
+
+    /// The first `most` events of the protocol's moves that can happen, each with its text.
+    pub(super) fn choices(&mut self, scene: &mut Scene, most: usize) -> Work<Vec<(Move, EventId, String)>> {
+        let mut choices: Vec<(Move, EventId, String)> = Vec::new();
+        for step in self.protocol.moves(&mut self.logic, scene.position)?.iter() {
+            let model = self.logic.store.event_model(step.model).clone();
+            for event in model.real_events() {
+                self.logic.budget.clock()?;
+                if choices.len() == most {
+                    return Ok(choices);
+                } else if !scene.engine.holds_somewhere(&mut self.logic, model.event(event).precondition)? {
+                    continue;
+                }
+                let text = self.move_text(step, event);
+                match choices.iter_mut().find(|choice| choice.2 == text) {
+                    Some(twin) if twin.0.model == step.model => {
+                        twin.0 = self.merge(&[twin.0.clone(), step.clone()]).expect("there are two moves");
+                    }
+                    Some(_) => {}
+                    None => choices.push((step.clone(), event, text)),
+                }
+            }
+        }
+        Ok(choices)
+    }
+
+    /// Refuses a history from outside that is not one of this scene's.
+    pub(super) fn vet_world(&mut self, scene: &mut Scene, trail: &Trail) -> Work<()> {
+        scene.engine.follow(self.agents().map(Group::of));
+        let (system, store) = (&self.spec.system, &self.logic.store);
+        let in_sort = |(var, &value)| system.domain(Var::new(var)).place(value).is_some();
+        let mut events = scene.taken.iter().zip(&trail.events);
+        let well_formed = trail.initial.len() == system.variables()
+            && trail.events.len() == scene.taken.len()
+            && trail.initial.iter().enumerate().all(in_sort)
+            && events.all(|(taken, event)| event.index() < store.event_model(taken.model).events.len());
+        if well_formed && scene.engine.listed(&mut self.logic)?.is_none_or(|situation| situation.has(trail)) {
+            return Ok(());
+        }
+        let error = Diagnostic::error(system.span, "the model has no such world at this point");
+        Err(error.hint("choose one of the worlds in its picture").into())
+    }
+
+    /// The value of a formula after a history, which need not be actual. `None` if it is undecided.
+    pub(super) fn holds_at(&mut self, scene: &mut Scene, trail: &Trail, term: &Term) -> Work<Option<bool>> {
+        if term.ty != Type::Bool {
+            let error = Diagnostic::error(term.span, "this is a value, and a formula is needed here");
+            return Err(error.hint("compare it with something, as in `x == 3`").into());
+        }
+        let formula = self.ground(scene, term, &Env::default())?;
+        self.vet_players(scene, formula, term.span)?;
+        let history = self.history(scene, trail)?;
+        let holds = Explainer::new(self, trail).holds(&mut Spot { scene, trail, history }, term, &Env::default());
+        scene.engine.release();
+        holds
+    }
+}
