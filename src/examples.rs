@@ -1,0 +1,65 @@
+//! The specs that come with the binary, for learning from. None of them needs another file.
+
+pub struct Example {
+    pub name: &'static str,
+    /// What it shows, in a few words.
+    pub about: &'static str,
+    pub text: &'static str,
+}
+
+macro_rules! example {
+    ($folder:literal, $name:literal, $about:literal) => {
+        Example { name: $name, about: $about, text: include_str!(concat!("../specs/", $folder, "/", $name, ".del")) }
+    };
+}
+
+/// The puzzles come first, from the simplest.
+pub const ALL: &[Example] = &[
+    example!("puzzles", "hexa", "Three players, three cards, and ways to give one away"),
+    example!("puzzles", "textbook", "A Kripke model and two event models, world by world"),
+    example!("puzzles", "muddy_children", "Learning from what the others do not know"),
+    example!("puzzles", "cheryls_birthday", "Three remarks give a date away"),
+    example!("puzzles", "sally_anne", "A false belief about a marble"),
+    example!("puzzles", "dining_cryptographers", "Finding out whether one of us paid, and not who"),
+    example!("puzzles", "russian_cards", "Telling a secret in public"),
+    example!("puzzles", "sum_and_product", "Two numbers, found from talk of ignorance"),
+    example!("puzzles", "gossip", "The fewest phone calls that spread every secret"),
+    example!("writeup", "four_suspects", "The smallest Scaled Cluedo, and who can win it"),
+    example!("writeup", "opening_example", "Scaled Cluedo with suspects, weapons and rooms"),
+    example!("writeup", "as_written", "A write-up's claims about one game, of which one fails"),
+    example!("writeup", "narrated_game", "The whole of that game, with every claim put right"),
+    example!("house_rules", "peek", "Scaled Cluedo with a look at the table's cards"),
+    example!("house_rules", "pass_left", "Cluedo in which cards change hands"),
+    example!("notes", "kitchen_table", "One player's notes of a game with the full deck"),
+];
+
+pub fn named(name: &str) -> Option<&'static Example> {
+    ALL.iter().find(|example| example.name == name)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::lower::{Input, lower};
+
+    #[test]
+    fn no_teachable_spec_is_forgotten() {
+        let mut on_disk = Vec::new();
+        for folder in ["puzzles", "writeup", "house_rules", "notes"] {
+            let entries = std::fs::read_dir(format!("{}/specs/{folder}", env!("CARGO_MANIFEST_DIR"))).unwrap();
+            on_disk.extend(entries.map(|entry| entry.unwrap().file_name().into_string().unwrap()));
+        }
+        let mut built_in: Vec<_> = ALL.iter().map(|example| format!("{}.del", example.name)).collect();
+        on_disk.sort();
+        built_in.sort();
+        assert_eq!(built_in, on_disk);
+    }
+
+    #[test]
+    fn each_stands_alone() {
+        for Example { name, text, .. } in ALL {
+            let lowered = lower(&Input { name, text, settings: &[], read: &|_| Err("there are no files".into()) });
+            assert_eq!(lowered.err().map(|rejected| rejected.diagnostics), None, "{name}");
+        }
+    }
+}
