@@ -5,6 +5,7 @@
 mod agreement;
 mod axioms;
 mod examples;
+mod figures;
 mod generate;
 mod harness;
 mod naive;
