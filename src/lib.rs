@@ -19,4 +19,5 @@ pub mod source;
 pub mod spec;
 pub mod symbolic;
 mod syntax;
+pub mod web;
 mod words;

@@ -90,7 +90,7 @@ pub fn cause(error: &io::Error) -> String {
     }
 }
 
-fn unreadable(path: &Path, error: &io::Error) -> Failure {
+pub fn unreadable(path: &Path, error: &io::Error) -> Failure {
     let name = path.display().to_string();
     Failure::in_file(&name, format!("cannot read {name}: {}", cause(error)))
 }

@@ -13,6 +13,7 @@ mod plan;
 mod play;
 mod point;
 mod progress;
+mod serve;
 mod simulate;
 mod sitting;
 
@@ -42,6 +43,8 @@ enum Command {
     Explain(explain::Args),
     /// Find a shortest run to a goal, as steps to paste into a story
     Plan(plan::Args),
+    /// Explore models, updates and reasons in a browser
+    Serve(serve::Args),
     /// Play Cluedo or Scaled Cluedo against the computer
     Play(play::Args),
     /// Have computer players play many games, and report who wins
@@ -67,6 +70,7 @@ pub fn main() -> ExitCode {
         Command::Eval(args) => Console::run(args.common.json, |console| eval::run(&args, console)),
         Command::Explain(args) => Console::run(args.common.json, |console| explain::run(&args, console)),
         Command::Plan(args) => Console::run(args.common.json, |console| plan::run(&args, console)),
+        Command::Serve(args) => Console::run(args.common.json, |console| serve::run(&args, console)),
         Command::Play(args) => Console::run(false, |console| play::run(&args, console)),
         Command::Simulate(args) => Console::run(args.json, |console| simulate::run(&args, console)),
         Command::Notepad(args) => Console::run(args.common.json, |console| notepad::run(&args, console)),

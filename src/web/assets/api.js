@@ -1,0 +1,75 @@
+// Puts questions to the server.
+
+import { fill, part, prose } from "./dom.js";
+
+/** @typedef {{file: string, line: number, start: number, end: number}} Place */
+/** @typedef {{error: boolean, message: string, hint: string | null, place: Place, mark: Place | null}} Problem */
+/** @typedef {{message: string, hint: string | null, problems: Problem[]}} Refusal */
+/**
+ * @template T
+ * @typedef {{answer: T, refusal?: undefined} | {answer?: undefined, refusal: Refusal}} Reply
+ */
+
+const STOPPED = "The server is not answering. Start `delcheck serve` again, and go on: your edits are kept.";
+
+/**
+ * Never throws: whatever goes wrong comes back as a refusal.
+ * @param {string} kind
+ * @param {object} question
+ * @param {AbortSignal} [signal]
+ * @returns {Promise<Reply<any>>}
+ */
+export async function ask(kind, question, signal) {
+  /** @param {string} message */
+  const refuse = (message) => ({ refusal: { message, hint: null, problems: [] } });
+  // Half of a surrogate pair is not text that the server could read.
+  const body = JSON.stringify(question, (_, it) => (typeof it === "string" ? it.replace(/\p{Cs}/gu, "\ufffd") : it));
+  const banner = part("#offline");
+  try {
+    const headers = { "content-type": "application/json" };
+    const response = await fetch(`api/${kind}`, { method: "POST", headers, body, signal });
+    banner.hidden = true;
+    if (response.status === 413) return refuse("this spec is too large for the explorer");
+    if (!response.ok) return refuse(await response.text());
+    const answer = await response.json();
+    return answer.refusal ? { refusal: answer.refusal } : { answer };
+  } catch {
+    if (!signal?.aborted) {
+      fill(banner, prose(STOPPED));
+      banner.hidden = false;
+    }
+    return refuse("the server is not answering");
+  }
+}
+
+/** A line of questions of which only the latest matters. Asking again stops the work on the one before. */
+export class Latest {
+  #running = new AbortController();
+  #busy;
+
+  /** @param {Element} [busy] What to mark as busy while an answer is awaited. */
+  constructor(busy) {
+    this.#busy = busy;
+  }
+
+  /**
+   * @param {string} kind
+   * @param {object} question
+   * @returns {Promise<Reply<any> | null>} Null if the question has been overtaken.
+   */
+  async ask(kind, question) {
+    this.cancel();
+    const { signal } = this.#running;
+    this.#busy?.setAttribute("aria-busy", "true");
+    const reply = await ask(kind, question, signal);
+    if (signal.aborted) return null;
+    this.#busy?.removeAttribute("aria-busy");
+    return reply;
+  }
+
+  cancel() {
+    this.#running.abort();
+    this.#running = new AbortController();
+    this.#busy?.removeAttribute("aria-busy");
+  }
+}

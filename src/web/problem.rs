@@ -1,0 +1,84 @@
+//! Errors, warnings and limits as the page shows them.
+
+use serde::Serialize;
+
+use crate::limits::Limit;
+use crate::session::Trouble;
+use crate::source::{Diagnostic, FileId, Sources, Span};
+
+/// Why a question has no answer.
+#[derive(Debug, Serialize)]
+pub struct Refusal {
+    message: String,
+    hint: Option<String>,
+    problems: Vec<Problem>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Problem {
+    error: bool,
+    message: String,
+    hint: Option<String>,
+    place: Place,
+    /// The place in the spec itself that it bears on, if there is one.
+    mark: Option<Place>,
+}
+
+/// A span, counted in the UTF-16 units that JavaScript's strings have.
+#[derive(Debug, Serialize)]
+pub struct Place {
+    file: String,
+    line: usize,
+    start: usize,
+    end: usize,
+}
+
+impl Place {
+    pub fn new(sources: &Sources, span: Span) -> Place {
+        let units = |span| sources.text(span).encode_utf16().count();
+        let (file, start) = (sources.file(span.file).name.clone(), units(Span { start: 0, end: span.start, ..span }));
+        Place { file, line: sources.position(span).0, start, end: start + units(span) }
+    }
+}
+
+pub fn problems<'a>(sources: &Sources, diagnostics: impl IntoIterator<Item = &'a Diagnostic>) -> Vec<Problem> {
+    const MOST: usize = 100;
+    let problem = |found: &Diagnostic| {
+        let mut spans = std::iter::once(found.span).chain(found.related.iter().map(|related| related.0));
+        Problem {
+            error: found.is_error(),
+            message: found.message.clone(),
+            hint: found.hint.clone(),
+            place: Place::new(sources, found.span),
+            mark: spans.find(|span| span.file == FileId::default()).map(|span| Place::new(sources, span)),
+        }
+    };
+    diagnostics.into_iter().take(MOST).map(problem).collect()
+}
+
+impl Refusal {
+    pub fn new(message: impl Into<String>) -> Refusal {
+        Refusal { message: message.into(), hint: None, problems: Vec::new() }
+    }
+
+    pub fn of(sources: &Sources, trouble: impl Into<Trouble>) -> Refusal {
+        match trouble.into() {
+            Trouble::Limit(limit) => limit.into(),
+            Trouble::Errors(errors) => {
+                let first = errors.iter().find(|found| found.is_error());
+                Refusal {
+                    message: first.map_or("there is no answer".into(), |first| first.message.clone()),
+                    hint: first.and_then(|first| first.hint.clone()),
+                    problems: problems(sources, &errors),
+                }
+            }
+        }
+    }
+}
+
+impl From<Limit> for Refusal {
+    fn from(limit: Limit) -> Refusal {
+        let hint = format!("start `delcheck serve` with a higher `{}`", limit.flag());
+        Refusal { hint: Some(hint), ..Refusal::new(format!("the work was stopped by {limit}")) }
+    }
+}

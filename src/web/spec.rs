@@ -1,0 +1,94 @@
+//! Questions about a spec as a whole: which there are, what one holds, and how its checks come out.
+
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::problem::{Place, Refusal, problems};
+use super::{Answer, Context};
+use crate::check::report::Outcome;
+use crate::check::{self, Options, Reasons};
+use crate::lower::{Input, Lowered, lower};
+use crate::render::Style;
+use crate::render::text::{Summary, story_title};
+use crate::session::{Cue, CueKind, Session, Trouble};
+use crate::spec::{Claim, Spec};
+
+/// A spec as it stands in the editor.
+#[derive(Deserialize)]
+pub struct Draft {
+    name: String,
+    text: String,
+    /// Whether it is a version of the file that the server was given.
+    #[serde(default)]
+    given: bool,
+}
+
+impl Draft {
+    fn lower(&self, context: &Context) -> Result<Lowered, Refusal> {
+        let settings = if self.given { context.settings } else { &[] };
+        lower(&Input { name: &self.name, text: &self.text, settings, read: context.read })
+            .map_err(|rejected| Refusal::of(&rejected.sources, Trouble::Errors(rejected.diagnostics)))
+    }
+}
+
+/// The specs that can be opened. The given file is read afresh, since another editor may have changed it.
+pub fn shelf(context: &Context) -> Value {
+    let file = context.file.map(|name| match (context.read)(name) {
+        Ok(text) => json!({"name": name, "text": text}),
+        Err(why) => json!({"name": name, "text": "", "unreadable": why}),
+    });
+    json!({"file": file})
+}
+
+pub fn open(context: &Context, draft: Draft) -> Answer {
+    let lowered = draft.lower(context)?;
+    let warnings = problems(&lowered.spec.sources, &lowered.warnings);
+    let session = Session::new(lowered, context.options.clone());
+    let spec = session.spec();
+    let story = |number| {
+        let cues = session.cues(number).map_err(|trouble| Refusal::of(&spec.sources, trouble))?;
+        Ok(json!({"title": story_title(spec, number), "cues": cues.iter().map(|it| cue(spec, it)).collect::<Value>()}))
+    };
+    let stories = (0..spec.stories.len()).map(story).collect::<Result<Value, Refusal>>()?;
+    Ok(json!({"stories": stories, "problems": warnings}))
+}
+
+fn cue(spec: &Spec, cue: &Cue) -> Value {
+    let (kind, name) = match &cue.kind {
+        CueKind::Given => ("given", None),
+        CueKind::Step => ("step", None),
+        CueKind::Check { claim, name } => (keyword(*claim), name.as_ref()),
+    };
+    json!({"kind": kind, "text": cue.text, "name": name, "line": spec.sources.position(cue.span).0})
+}
+
+fn keyword(claim: Claim) -> &'static str {
+    match claim {
+        Claim::Check | Claim::Query(_) => "check",
+        Claim::Refute => "refute",
+        Claim::Possible => "possible",
+    }
+}
+
+pub fn check(context: &Context, draft: Draft) -> Answer {
+    let Lowered { spec, warnings, .. } = draft.lower(context)?;
+    let report = check::run(&spec, &Options { reasons: Reasons::None, ..context.options.clone() });
+    let mut summary = Summary::default();
+    summary.add(&report);
+    let verdict = |outcome: &Outcome| {
+        json!({
+            "story": outcome.story,
+            "steps": outcome.steps,
+            "kind": keyword(outcome.claim),
+            "name": outcome.name,
+            "text": outcome.text,
+            "place": Place::new(&spec.sources, outcome.span),
+            "passed": outcome.as_expected(),
+        })
+    };
+    Ok(json!({
+        "verdicts": report.outcomes.iter().map(verdict).collect::<Value>(),
+        "summary": summary.text(Style::default()).trim_end(),
+        "problems": problems(&spec.sources, report.diagnostics.iter().chain(&warnings)),
+    }))
+}

@@ -1,0 +1,71 @@
+//! Both ends of the pipe to a process that answers one question.
+
+use std::ffi::OsString;
+use std::io::{self, Write};
+use std::path::PathBuf;
+use std::process::Stdio;
+use std::time::Duration;
+
+use serde_json::{Value, json};
+use tokio::io::AsyncWriteExt;
+use tokio::process::Command;
+use tokio::sync::Semaphore;
+
+use super::Context;
+use super::problem::Refusal;
+use crate::limits::Limit;
+
+/// How many questions are worked on at once. The others wait.
+const MOST_WORKERS: usize = 4;
+/// The time limit is for one check or step. A question, which may have many, gets this many times as long.
+const PATIENCE: u64 = 3;
+
+pub struct Workers {
+    program: PathBuf,
+    arguments: Vec<OsString>,
+    seconds: u64,
+    places: Semaphore,
+}
+
+impl Workers {
+    /// The command must call [`work`]. `seconds` is its limit for one check or step.
+    pub fn new(program: PathBuf, arguments: Vec<OsString>, seconds: u64) -> Workers {
+        let seconds = seconds.max(1).saturating_mul(PATIENCE);
+        Workers { program, arguments, seconds, places: Semaphore::new(MOST_WORKERS) }
+    }
+
+    /// The reply, as JSON. If the client goes away, this future is dropped, and that ends the process.
+    pub(super) async fn ask(&self, kind: &str, question: &Value) -> Vec<u8> {
+        let _place = self.places.acquire().await;
+        let refusal = match tokio::time::timeout(Duration::from_secs(self.seconds), self.run(kind, question)).await {
+            Ok(Ok(reply)) => return reply,
+            Ok(Err(error)) => Refusal::new(format!("the work broke off: {error}")),
+            Err(_) => Limit::Time(self.seconds).into(),
+        };
+        json!({"refusal": refusal}).to_string().into_bytes()
+    }
+
+    async fn run(&self, kind: &str, question: &Value) -> io::Result<Vec<u8>> {
+        let mut command = Command::new(&self.program);
+        command.args(&self.arguments).stdin(Stdio::piped()).stdout(Stdio::piped()).kill_on_drop(true);
+        let mut child = command.spawn()?;
+        // The pipe stays open to the end, so that its closing tells the worker that the server has gone.
+        let mut input = child.stdin.take().ok_or(io::ErrorKind::BrokenPipe)?;
+        input.write_all(format!("{}\n{question}\n", kind.escape_debug()).as_bytes()).await?;
+        let output = child.wait_with_output().await?;
+        if output.status.success() { Ok(output.stdout) } else { Err(io::Error::other(output.status.to_string())) }
+    }
+}
+
+/// Reads a line with the kind of question and a line with the question, and writes the reply.
+pub fn work(context: &Context) -> io::Result<()> {
+    let line = || io::stdin().lines().next().unwrap_or(Err(io::ErrorKind::UnexpectedEof.into()));
+    let (kind, question) = (line()?, line()?);
+    std::thread::Builder::new().spawn(|| {
+        let _ = io::copy(&mut io::stdin(), &mut io::sink());
+        std::process::exit(1);
+    })?;
+    let mut output = io::stdout().lock();
+    output.write_all(super::answer(context, &kind, &question).to_string().as_bytes())?;
+    output.flush()
+}

@@ -1,0 +1,75 @@
+// Starts `delcheck serve` and headless Chromium for a test.
+
+import assert from "node:assert/strict";
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { existsSync } from "node:fs";
+import { mkdtemp, rm, writeFile } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { delimiter, join, resolve } from "node:path";
+import { createInterface } from "node:readline";
+import { after } from "node:test";
+import { fileURLToPath } from "node:url";
+import { chromium } from "playwright-core";
+
+export const ROOT = fileURLToPath(new URL("../..", import.meta.url));
+const BINARY = process.env.DELCHECK ?? resolve(ROOT, process.env.CARGO_TARGET_DIR ?? "target", "debug/delcheck");
+const FLAGS = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"];
+
+let launched;
+after(async () => (await launched)?.close());
+
+function browser() {
+  const names = ["chromium", "chromium-browser", "google-chrome"];
+  const candidates = names.flatMap((name) => process.env.PATH.split(delimiter).map((folder) => join(folder, name)));
+  const executablePath = process.env.CHROMIUM ?? candidates.find(existsSync);
+  assert.ok(executablePath, "put chromium on PATH, or set CHROMIUM");
+  return (launched ??= chromium.launch({ executablePath, args: FLAGS }));
+}
+
+/** Starts a server, which ends with the test. */
+export async function serve(t, args = []) {
+  const port = args.includes("--port") ? [] : ["--port", "0"];
+  const child = spawn(BINARY, ["serve", ...port, ...args], { cwd: ROOT, stdio: ["ignore", "pipe", "ignore"] });
+  const closed = once(child, "close");
+  const stop = () => (child.kill(), closed);
+  t.after(stop);
+  const [line] = await Promise.race([once(createInterface(child.stdout), "line"), closed]);
+  assert.match(String(line), /http:/, "the server did not start");
+  return { url: line.match(/http:\S+/)[0], stop };
+}
+
+/**
+ * Opens the page with nothing stored. `args` are for the server, and the other options for the browser. The test
+ * fails if a script throws or the page breaks its content security policy.
+ */
+export async function open(t, { args = [], tab = "", ...options } = {}) {
+  const server = await serve(t, args);
+  const settings = { viewport: { width: 1280, height: 720 }, reducedMotion: "reduce", ...options };
+  const context = await (await browser()).newContext(settings);
+  const page = await context.newPage();
+  const errors = [];
+  page.on("pageerror", (error) => errors.push(error.stack));
+  page.on("console", (message) => /Content.Security.Policy/.test(message.text()) && errors.push(message.text()));
+  t.after(async () => {
+    await context.close();
+    assert.deepEqual(errors, []);
+  });
+  await page.goto(`${server.url}#${tab}`);
+  return { page, server };
+}
+
+/** Writes a spec that is removed after the test, and returns its path. */
+export async function specFile(t, text, name = "spec.del") {
+  const folder = await mkdtemp(join(tmpdir(), "delcheck-"));
+  t.after(() => rm(folder, { recursive: true }));
+  await writeFile(join(folder, name), text);
+  return join(folder, name);
+}
+
+/** Waits until the page shows an element that matches the selector and has the text, and returns it. */
+export async function sees(page, selector, hasText) {
+  const found = page.locator(selector, { hasText }).filter({ visible: true }).first();
+  await found.waitFor();
+  return found;
+}
