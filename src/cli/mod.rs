@@ -3,6 +3,7 @@
 mod check;
 mod console;
 mod convert;
+mod draw;
 mod edition;
 mod eval;
 mod explain;
@@ -45,6 +46,8 @@ enum Command {
     Plan(plan::Args),
     /// Explore models, updates and reasons in a browser
     Serve(serve::Args),
+    /// Draw a model, an update, a game tree, a counterexample or a strategy
+    Draw(draw::Args),
     /// Play Cluedo or Scaled Cluedo against the computer
     Play(play::Args),
     /// Have computer players play many games, and report who wins
@@ -71,6 +74,7 @@ pub fn main() -> ExitCode {
         Command::Explain(args) => Console::run(args.common.json, |console| explain::run(&args, console)),
         Command::Plan(args) => Console::run(args.common.json, |console| plan::run(&args, console)),
         Command::Serve(args) => Console::run(args.common.json, |console| serve::run(&args, console)),
+        Command::Draw(args) => Console::run(args.common.json, |console| draw::run(&args, console)),
         Command::Play(args) => Console::run(false, |console| play::run(&args, console)),
         Command::Simulate(args) => Console::run(args.json, |console| simulate::run(&args, console)),
         Command::Notepad(args) => Console::run(args.common.json, |console| notepad::run(&args, console)),

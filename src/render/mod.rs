@@ -8,6 +8,7 @@ mod histories;
 pub mod json;
 pub mod notepad;
 mod page;
+pub mod picture;
 mod queries;
 mod reason;
 mod run;

@@ -1,0 +1,207 @@
+//! Models, event models, and a product update as the three side by side.
+
+use super::geometry::xy;
+use super::labels::Labels;
+use super::legend::Legend;
+use super::sheet::{Label, Node, Shape, Sheet};
+use super::text::Text;
+use super::ties::Ties;
+use super::{Panel, Picture, layout, route};
+use crate::check::figure::{Event, Figure, Links, Part, Product, World};
+use crate::logic::system::Agent;
+use crate::render::counted;
+use crate::spec::Spec;
+use crate::util::grouped;
+
+/// The columns that a line in a node may take.
+pub const ROOM: usize = 28;
+
+/// `shade` is the text of the formula that the worlds' `holds` are about.
+pub fn model(spec: &Spec, figure: &Figure<World>, shade: Option<&str>) -> Picture {
+    let (labels, mut legend) = (labels(spec, &[figure]), Legend::default());
+    let sheet = worlds(spec, figure, &labels, |at| labels.name(&figure.nodes[at].facts));
+    explain_links(&mut legend, spec, &[(figure.nodes.len(), &figure.links)], "world");
+    explain_actual(&mut legend, figure.nodes.iter().map(|world| world.actual), Shape::Round, "world");
+    legend.shading(shade);
+    explain_labels(&mut legend, &labels);
+    legend.notes.splice(..0, left_out(spec, figure, "world", |world| world.actual));
+    Picture::new("A Kripke model", vec![Panel { name: "model", sheet }], &legend)
+}
+
+pub fn events(spec: &Spec, figure: &Figure<Event>) -> Picture {
+    let mut legend = Legend::default();
+    explain_links(&mut legend, spec, &[(figure.nodes.len(), &figure.links)], "event");
+    explain_actual(&mut legend, figure.nodes.iter().map(|event| event.actual), Shape::Square, "event");
+    legend.notes.splice(..0, left_out(spec, figure, "event", |event| event.actual));
+    Picture::new("An event model", vec![Panel { name: "events", sheet: event_sheet(spec, figure, false) }], &legend)
+}
+
+pub fn product(spec: &Spec, product: &Product, shade: Option<&str>) -> Picture {
+    let Product { step, before, events, after } = product;
+    let labels = labels(spec, &[before, after]);
+    let own_names: Vec<_> = before.nodes.iter().filter_map(|world| labels.name(&world.facts)).collect();
+    let distinct = own_names.iter().enumerate().all(|(at, name)| !own_names[..at].contains(name));
+    let name = |at: usize| own_names.get(at).filter(|_| distinct).cloned().unwrap_or_else(|| format!("u{}", at + 1));
+    let pair = |at: usize| after.nodes[at].origin.map(|(world, event)| format!("({}, e{})", name(world), event + 1));
+    let mut panels = vec![
+        Panel { name: "before", sheet: worlds(spec, before, &labels, |at| Some(name(at))) },
+        Panel { name: "events", sheet: event_sheet(spec, events, true) },
+        Panel { name: "after", sheet: worlds(spec, after, &labels, pair) },
+    ];
+    side_by_side(&mut panels);
+
+    let mut legend = Legend::default();
+    let links =
+        [(before.nodes.len(), &before.links), (events.nodes.len(), &events.links), (after.nodes.len(), &after.links)];
+    explain_links(&mut legend, spec, &links, "world");
+    if panels.iter().flat_map(|panel| &panel.sheet.nodes).any(|node| node.actual) {
+        legend.node(Shape::Round, true, None, "actual");
+    }
+    legend.shading(shade);
+    explain_labels(&mut legend, &labels);
+    let cuts = [
+        ("Model", left_out(spec, before, "world", |world| world.actual)),
+        ("Event model", left_out(spec, events, "event", |event| event.actual)),
+        ("Result", (after.part != Part::Whole).then(|| format!("{}, made from those shown.", share(after, "world")))),
+    ];
+    legend.notes.splice(..0, cuts.into_iter().filter_map(|(panel, cut)| Some(format!("{panel}: {}", cut?))));
+    Picture::new(&format!("The product update for {step}"), panels, &legend)
+}
+
+/// The lines written in each world of a figure, and the facts that all of them share.
+pub fn world_labels(spec: &Spec, figure: &Figure<World>) -> (Vec<Vec<String>>, Option<String>) {
+    let labels = labels(spec, &[figure]);
+    let lines = |world: &World| labels.name(&world.facts).into_iter().chain(labels.lines(&world.facts)).collect();
+    (figure.nodes.iter().map(lines).collect(), labels.shared())
+}
+
+fn labels<'a>(spec: &'a Spec, figures: &[&'a Figure<World>]) -> Labels<'a> {
+    Labels::new(spec, figures.iter().flat_map(|figure| &figure.nodes).map(|world| &world.facts[..]).collect())
+}
+
+fn worlds(spec: &Spec, figure: &Figure<World>, labels: &Labels, name: impl Fn(usize) -> Option<String>) -> Sheet {
+    let marked = figure.nodes.iter().any(|world| !world.actual);
+    let node = |(at, world): (usize, &World)| {
+        let lines = name(at).map(|name| Text::new(name).bold()).into_iter();
+        let lines = lines.chain(labels.lines(&world.facts).iter().map(Text::new).collect::<Vec<_>>());
+        let mut lines: Vec<Text> = lines.flat_map(|line| line.wrapped(ROOM, 3)).collect();
+        lines.extend(lines.is_empty().then(|| Text::new(format!("u{}", at + 1)).bold()));
+        Node::new(Shape::Round, lines, marked && world.actual, world.holds)
+    };
+    let facts: Vec<&[i64]> = figure.nodes.iter().map(|world| &world.facts[..]).collect();
+    arrange(spec, figure.nodes.iter().enumerate().map(node).collect(), &figure.links, &labels.axes(&facts))
+}
+
+fn event_sheet(spec: &Spec, figure: &Figure<Event>, numbered: bool) -> Sheet {
+    let marked = figure.nodes.iter().any(|event| !event.actual);
+    let node = |(at, event): (usize, &Event)| {
+        let number = if numbered { format!("e{}: ", at + 1) } else { String::new() };
+        let mut lines = Text::new(number + &event.text).bold().wrapped(ROOM, 3);
+        let precondition = format!("pre: {}", event.precondition.as_deref().unwrap_or("true"));
+        lines.extend(
+            [&precondition].into_iter().chain(&event.effects).flat_map(|it| Text::new(it).wrapped(ROOM + 4, 3)),
+        );
+        Node::new(Shape::Square, lines, marked && event.actual, None)
+    };
+    arrange(spec, figure.nodes.iter().enumerate().map(node).collect(), &figure.links, &[])
+}
+
+fn arrange(spec: &Spec, nodes: Vec<Node>, links: &[Links], axes: &[Vec<usize>]) -> Sheet {
+    let ties = Ties::new(nodes.len(), links);
+    let places = layout::places(nodes.len(), &ties, axes, nodes.iter().position(|node| node.actual).unwrap_or(0));
+    route::sheet(spec, nodes, &ties, &places)
+}
+
+/// In one row with the signs between them, or in two if that would be too wide for a page.
+fn side_by_side(panels: &mut [Panel]) {
+    const SIGN: f64 = 64.0;
+    const WIDEST: f64 = 1300.0;
+    let sizes: Vec<_> = panels.iter().map(|panel| panel.sheet.bounds().size).collect();
+    let in_first_row = if sizes.iter().map(|size| size.x + SIGN).sum::<f64>() > WIDEST { 2 } else { 3 };
+    let tallest = sizes[..in_first_row].iter().map(|size| size.y).fold(0.0, f64::max);
+    let mut left = 0.0;
+    for (at, (heading, sign)) in [("model", ""), ("event model", "⊗"), ("result", "=")].into_iter().enumerate() {
+        let (mut top, mut height) = (0.0, tallest);
+        if at == in_first_row {
+            (left, top, height) = (SIGN, tallest + 64.0, sizes[at].y);
+        }
+        let (sheet, heading) = (&mut panels[at].sheet, Text::new(heading).faint().bold());
+        let width = sizes[at].x.max(heading.width());
+        sheet.hang(xy(left + (width - sizes[at].x) / 2.0, top + (height - sizes[at].y) / 2.0));
+        sheet.labels.push(Label::centred(vec![heading], xy(left + width / 2.0, top - 20.0)));
+        let place = xy(left - SIGN / 2.0, top + height / 2.0);
+        sheet.labels.extend((at > 0).then(|| Label::centred(vec![Text::new(sign).sized(26.0)], place)));
+        left += width + SIGN;
+    }
+}
+
+fn explain_links(legend: &mut Legend, spec: &Spec, figures: &[(usize, &Vec<Links>)], noun: &str) {
+    let has_arrows = |agent: usize| figures.iter().any(|it| matches!(it.1[agent], Links::Arrows(_)));
+    legend.agents(spec, (0..spec.system.agents).map(|agent| (Agent::new(agent), has_arrows(agent))));
+    let all = || figures.iter().flat_map(|it| it.1);
+    let classes = all().filter_map(|links| if let Links::Classes(classes) = links { Some(classes) } else { None });
+    let directed = (0..spec.system.agents).any(has_arrows);
+    let loops = if directed { "An agent with no arrows has a loop everywhere." } else { "Loops are left out." };
+    match classes.flatten().map(Vec::len).max() {
+        None => {}
+        Some(1) => legend.note(loops),
+        Some(2) => legend.note(format!("A line joins {noun}s that the agent cannot tell apart. {loops}")),
+        Some(_) => {
+            legend.note(format!("An agent cannot tell apart any {noun}s joined by a path of its lines. {loops}"))
+        }
+    }
+    if figures.iter().any(|&(nodes, links)| Ties::new(nodes, links).chained) {
+        legend.note("A path of one agent's arrows leads to all that it considers possible.");
+    } else if directed {
+        legend.note("An arrow leads to what the agent considers possible.");
+    }
+}
+
+fn explain_actual(legend: &mut Legend, actual: impl Iterator<Item = bool>, shape: Shape, noun: &str) {
+    let actual: Vec<bool> = actual.collect();
+    match actual.iter().filter(|&&it| it).count() {
+        0 => legend.note(format!("No {noun} shown is actual.")),
+        count if count < actual.len() => legend.node(shape, true, None, format!("actual {noun}")),
+        1 => {}
+        _ => legend.note(format!("Any {noun} shown may be the actual one.")),
+    }
+}
+
+fn explain_labels(legend: &mut Legend, labels: &Labels) {
+    if labels.is_relative() {
+        legend.note("One world is written in full, and the others say how they differ from it.");
+    }
+    if let Some(shared) = labels.shared() {
+        legend.note(format!("In every world shown: {shared}."));
+    }
+}
+
+fn share<N>(figure: &Figure<N>, noun: &str) -> String {
+    match &figure.total {
+        Some(total) => format!("{} of {}", figure.nodes.len(), counted(total, noun)),
+        None => format!("{} of too many to list", counted(figure.nodes.len(), noun)),
+    }
+}
+
+fn left_out<N>(spec: &Spec, figure: &Figure<N>, noun: &str, is_actual: impl Fn(&N) -> bool) -> Option<String> {
+    let centre =
+        |at: usize| match (is_actual(&figure.nodes[at]), figure.nodes.iter().filter(|it| is_actual(it)).count()) {
+            (true, 1) => format!("the actual {noun}"),
+            (true, _) => format!("one actual {noun}"),
+            (false, _) => format!("the chosen {noun}"),
+        };
+    let share = share(figure, noun);
+    match figure.part {
+        Part::Whole => None,
+        Part::Around(at) => Some(format!("{share}: those nearest to {}. The rest are left out.", centre(at))),
+        Part::View { agent, centre: at, of } => {
+            let shown = (0..figure.nodes.len()).filter(|&to| figure.links[agent.index()].relates(at, to)).count();
+            let which = match of {
+                Some(of) if of <= shown as u64 => "what".into(),
+                Some(of) => format!("{shown} of the {} that", grouped(of)),
+                None => "some of what".into(),
+            };
+            Some(format!("{share}: {which} {} considers possible at {}.", spec.agent_name(agent), centre(at)))
+        }
+    }
+}

@@ -1,0 +1,119 @@
+//! Where the nodes of a model go, in cells that each hold one node: a grid or a cube if the facts suggest one, a ring
+//! for a cycle, and otherwise the best that annealing finds.
+
+use std::f64::consts::TAU;
+
+use rand_chacha::ChaCha8Rng;
+use rand_chacha::rand_core::{Rng, SeedableRng};
+
+use super::geometry::{Rect, Xy, cross, xy};
+use super::ties::Ties;
+
+/// `axes` has a row for each fact that varies, with the rank of its value at each node.
+pub fn places(nodes: usize, ties: &Ties, axes: &[Vec<usize>], first: usize) -> Vec<Xy> {
+    by_axes(nodes, ties, axes).or_else(|| ring(nodes, ties, first)).unwrap_or_else(|| anneal(nodes, ties, first))
+}
+
+/// Gives each fact a direction, if every line then runs along one of them.
+fn by_axes(nodes: usize, ties: &Ties, axes: &[Vec<usize>]) -> Option<Vec<Xy>> {
+    let span = |axis: &Vec<usize>| axis.iter().max().map_or(1, |most| most + 1);
+    let binary = axes.iter().all(|axis| span(axis) == 2);
+    let directions: &[Xy] = match axes {
+        _ if nodes < 3 || ties.is_directed() => return None,
+        [one, other] if span(one).max(span(other)) > 8 => return None,
+        [one, other] if span(one) >= span(other) => &[xy(1.0, 0.0), xy(0.0, 1.0)],
+        [_, _] => &[xy(0.0, 1.0), xy(1.0, 0.0)],
+        [_, _, _] if binary => &[xy(1.7, 0.0), xy(0.0, -2.1), xy(0.75, -0.8)],
+        [_, _, _, _] if binary => &[xy(2.9, 0.0), xy(0.0, -4.0), xy(0.75, -0.8), xy(-0.7, -1.65)],
+        _ => return None,
+    };
+    let place = |node: usize| axes.iter().zip(directions).fold(Xy::default(), |at, (a, &d)| at + d * a[node] as f64);
+    let places: Vec<Xy> = (0..nodes).map(place).collect();
+    let distinct = (0..nodes).all(|node| !places[..node].contains(&places[node]));
+    let pairs = ties.pairs(&places);
+    let straight = pairs.iter().all(|&[a, b]| axes.iter().filter(|axis| axis[a] != axis[b]).count() == 1);
+    (distinct && straight && (axes.len() == 2 || pairs.len() + 1 >= nodes)).then_some(places)
+}
+
+fn ring(nodes: usize, ties: &Ties, first: usize) -> Option<Vec<Xy>> {
+    let pairs = ties.pairs(&vec![Xy::default(); nodes]);
+    if !(5..=12).contains(&nodes) || pairs.len() != nodes {
+        return None;
+    }
+    let (mut order, mut at) = (vec![first], first);
+    let beside = |node: usize| pairs.iter().filter(move |it| it.contains(&node)).map(move |it| it[0] + it[1] - node);
+    while let Some(next) = beside(at).find(|next| !order.contains(next)) {
+        order.push(next);
+        at = next;
+    }
+    if order.len() != nodes || order.iter().any(|&node| beside(node).count() != 2) {
+        return None;
+    }
+    let (step, mut places) = (TAU / nodes as f64, vec![Xy::default(); nodes]);
+    let radius = 0.55 / (step / 2.0).sin();
+    for (turn, node) in order.into_iter().enumerate() {
+        let angle = step * (turn as f64 - 0.5);
+        // Rounded, since the last bits of a sine differ between platforms.
+        let [x, y] = [angle.sin(), -angle.cos()].map(|it| (it * radius * 1000.0).round() / 1000.0);
+        places[node] = xy(x, y);
+    }
+    Some(places)
+}
+
+/// How bad a layout looks. A line through a node will have to bend, which is worse than a crossing.
+fn cost(places: &[Xy], ties: &Ties, first: usize) -> f64 {
+    let (pairs, mut cost) = (ties.pairs(places), 0.0);
+    let bounds = Rect::around(places.iter().copied());
+    for (at, &[a, b]) in pairs.iter().enumerate() {
+        let line = [places[a], places[b]];
+        let length = (line[0] - line[1]).length();
+        cost += length + 0.15 * length * length;
+        let cuts = |&(node, &centre): &(usize, &Xy)| {
+            Rect { centre, size: xy(0.8, 0.7) }.is_cut_by(line[0], line[1]) && node != a && node != b
+        };
+        cost += 5.0 * places.iter().enumerate().filter(cuts).count() as f64;
+        cost += 1.6 * pairs[..at].iter().filter(|&&[c, d]| cross(line, [places[c], places[d]])).count() as f64;
+    }
+    let Xy { x: width, y: height } = bounds.size;
+    let from_corner = places[first] - bounds.low();
+    cost + 0.05 * width * width + 0.12 * height * height + 0.03 * (from_corner.x + from_corner.y)
+}
+
+/// Nodes sit in rows, at every half cell, so that both squares and triangles can come out regular.
+fn anneal(nodes: usize, ties: &Ties, first: usize) -> Vec<Xy> {
+    let columns = (nodes as f64 * 1.3).sqrt().ceil() as usize;
+    let mut best: Vec<Xy> = (0..nodes).map(|node| xy((node % columns) as f64, (node / columns) as f64)).collect();
+    if nodes < 2 {
+        return best;
+    }
+    let mut least = cost(&best, ties, first);
+    // A move costs the square of the size, so a large or dense model gets fewer.
+    let size = nodes + ties.pairs(&best).len();
+    let moves = (450 * nodes).min(50_000_000 / (size * size));
+    let mut random = ChaCha8Rng::seed_from_u64(0);
+    let mut below = |bound: usize| random.next_u32() as usize % bound;
+    for _ in 0..if nodes <= 16 { 2 } else { 1 } {
+        let (mut places, mut now) = (best.clone(), least);
+        for done in 0..moves {
+            let left = 1.0 - done as f64 / moves as f64;
+            let (node, beside) = (below(nodes), below(nodes));
+            let beside = if below(2) == 0 { node } else { beside };
+            let target = places[beside] + xy(below(5) as f64 / 2.0 - 1.0, below(3) as f64 - 1.0);
+            let mut moved = places.clone();
+            let clash = |a: Xy, b: Xy| a.y == b.y && (a.x - b.x).abs() < 0.9;
+            let mut blocking = (0..nodes).filter(|&other| other != node && clash(places[other], target));
+            match blocking.next() {
+                Some(other) => moved.swap(node, other),
+                None => moved[node] = target,
+            }
+            let then = cost(&moved, ties, first);
+            if then - now <= (0.01 + 3.0 * left * left * left) * below(1000) as f64 / 1000.0 {
+                (places, now) = (moved, then);
+                if now < least - 1e-9 {
+                    (best, least) = (places.clone(), now);
+                }
+            }
+        }
+    }
+    best
+}

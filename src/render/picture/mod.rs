@@ -1,0 +1,57 @@
+//! Pictures. Each kind is laid out here, with no other program, as sheets that every format then writes alike.
+
+mod geometry;
+mod ink;
+mod kripke;
+mod labels;
+mod layout;
+mod legend;
+mod route;
+mod sheet;
+mod svg;
+mod text;
+mod ties;
+
+use geometry::{Rect, Xy, xy};
+pub use ink::{agent_colour, agent_dashes};
+pub use kripke::{events, model, product, world_labels};
+use legend::Legend;
+use sheet::Sheet;
+use text::Text;
+
+const MARGIN: f64 = 16.0;
+
+#[derive(Clone, Debug)]
+pub struct Picture {
+    title: String,
+    panels: Vec<Panel>,
+    legend: Sheet,
+    size: Xy,
+}
+
+/// A part of a picture that numbers its own nodes.
+#[derive(Clone, Debug)]
+struct Panel {
+    name: &'static str,
+    sheet: Sheet,
+}
+
+impl Picture {
+    /// Keeps the panels as they lie to each other, and sets the legend under them.
+    fn new(title: &str, mut panels: Vec<Panel>, legend: &Legend) -> Picture {
+        let body = Rect::around(panels.iter().map(|panel| panel.sheet.bounds()).flat_map(|it| [it.low(), it.high()]));
+        let mut legend = legend.sheet(body.size.x.clamp(400.0, 900.0));
+        let key = legend.hang(xy(MARGIN, MARGIN + body.size.y + 24.0));
+        let width = body.size.x.max(key.x);
+        let shift = xy(MARGIN + (width - body.size.x) / 2.0, MARGIN) - body.low();
+        panels.iter_mut().for_each(|panel| panel.sheet.shift(shift));
+        let height = body.size.y + if key.y > 0.0 { 24.0 + key.y } else { 0.0 };
+        let size = xy((width + 2.0 * MARGIN).ceil(), (height + 2.0 * MARGIN).ceil());
+        Picture { title: Text::new(title).words, panels, legend, size }
+    }
+
+    /// The same with another title, which is what a screen reader says for it.
+    pub fn titled(self, title: &str) -> Picture {
+        Picture { title: Text::new(title).words, ..self }
+    }
+}
