@@ -17,6 +17,8 @@ use crate::logic::term::Term;
 pub struct Crop {
     /// The most worlds, events or states to show.
     pub most: usize,
+    /// The most worlds to show of a model that is not shown whole. `most` bounds it too.
+    pub nearest: usize,
     /// Show only what this agent considers possible at the centre, and the centre itself.
     pub view: Option<Agent>,
     /// The world to start from, as an earlier figure gave it. By default, an actual one.
@@ -27,7 +29,7 @@ pub struct Crop {
 
 impl Default for Crop {
     fn default() -> Crop {
-        Crop { most: 24, view: None, centre: None, shade: None }
+        Crop { most: 24, nearest: 12, view: None, centre: None, shade: None }
     }
 }
 

@@ -55,7 +55,7 @@ pub(super) fn gather<N, E>(
     let mut open: VecDeque<_> =
         crop.view.as_ref().map_or(agents, std::slice::from_ref).iter().map(|&it| (0, it)).collect();
     let mut further = VecDeque::new();
-    while nodes.len() < crop.most {
+    while nodes.len() < crop.most.min(crop.nearest) {
         if open.is_empty() {
             std::mem::swap(&mut open, &mut further);
         }
