@@ -9,7 +9,10 @@ pub struct Example {
 
 macro_rules! example {
     ($folder:literal, $name:literal, $about:literal) => {
-        Example { name: $name, about: $about, text: include_str!(concat!("../specs/", $folder, "/", $name, ".del")) }
+        example!($folder / $name, $name, $about)
+    };
+    ($folder:literal / $file:literal, $name:literal, $about:literal) => {
+        Example { name: $name, about: $about, text: include_str!(concat!("../specs/", $folder, "/", $file, ".del")) }
     };
 }
 
@@ -28,13 +31,22 @@ pub const ALL: &[Example] = &[
     example!("writeup", "opening_example", "Scaled Cluedo with suspects, weapons and rooms"),
     example!("writeup", "as_written", "A write-up's claims about one game, of which one fails"),
     example!("writeup", "narrated_game", "The whole of that game, with every claim put right"),
+    example!("acceptance" / "three-players", "three_players", "A small Cluedo in which a third player looks on"),
+    example!("acceptance" / "full-cluedo", "full_cluedo", "Twelve turns of Cluedo for six, with the full deck"),
     example!("house_rules", "peek", "Scaled Cluedo with a look at the table's cards"),
     example!("house_rules", "pass_left", "Cluedo in which cards change hands"),
     example!("notes", "kitchen_table", "One player's notes of a game with the full deck"),
 ];
 
+/// By its name, or that of its file.
 pub fn named(name: &str) -> Option<&'static Example> {
-    ALL.iter().find(|example| example.name == name)
+    ALL.iter().find(|example| example.name == name || example.file_name() == name)
+}
+
+impl Example {
+    pub fn file_name(&self) -> String {
+        format!("{}.del", self.name)
+    }
 }
 
 #[cfg(test)]
@@ -49,10 +61,9 @@ mod tests {
             let entries = std::fs::read_dir(format!("{}/specs/{folder}", env!("CARGO_MANIFEST_DIR"))).unwrap();
             on_disk.extend(entries.map(|entry| entry.unwrap().file_name().into_string().unwrap()));
         }
-        let mut built_in: Vec<_> = ALL.iter().map(|example| format!("{}.del", example.name)).collect();
-        on_disk.sort();
-        built_in.sort();
-        assert_eq!(built_in, on_disk);
+        assert!(on_disk.len() > 10);
+        on_disk.retain(|file| named(file).is_none());
+        assert_eq!(on_disk, [""; 0]);
     }
 
     #[test]

@@ -12,6 +12,7 @@ pub mod graph;
 pub mod limits;
 pub mod logic;
 pub mod lower;
+pub mod markdown;
 pub mod render;
 pub mod session;
 pub mod smcdel;

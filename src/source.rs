@@ -38,8 +38,17 @@ impl Span {
 #[derive(Debug)]
 pub struct File {
     pub name: String,
+    /// The code. For a Markdown page, all else is blanked.
     pub text: String,
+    page: Option<String>,
     line_starts: Vec<u32>,
+}
+
+impl File {
+    /// The file as its author sees it, with the same offsets as its code.
+    pub fn written(&self) -> &str {
+        self.page.as_ref().unwrap_or(&self.text)
+    }
 }
 
 /// Every file that went into one spec. The spec's own file is the first.
@@ -50,10 +59,14 @@ pub struct Sources {
 
 impl Sources {
     pub fn add(&mut self, name: impl Into<String>, text: impl Into<String>) -> FileId {
-        let text = text.into();
+        self.add_page(name.into(), text.into(), None)
+    }
+
+    /// Adds code, with the Markdown page that it was taken from if there is one.
+    pub fn add_page(&mut self, name: String, text: String, page: Option<String>) -> FileId {
         let breaks = text.match_indices('\n').map(|(at, _)| at as u32 + 1);
         let line_starts = std::iter::once(0).chain(breaks).collect();
-        self.files.push(Arc::new(File { name: name.into(), text, line_starts }));
+        self.files.push(Arc::new(File { name, text, page, line_starts }));
         FileId::new(self.files.len() - 1)
     }
 
@@ -69,7 +82,8 @@ impl Sources {
     pub fn position(&self, span: Span) -> (usize, usize) {
         let file = self.file(span.file);
         let line = file.line_starts.partition_point(|&start| start <= span.start);
-        let before = &file.text[file.line_starts[line - 1] as usize..span.start as usize];
+        let text = file.written();
+        let before = &text[file.line_starts[line - 1] as usize..text.floor_char_boundary(span.start as usize)];
         (line, before.chars().count() + 1)
     }
 }

@@ -188,9 +188,3 @@ fn a_plan_has_a_given_only_if_it_needs_one() {
     assert!(plan("action A says <v: bool> { pre v == p; x := 1 }").contains("given "));
     assert!(plan("action A says <v: bool> { if v == p { x := 1 } }").contains("given "));
 }
-
-#[test]
-fn the_manuals_lies_and_lost_messages_hold() {
-    let section = include_str!("../docs/language.md").split_once("### Lies and lost messages").unwrap().1;
-    says(section.split("```").nth(1).unwrap().trim_start_matches("del"), &[("", "3 checks: 3 passed")]);
-}

@@ -1,18 +1,21 @@
 //! `delcheck check`: runs every check in some specs.
 
-use std::path::PathBuf;
+use std::fs;
+use std::path::{Path, PathBuf};
 
 use super::flags::Common;
 use super::progress::watched;
-use super::{Console, Exit, Failure, load};
+use super::{Console, Exit, Failure, edition, load};
 use crate::check::report::Report;
 use crate::check::{self, Reasons};
+use crate::render::junit::Junit;
 use crate::render::text::{self, Summary, View};
 use crate::spec::Spec;
 
 #[derive(clap::Args)]
+#[command(group = clap::ArgGroup::new("for_programs").args(["json", "junit"]).multiple(true))]
 pub struct Args {
-    /// Specs, or folders to search for .del and SMCDEL files
+    /// Specs, or folders to search for .del, Markdown and SMCDEL files
     #[arg(required = true, value_name = "PATH")]
     paths: Vec<PathBuf>,
     /// Run only checks whose name, formula or story's name contains this
@@ -27,14 +30,37 @@ pub struct Args {
     /// Fail if there are warnings
     #[arg(long)]
     strict: bool,
-    /// Add the seconds that each check took to the JSON
-    #[arg(long, requires = "json")]
+    /// Add the seconds that each check took to the JSON or the JUnit report
+    #[arg(long, requires = "for_programs")]
     timings: bool,
+    /// Write the results to this file too, as JUnit XML
+    #[arg(long, value_name = "FILE")]
+    junit: Option<PathBuf>,
     #[command(flatten)]
     pub common: Common,
 }
 
 pub fn run(args: &Args, console: &mut Console) -> Result<Exit, Failure> {
+    let Some(path) = &args.junit else { return check_all(args, console) };
+    let path = report_path(path)?;
+    console.junit = Some(Junit::new(args.strict));
+    let exit = check_all(args, console).map_err(|failure| console.fail(failure));
+    console.junit.take().map_or(Ok(()), |junit| edition::replace(&path, &junit.text()))?;
+    exit.map_err(|()| Failure::Reported)
+}
+
+/// Where a report may go. `--junit *.del` puts a spec in the report's place, so only XML is ever replaced.
+fn report_path(path: &Path) -> Result<PathBuf, Failure> {
+    let is_report =
+        |bytes: Vec<u8>| bytes.is_empty() || bytes.starts_with(b"<?xml") || bytes.starts_with(b"<testsuite");
+    if load::is_named_like_a_spec(path) || (path.exists() && !(path.is_file() && fs::read(path).is_ok_and(is_report))) {
+        let message = format!("--junit would write over {}, which is not a report", path.display());
+        return Err(Failure::usage(message, "name a file for it, as in `--junit report.xml`"));
+    }
+    Ok(path.canonicalize().unwrap_or_else(|_| path.into()))
+}
+
+fn check_all(args: &Args, console: &mut Console) -> Result<Exit, Failure> {
     let mut options = args.common.start(if args.explain { Reasons::All } else { Reasons::Surprises })?;
     options.filter = args.only.clone();
     options.bare_answers = args.quiet || args.common.json;
@@ -43,11 +69,18 @@ pub fn run(args: &Args, console: &mut Console) -> Result<Exit, Failure> {
 
     // All specs are read before any is run, so that a slip does not wait behind a long search.
     let mut summary = Summary::default();
-    let mut specs = Vec::new();
+    let (mut names, mut specs) = (Vec::new(), Vec::new());
     for path in &args.paths {
         for file in load::find(path).map_err(|failure| console.fail(failure)).unwrap_or_default() {
             summary.files += 1;
-            specs.extend(load::spec(console, &file, settings).map_err(|failure| console.fail(failure)));
+            let Ok(text) = load::contents(&file).map_err(|failure| console.fail(failure)) else { continue };
+            let (parts, ignored) = load::parts(&file, &text);
+            summary.ignored += ignored;
+            for name in parts {
+                let Ok(lowered) = load::text(console, &name, &text, settings) else { continue };
+                names.push(name);
+                specs.push(lowered);
+            }
         }
     }
     if console.errors == 0 {
@@ -55,13 +88,13 @@ pub fn run(args: &Args, console: &mut Console) -> Result<Exit, Failure> {
     }
 
     let view = View { style: console.style, quiet: args.quiet, explain: args.explain };
-    for spec in specs.iter().map(|lowered| &lowered.spec) {
+    for (name, spec) in names.iter().zip(specs.iter().map(|lowered| &lowered.spec)) {
         let report = watched(&options, |options| check::run(spec, options));
         summary.add(&report);
         console.report(spec, &report, || match text::report(spec, &report, view) {
             text if !text.is_empty() => text + "\n",
             _ if args.quiet || args.only.is_some() => String::new(),
-            _ => without_checks(spec, &report),
+            _ => without_checks(name, spec, &report),
         });
     }
     if let Some(only) = &args.only
@@ -71,6 +104,9 @@ pub fn run(args: &Args, console: &mut Console) -> Result<Exit, Failure> {
     }
 
     (summary.errors, summary.warnings) = (console.errors, console.warnings);
+    if summary.ignored > 0 {
+        console.result("ignored_blocks", || summary.ignored.into(), String::new);
+    }
     console.print(&summary.text(console.style));
     Ok(if summary.failed > 0 || (args.strict && summary.warnings > 0) {
         Exit::Failed
@@ -88,11 +124,10 @@ pub fn no_match(only: &str) -> Failure {
     )
 }
 
-fn without_checks(spec: &Spec, report: &Report) -> String {
+fn without_checks(name: &str, spec: &Spec, report: &Report) -> String {
     if report.diagnostics.iter().any(|found| found.is_error()) {
         return String::new();
     }
-    let name = &spec.sources.file(Default::default()).name;
     match spec.stories.iter().filter(|story| story.heading.is_some()).count() {
         0 => format!("{name} is well formed, but has no checks and no stories.\n\n"),
         1 => format!("{name} has no checks. Every step of its story ran.\n\n"),

@@ -5,6 +5,7 @@ use std::io::{self, ErrorKind, IsTerminal, Write};
 use super::Exit;
 use crate::check::report::Report;
 use crate::render::json::Document;
+use crate::render::junit::Junit;
 use crate::render::{Style, diagnostic};
 use crate::source::{Diagnostic, Sources};
 use crate::spec::Spec;
@@ -32,6 +33,8 @@ impl Failure {
 
 pub struct Console {
     document: Option<Document>,
+    /// Gets every report and complaint as well.
+    pub junit: Option<Junit>,
     /// For standard output.
     pub style: Style,
     pub errors: usize,
@@ -43,7 +46,7 @@ impl Console {
     /// Runs a command. Any error on the way makes it one of bad input, whatever it returns.
     pub fn run(json: bool, command: impl FnOnce(&mut Console) -> Result<Exit, Failure>) -> Exit {
         let (document, style) = (json.then(Document::default), style_for(&io::stdout()));
-        let mut console = Console { document, style, errors: 0, warnings: 0, lost: None };
+        let mut console = Console { document, junit: None, style, errors: 0, warnings: 0, lost: None };
         let exit = command(&mut console).unwrap_or_else(|failure| {
             console.fail(failure);
             Exit::BadInput
@@ -88,6 +91,7 @@ impl Console {
 
     /// Gives a report's results, as `text` or as JSON, and then its diagnostics.
     pub fn report(&mut self, spec: &Spec, report: &Report, text: impl FnOnce() -> String) {
+        self.junit.iter_mut().for_each(|junit| junit.add_report(spec, report));
         match &mut self.document {
             Some(document) => document.add_report(spec, report),
             None => self.print(&text()),
@@ -106,6 +110,7 @@ impl Console {
     pub fn diagnostics(&mut self, sources: &Sources, diagnostics: &[Diagnostic]) {
         for found in diagnostics {
             *if found.is_error() { &mut self.errors } else { &mut self.warnings } += 1;
+            self.junit.iter_mut().for_each(|junit| junit.add_diagnostic(sources, found));
             match &mut self.document {
                 Some(document) => document.add_diagnostic(sources, found),
                 None => complain(&(diagnostic::text(sources, found, style_for(&io::stderr())) + "\n")),
@@ -116,6 +121,7 @@ impl Console {
     pub fn fail(&mut self, failure: Failure) {
         let Failure::Message { file, message, hint } = failure else { return };
         self.errors += 1;
+        self.junit.iter_mut().for_each(|junit| junit.add_error(file.as_deref(), &message, hint.as_deref()));
         match &mut self.document {
             Some(document) => document.add_error(file.as_deref(), &message, hint.as_deref()),
             None => {

@@ -8,7 +8,9 @@ use std::path::{Path, PathBuf};
 
 use super::{Console, Failure};
 use crate::lower::{Input, Lowered, lower};
+use crate::markdown::{self, Page};
 use crate::smcdel::SUFFIXES;
+use crate::source::FileId;
 
 const CLAIMS: [&str; 5] = ["check", "refute", "possible", "story", "VARS"];
 
@@ -21,7 +23,10 @@ pub fn find(path: &Path) -> Result<Vec<PathBuf>, Failure> {
     search(path, &mut found)?;
     if found.is_empty() {
         let name = path.display().to_string();
-        return Err(Failure::in_file(&name, format!("there is no .del file in {name}")));
+        return Err(Failure::in_file(
+            &name,
+            format!("there is no .del file in {name}, and no Markdown with a `del` block"),
+        ));
     }
     Ok(without_libraries(found))
 }
@@ -30,7 +35,12 @@ pub fn find(path: &Path) -> Result<Vec<PathBuf>, Failure> {
 fn without_libraries(mut files: Vec<PathBuf>) -> Vec<PathBuf> {
     let (mut used, mut claiming) = (HashSet::new(), HashSet::new());
     for file in &files {
-        let text = read_text(file).unwrap_or_default();
+        let (name, mut text) = (file.to_string_lossy(), read_text(file).unwrap_or_default());
+        if markdown::recognises(&name) {
+            let page = Page::read(FileId::default(), &text);
+            let code = (1..=page.specs()).filter_map(|number| page.spec(&name, Some(number)).0);
+            text = code.collect::<Vec<_>>().join("\n");
+        }
         for code in text.lines().filter_map(|line| line.split('#').next()) {
             if code.split(|c: char| !c.is_alphanumeric()).any(|word| CLAIMS.contains(&word)) {
                 claiming.insert(file.clone());
@@ -58,11 +68,23 @@ fn search(folder: &Path, found: &mut Vec<PathBuf>) -> Result<(), Failure> {
         // Links to folders are not followed, since they can lead round in a circle.
         if entry.file_type().is_ok_and(|kind| kind.is_dir()) {
             search(&path, found)?;
-        } else if SUFFIXES.iter().chain(&[".del"]).any(|suffix| path.to_string_lossy().ends_with(suffix)) {
+        } else if is_named_like_a_spec(&path) && !is_only_prose(&path) {
             found.push(path);
         }
     }
     Ok(())
+}
+
+pub fn is_named_like_a_spec(path: &Path) -> bool {
+    let name = path.to_string_lossy();
+    markdown::recognises(&name) || SUFFIXES.iter().chain(&[".del"]).any(|suffix| name.ends_with(suffix))
+}
+
+/// Whether it is Markdown with nothing to check. Prose in some other encoding is no error.
+fn is_only_prose(path: &Path) -> bool {
+    let text = || read_text(path).or_else(|_| fs::read(path).map(|bytes| String::from_utf8_lossy(&bytes).into()));
+    markdown::recognises(&path.to_string_lossy())
+        && text().is_ok_and(|text| !Page::read(FileId::default(), &text).is_meant_for_checking())
 }
 
 /// A file's text, from UTF-8 or from UTF-16 with a byte-order mark. A carriage return alone ends a line too.
@@ -97,8 +119,24 @@ pub fn unreadable(path: &Path, error: &io::Error) -> Failure {
 
 /// Lowers one spec, and gives its errors and warnings.
 pub fn spec(console: &mut Console, path: &Path, settings: &[(String, String)]) -> Result<Lowered, Failure> {
-    let contents = read_text(path).map_err(|error| unreadable(path, &error))?;
-    text(console, &path.display().to_string(), &contents, settings)
+    text(console, &path.display().to_string(), &contents(path)?, settings)
+}
+
+/// The text of a spec's file, which for `notes.md#2` is the whole page.
+pub fn contents(path: &Path) -> Result<String, Failure> {
+    let path = path.to_str().map_or(path, |name| Path::new(markdown::address(name).0));
+    read_text(path).map_err(|error| unreadable(path, &error))
+}
+
+/// The names that [`text`] takes for each spec in a file, and how many blocks of Markdown belong to none.
+pub fn parts(path: &Path, text: &str) -> (Vec<String>, usize) {
+    let name = path.display().to_string();
+    if !markdown::recognises(&name) {
+        return (vec![name], 0);
+    }
+    let page = Page::read(FileId::default(), text);
+    let numbered = (1..=page.specs()).map(|number| format!("{name}#{number}")).collect();
+    (if page.specs() > 1 { numbered } else { vec![name] }, page.ignored)
 }
 
 /// The same for a spec that is in memory.

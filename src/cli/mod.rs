@@ -6,6 +6,7 @@ mod convert;
 mod draw;
 mod edition;
 mod eval;
+mod examples;
 mod explain;
 mod flags;
 mod load;
@@ -54,6 +55,8 @@ enum Command {
     Simulate(simulate::Args),
     /// Work out where the cards can be from one player's notes, and what to ask next
     Notepad(notepad::Args),
+    /// List the built-in examples, print one, or write them into a folder
+    Examples(examples::Args),
     /// Turn a file in SMCDEL's format into a .del spec
     Convert(convert::Args),
 }
@@ -78,6 +81,7 @@ pub fn main() -> ExitCode {
         Command::Play(args) => Console::run(false, |console| play::run(&args, console)),
         Command::Simulate(args) => Console::run(args.json, |console| simulate::run(&args, console)),
         Command::Notepad(args) => Console::run(args.common.json, |console| notepad::run(&args, console)),
+        Command::Examples(args) => Console::run(false, |console| examples::run(&args, console)),
         Command::Convert(args) => Console::run(false, |console| convert::run(&args, console)),
     };
     ExitCode::from(match exit {

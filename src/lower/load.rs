@@ -2,6 +2,7 @@
 
 use super::Input;
 use super::scope::{FileScope, Scopes};
+use crate::markdown::{self, Page};
 use crate::source::{Diagnostic, FileId, Sources, Span};
 use crate::syntax::tree::{Block, Kind, Name};
 use crate::syntax::{self, nearest};
@@ -30,8 +31,10 @@ pub struct Loaded {
 
 pub fn load(input: &Input) -> Loaded {
     let mut loaded = Loaded { complete: true, ..Loaded::default() };
-    let mut loader = Loader { read: input.read, loaded: &mut loaded, paths: Vec::new(), open: Vec::new() };
+    let mut loader =
+        Loader { read: input.read, loaded: &mut loaded, paths: Vec::new(), open: Vec::new(), slips: Vec::new() };
     loader.add(input.name, input.text.to_owned(), FileScope::default());
+    let slips = loader.slips;
 
     let definitions = loaded.files.iter().flatten().filter_map(|statement| match &statement.kind {
         Kind::Def(def) => Some(def.name.text.clone()),
@@ -48,6 +51,7 @@ pub fn load(input: &Input) -> Loaded {
             loaded.errors.extend(errors);
         }
     }
+    loaded.errors.extend(slips);
     loaded
 }
 
@@ -57,6 +61,8 @@ struct Loader<'a> {
     paths: Vec<String>,
     /// The files whose imports are being read, outermost first.
     open: Vec<FileId>,
+    /// What is wrong with the Markdown around the code.
+    slips: Vec<Diagnostic>,
 }
 
 impl Loader<'_> {
@@ -67,8 +73,8 @@ impl Loader<'_> {
             self.reject(error.hint("use ranges, arrays and quantifiers in place of long lists"));
             text.clear();
         }
-        let (block, errors) = syntax::parse(FileId::new(self.paths.len()), &text, &self.loaded.scopes.functions);
-        let file = self.loaded.sources.add(name, text);
+        let file = self.source(name, text);
+        let (block, errors) = syntax::parse(file, &self.loaded.sources.file(file).text, &self.loaded.scopes.functions);
         self.paths.push(normalised(name));
         self.loaded.errors.extend(errors);
         self.loaded.scopes.files.push(scope);
@@ -86,6 +92,19 @@ impl Loader<'_> {
         self.open.pop();
         self.loaded.files[file.index()] = block;
         file
+    }
+
+    fn source(&mut self, name: &str, text: String) -> FileId {
+        let (name, number) = markdown::address(name);
+        if !markdown::recognises(name) {
+            return self.loaded.sources.add(name, text);
+        }
+        let (code, slips) = Page::read(FileId::new(self.paths.len()), &text).spec(name, number);
+        // With its fences wrong, a page's code is prose in part, and errors in that would only mislead.
+        let code = code.filter(|_| !slips.iter().any(Diagnostic::is_error));
+        self.loaded.complete &= code.is_some();
+        self.slips.extend(slips);
+        self.loaded.sources.add_page(name.into(), code.unwrap_or_else(|| markdown::blank(&text)), Some(text))
     }
 
     fn reject(&mut self, error: Diagnostic) {
@@ -113,7 +132,8 @@ impl Loader<'_> {
                     Some((name, _)) => format!("a standard library takes no quotes: `use {name}`"),
                     None => "the path is relative to the folder of this file".to_owned(),
                 };
-                ((self.read)(&path).map_err(|why| error(format!("cannot read `{path}`: {why}")).hint(hint))?, None)
+                let text = (self.read)(markdown::address(&path).0);
+                (text.map_err(|why| error(format!("cannot read `{path}`: {why}")).hint(hint))?, None)
             }
             Some(&(name, text)) => (text.to_owned(), Some(name)),
             None => {

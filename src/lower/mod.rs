@@ -34,9 +34,10 @@ use crate::logic::term::{Kind, Term};
 use crate::source::{Diagnostic, FileId, Sources, Span};
 use crate::spec::{Line, Names, Notation, Spec};
 use crate::syntax::tree::{Block, Expr, Statement};
-use crate::{smcdel, syntax};
+use crate::{markdown, smcdel, syntax};
 
 pub struct Input<'a> {
+    /// The ending tells Markdown from a plain spec. `notes.md#2` is the second spec of that page.
     pub name: &'a str,
     pub text: &'a str,
     /// Values for constants, as given to `--set`.
@@ -62,7 +63,7 @@ pub struct Lowered {
 }
 
 pub fn lower(input: &Input) -> Result<Lowered, Rejected> {
-    if smcdel::recognises(input.name, input.text) {
+    if !markdown::recognises(markdown::address(input.name).0) && smcdel::recognises(input.name, input.text) {
         let (spec, diagnostics) = smcdel::lower(input.name, input.text);
         if diagnostics.iter().any(Diagnostic::is_error) {
             return Err(Rejected { sources: spec.sources, diagnostics });

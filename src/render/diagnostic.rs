@@ -50,7 +50,7 @@ fn whole_lines(text: &str, start: usize, end: usize) -> (usize, usize) {
 }
 
 fn fits(sources: &Sources, span: Span) -> bool {
-    let text = &sources.file(span.file).text;
+    let text = sources.file(span.file).written();
     let (start, end) = whole_lines(text, span.start as usize, span.end as usize);
     start < end && text[start..end].lines().all(|line| line.len() <= LONGEST_LINE)
 }
@@ -118,10 +118,10 @@ impl SourceCode for Drawing<'_> {
     ) -> Result<Box<dyn SpanContents<'a> + 'a>, MietteError> {
         let file = self.sources.file(self.span.file);
         let (start, end) = (at.offset(), at.offset() + at.len());
-        file.text.get(start..end).ok_or(MietteError::OutOfBounds)?;
+        file.written().get(start..end).ok_or(MietteError::OutOfBounds)?;
         let (line, column) = self.sources.position(Span::new(self.span.file, start, end));
-        let (start, end) = whole_lines(&file.text, start, end);
-        let text = &file.text[start..end];
+        let (start, end) = whole_lines(file.written(), start, end);
+        let text = &file.written()[start..end];
         let (name, lines) = (file.name.clone(), text.lines().count());
         let contents =
             MietteSpanContents::new_named(name, text.as_bytes(), (start..end).into(), line - 1, column - 1, lines);

@@ -6,6 +6,7 @@ mod facts;
 pub mod game;
 mod histories;
 pub mod json;
+pub mod junit;
 pub mod notepad;
 mod page;
 pub mod picture;

@@ -65,6 +65,14 @@ pub(super) fn stalled(page: &mut Page, spec: &Spec, report: &Report) {
     }
 }
 
+pub(super) fn check_title(outcome: &Outcome) -> String {
+    outcome.name.clone().unwrap_or_else(|| match outcome.claim {
+        Claim::Check | Claim::Query(_) => outcome.text.clone(),
+        Claim::Refute => format!("refute {}", outcome.text),
+        Claim::Possible => format!("possible {}", outcome.text),
+    })
+}
+
 fn check(page: &mut Page, spec: &Spec, outcome: &Outcome, digits: usize, view: View) {
     let mark = match outcome.as_expected() {
         Some(true) => page.style.paint(Ink::Good, "✓"),
@@ -72,11 +80,7 @@ fn check(page: &mut Page, spec: &Spec, outcome: &Outcome, digits: usize, view: V
         None => page.style.paint(Ink::Notice, "?"),
     };
     let line = page.style.paint(Ink::Faint, &format!("{:>digits$}", spec.sources.position(outcome.span).0));
-    let mut title = outcome.name.clone().unwrap_or_else(|| match outcome.claim {
-        Claim::Check | Claim::Query(_) => outcome.text.clone(),
-        Claim::Refute => format!("refute {}", outcome.text),
-        Claim::Possible => format!("possible {}", outcome.text),
-    });
+    let mut title = check_title(outcome);
     if let Some(split) = split(outcome) {
         title += &format!("  ({}{split})", if outcome.name.is_some() { "the formula holds " } else { "holds " });
     }
@@ -211,6 +215,8 @@ pub struct Summary {
     pub stalled: usize,
     pub errors: usize,
     pub warnings: usize,
+    /// Blocks of Markdown pages that were left out.
+    pub ignored: usize,
 }
 
 impl Summary {
@@ -251,6 +257,7 @@ impl Summary {
             (self.stalled, Ink::Notice, "unfinished step"),
             (self.errors, Ink::Bad, "error"),
             (self.warnings, Ink::Notice, "warning"),
+            (self.ignored, Ink::Plain, "ignored block"),
         ];
         for (count, ink, noun) in troubles.into_iter().filter(|part| part.0 > 0) {
             text += &format!("; {}", style.paint(ink, &counted(count, noun)));

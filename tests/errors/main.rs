@@ -104,7 +104,10 @@ fn acceptance_specs() -> Vec<String> {
 }
 
 fn manual_examples<'a>() -> impl Iterator<Item = &'a str> {
-    include_str!("../../docs/language.md").split("```del").skip(1).map(|rest| rest.split("```").next().unwrap())
+    include_str!("../../docs/language.md")
+        .split("```del")
+        .skip(1)
+        .map(|rest| rest.split("```").next().unwrap().trim_start_matches(" new"))
 }
 
 #[test]

@@ -3,8 +3,8 @@
 use super::*;
 
 #[test]
-fn acceptance_specs_and_the_manual_lower() {
-    for text in acceptance_specs().iter().map(String::as_str).chain(manual_examples()) {
+fn acceptance_specs_lower() {
+    for text in &acceptance_specs() {
         assert!(accepted(text).warnings.is_empty());
         accepted(&format!("\u{feff}{}", text.replace('\n', "\r\n").replace("  ", "\t\u{a0}")));
     }

@@ -1,5 +1,10 @@
 //! The command line as a user meets it: flags, exit codes, and what goes to which stream.
 
+mod docs;
+mod examples;
+mod junit;
+mod markdown;
+
 use std::process::{Command, Stdio};
 
 use serde_json::{Value, json};
@@ -59,6 +64,10 @@ impl Folder {
         command
     }
 
+    fn read(&self, name: &str) -> String {
+        std::fs::read_to_string(self.0.path().join(name)).unwrap()
+    }
+
     fn run(&self, args: &[&str]) -> Run {
         let output = self.command(args).output().unwrap();
         let [out, err] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
@@ -94,7 +103,7 @@ impl Run {
 
 fn snapshot(name: &str, text: &str) {
     let mut settings = insta::Settings::clone_current();
-    settings.set_snapshot_path("../snapshots/cli");
+    settings.set_snapshot_path("../../snapshots/cli");
     settings.set_prepend_module_to_snapshot(false);
     settings.set_omit_expression(true);
     settings.bind(|| insta::assert_snapshot!(name, text));
@@ -226,7 +235,7 @@ fn json_has_evidence_for_surprises_or_on_request() {
 #[test]
 fn the_write_ups_card_r5_is_refused() {
     let text =
-        include_str!("../specs/writeup/opening_example.del").replace("table has s4,w1,r1", "table has s4,w1,r1,r5");
+        include_str!("../../specs/writeup/opening_example.del").replace("table has s4,w1,r1", "table has s4,w1,r1,r5");
     let error = |swaps| spec(&text, "").run(&["check", "a.del", "--set", swaps]).exits(2).err;
     assert_eq!(error("open_swaps=false"), error("open_swaps=true"));
     snapshot("r5", &error("open_swaps=false"));

@@ -1,0 +1,93 @@
+//! `delcheck examples`: lists, prints and writes out the specs and lessons that come with the binary.
+
+use std::fs;
+use std::io::ErrorKind;
+use std::path::{Path, PathBuf};
+
+use super::{Console, Exit, Failure, edition, load};
+use crate::examples::{self, Example};
+use crate::render::{counted, listed};
+use crate::syntax::nearest;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Print this example
+    name: Option<String>,
+    /// Write it, or with no name everything, into this folder
+    #[arg(long, value_name = "FOLDER")]
+    into: Option<PathBuf>,
+}
+
+pub fn run(args: &Args, console: &mut Console) -> Result<Exit, Failure> {
+    let chosen = match args.name.as_deref() {
+        Some(name) => std::slice::from_ref(examples::named(name).ok_or_else(|| unknown(name))?),
+        None => examples::ALL,
+    };
+    match (&args.into, &args.name) {
+        (Some(folder), _) => write_all(console, folder, chosen.iter().map(|it| (it.file_name(), it.text)).collect())?,
+        (None, Some(_)) => console.print(chosen[0].text),
+        (None, None) => console.print(&list()),
+    }
+    Ok(Exit::Success)
+}
+
+fn list() -> String {
+    let width = examples::ALL.iter().map(|example| example.name.len()).max().unwrap_or(0);
+    let rows = examples::ALL.iter().map(|Example { name, about, .. }| format!("{name:width$}  {about}\n"));
+    rows.collect::<String>()
+        + "\n`delcheck examples NAME` prints one, and `delcheck examples --into FOLDER` writes all.\n"
+}
+
+pub fn unknown(name: &str) -> Failure {
+    let names = || examples::ALL.iter().map(|example| example.name);
+    let part = name.trim_end_matches(".del").to_lowercase();
+    let near = nearest(&part, names()).or_else(|| names().find(|it| part.len() > 2 && it.contains(&part)));
+    let hint = near.map_or("`delcheck examples` lists them".into(), |near| format!("did you mean `{near}`?"));
+    Failure::usage(format!("there is no example called `{name}`"), hint)
+}
+
+/// Writes every file that is missing, even if some others are in the way.
+fn write_all(console: &mut Console, folder: &Path, files: Vec<(String, &str)>) -> Result<(), Failure> {
+    let (mut written, mut kept) = (Vec::new(), Vec::new());
+    for (name, text) in &files {
+        let path = folder.join(name);
+        match provide(&path, text)? {
+            Provided::Written => written.push(path.display().to_string()),
+            Provided::Different => kept.push(path.display().to_string()),
+            Provided::Already => {}
+        }
+    }
+    match &written[..] {
+        [] if kept.is_empty() => console.print(&format!("{} is up to date.\n", folder.display())),
+        [] => {}
+        [only] => console.print(&format!("Wrote {only}.\n")),
+        all => console.print(&format!("Wrote {} into {}.\n", counted(all.len(), "file"), folder.display())),
+    }
+    if kept.is_empty() {
+        return Ok(());
+    }
+    let message = format!("kept your own {}", listed(&kept, "and", 5));
+    Err(Failure::usage(message, "to get the built-in text back, remove the file or write into another folder"))
+}
+
+#[derive(PartialEq)]
+pub enum Provided {
+    Written,
+    Already,
+    /// Something else has the name, and was left alone.
+    Different,
+}
+
+/// Puts a built-in text at a path, unless something is there.
+pub fn provide(path: &Path, text: &str) -> Result<Provided, Failure> {
+    if path.symlink_metadata().is_ok() {
+        let same = path.is_file() && load::read_text(path).is_ok_and(|found| found == text);
+        return Ok(if same { Provided::Already } else { Provided::Different });
+    }
+    let folder = path.parent().unwrap_or(Path::new(""));
+    fs::create_dir_all(folder).map_err(|error| {
+        let why = if error.kind() == ErrorKind::AlreadyExists { "it is a file".into() } else { load::cause(&error) };
+        Failure::usage(format!("cannot make the folder {}: {why}", folder.display()), "name another folder")
+    })?;
+    edition::create(path, text).map(|()| Provided::Written)
+}

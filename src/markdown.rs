@@ -1,0 +1,208 @@
+//! Finds the specs in a Markdown page. A spec's code is the page with all else blanked, so its spans are the page's.
+
+use std::ops::Range;
+
+use pulldown_cmark::{CodeBlockKind, Event, Parser, Tag};
+
+use crate::source::{Diagnostic, FileId, Span};
+use crate::syntax::nearest;
+
+/// The endings of the names of such files, in any letter case.
+const SUFFIXES: [&str; 2] = [".md", ".markdown"];
+const MARKS: [&str; 2] = ["new", "ignore"];
+/// Each spec holds a copy of its page.
+const MOST_SPECS: usize = 500;
+
+pub fn recognises(name: &str) -> bool {
+    let name = name.to_lowercase();
+    SUFFIXES.iter().any(|suffix| name.ends_with(suffix))
+}
+
+/// Splits `notes.md#2` into a file's name and the number of one of its specs. Other names come back whole.
+pub fn address(name: &str) -> (&str, Option<usize>) {
+    let split = name.rsplit_once('#').filter(|(file, _)| recognises(file));
+    split.and_then(|(file, number)| Some((file, Some(number.parse().ok()?)))).unwrap_or((name, None))
+}
+
+/// Spaces in place of all but the line ends, byte for byte.
+pub fn blank(text: &str) -> String {
+    text.bytes().map(|byte| if byte == b'\n' { '\n' } else { ' ' }).collect()
+}
+
+pub struct Page<'a> {
+    text: &'a str,
+    file: FileId,
+    specs: Vec<Blocks>,
+    /// How many `del` blocks are marked `ignore`, commented out, or indented into plain text.
+    pub ignored: usize,
+    slips: Vec<Diagnostic>,
+}
+
+/// The blocks of one spec.
+struct Blocks {
+    fence: Span,
+    code: Vec<Range<usize>>,
+}
+
+impl<'a> Page<'a> {
+    pub fn read(file: FileId, text: &'a str) -> Page<'a> {
+        let mut page = Page { text, file, specs: Vec::new(), ignored: 0, slips: Vec::new() };
+        let body = text.trim_start_matches('\u{feff}');
+        let shift = |range: Range<usize>| range.start + text.len() - body.len()..range.end + text.len() - body.len();
+        let mut events = Parser::new(body).into_offset_iter().map(|(event, range)| (event, shift(range)));
+        while let Some((event, range)) = events.next() {
+            match event {
+                Event::Start(Tag::CodeBlock(CodeBlockKind::Fenced(info))) => {
+                    let inside = events.by_ref().take_while(|(event, _)| !matches!(event, Event::End(_)));
+                    page.fenced(&info, range, inside.map(|(_, range)| range).collect());
+                }
+                Event::Start(Tag::CodeBlock(CodeBlockKind::Indented)) => page.ignored += page.openers(range).count(),
+                Event::Start(Tag::HtmlBlock) => page.html(range),
+                Event::InlineHtml(_) => page.html(range),
+                _ => {}
+            }
+        }
+        page
+    }
+
+    pub fn specs(&self) -> usize {
+        self.specs.len()
+    }
+
+    /// Whether the page has a spec, or something that was likely meant to be one.
+    pub fn is_meant_for_checking(&self) -> bool {
+        !self.specs.is_empty() || !self.slips.is_empty()
+    }
+
+    /// The code of the spec with this number, from 1, or of the only one, and the slips in its part of the page.
+    pub fn spec(&self, name: &str, number: Option<usize>) -> (Option<String>, Vec<Diagnostic>) {
+        let at = match (number, self.specs.len()) {
+            (_, 0) => return (None, self.slips.iter().cloned().chain([self.no_spec(name)]).collect()),
+            (None, 1) => 0,
+            (Some(number), all) if (1..=all).contains(&number) => number - 1,
+            (_, all) => {
+                let fence = self.specs[if number.is_some() { all - 1 } else { 1 }].fence;
+                let message = format!("this page has {all} spec{}", if all == 1 { "" } else { "s" });
+                let error = Diagnostic::error(fence, message);
+                return (None, vec![error.hint(format!("name one by its number, from `{name}#1` to `{name}#{all}`"))]);
+            }
+        };
+        let mut code = blank(self.text).into_bytes();
+        for range in &self.specs[at].code {
+            code[range.clone()].copy_from_slice(self.text[range.clone()].as_bytes());
+        }
+        let owner = |slip: &Diagnostic| self.specs[1..].partition_point(|spec| spec.fence.start <= slip.span.start);
+        let slips = self.slips.iter().filter(|slip| owner(slip) == at).cloned().collect();
+        (Some(String::from_utf8(code).expect("whole characters were kept")), slips)
+    }
+
+    fn no_spec(&self, name: &str) -> Diagnostic {
+        let hint = match self.ignored {
+            0 => "put the spec between a line of ```del and a line of ```",
+            _ => "a block is left out if it is marked `ignore`, lies in an HTML comment, or is indented by four spaces",
+        };
+        Diagnostic::error(Span::new(self.file, 0, 0), format!("{name} has no `del` block to check")).hint(hint)
+    }
+
+    fn fenced(&mut self, info: &str, block: Range<usize>, code: Vec<Range<usize>>) {
+        let opener = self.text[block.clone()].lines().next().unwrap_or_default().trim_end();
+        let fence = Span::new(self.file, block.start, block.start + opener.len());
+        let (bar, rest) = (bar(opener.trim_start()), fence.end as usize..block.end);
+        let tail = code.last().map_or(rest.start, |last| last.end).min(block.end)..block.end;
+        let swallowed = self.openers(rest).find(|inner| self.text[inner.start as usize..].starts_with(bar));
+        let unclosed = || {
+            let slip =
+                Diagnostic::error(fence, "this block is never closed").hint(format!("end it with a line of {bar}"));
+            swallowed.into_iter().fold(slip, |slip, inner| slip.related(inner, "so this opens no block"))
+        };
+        let words = words(info);
+        let (language, marks) = words.split_first().map_or(("", &[][..]), |(first, rest)| (first.as_str(), rest));
+        if language != "del" {
+            if swallowed.is_some() {
+                self.slips.push(unclosed());
+            } else if is_near_miss(info) {
+                let slip = Diagnostic::warning(fence, "this block is not checked, since its language is not `del`");
+                self.slips.push(slip.hint(format!("open it with {bar}del, or with {bar}del ignore to leave it out")));
+            }
+            return;
+        }
+        for word in marks.iter().filter(|word| !MARKS.contains(&word.as_str()) && !is_attribute(word)) {
+            let hint = match nearest(word.split('=').next().unwrap_or_default(), MARKS) {
+                Some(near) => format!("did you mean `{near}`?"),
+                None => "`del new` starts another spec, and `del ignore` leaves a block out".into(),
+            };
+            self.slips.push(Diagnostic::error(fence, format!("`{word}` means nothing after `del`")).hint(hint));
+        }
+        let has = |mark: &str| marks.iter().any(|word| word == mark);
+        if swallowed.is_some() || !self.text[tail].contains(bar) {
+            self.slips.push(unclosed());
+        }
+        if has("ignore") {
+            self.ignored += 1;
+            return;
+        }
+        let room = self.specs.len() < MOST_SPECS;
+        match self.specs.last_mut() {
+            Some(spec) if !has("new") => spec.code.extend(code),
+            _ if room => self.specs.push(Blocks { fence, code }),
+            _ => {
+                let error = Diagnostic::error(fence, format!("a page can have at most {MOST_SPECS} specs"));
+                self.slips.push(error.hint("split the page"));
+            }
+        }
+    }
+
+    /// A block in a comment was put out of sight on purpose. One right under a tag is Markdown's own trap.
+    fn html(&mut self, range: Range<usize>) {
+        for fence in self.openers(range.clone()) {
+            let before = &self.text[range.start..fence.start as usize];
+            if before.rfind("<!--") > before.rfind("-->") {
+                self.ignored += 1;
+            } else {
+                let slip = Diagnostic::warning(fence, "this block is not checked, since it is part of the HTML above");
+                self.slips.push(slip.hint("put an empty line before it"));
+            }
+        }
+    }
+
+    /// The lines in a range that look like the start of a `del` block.
+    fn openers(&self, range: Range<usize>) -> impl Iterator<Item = Span> + use<'a> {
+        let (text, file) = (self.text, self.file);
+        text[range].lines().filter_map(move |line| {
+            let line = line.trim_start_matches([' ', '\t', '>']).trim_end();
+            let (bar, start) = (bar(line), line.as_ptr().addr() - text.as_ptr().addr());
+            let opens = bar.len() >= 3 && words(&line[bar.len()..]).first().is_some_and(|word| word == "del");
+            opens.then(|| Span::new(file, start, start + line.len()))
+        })
+    }
+}
+
+/// The backticks or tildes that a line starts with.
+fn bar(line: &str) -> &str {
+    let mark = if line.starts_with('~') { '~' } else { '`' };
+    &line[..line.len() - line.trim_start_matches(mark).len()]
+}
+
+/// The words of an info string, in lower case. What is in quotes or braces stays together.
+fn words(info: &str) -> Vec<String> {
+    let mut closer = None;
+    let words = info.split(|c: char| {
+        closer = match (closer, c) {
+            (None, '"' | '\'') => Some(c),
+            (None, '{') => Some('}'),
+            _ => closer.filter(|&closer| closer != c),
+        };
+        closer.is_none() && (c.is_whitespace() || c == ',')
+    });
+    words.filter(|word| !word.is_empty()).map(str::to_lowercase).collect()
+}
+
+/// `title="A game"` and `{2,5}` are for whatever displays the page.
+fn is_attribute(word: &str) -> bool {
+    word.starts_with('{') || word.split_once('=').is_some_and(|(key, _)| !MARKS.contains(&key))
+}
+
+fn is_near_miss(info: &str) -> bool {
+    let first = info.split(|c: char| !c.is_alphanumeric()).find(|word| !word.is_empty()).unwrap_or_default();
+    ["del", "delcheck", "dell", "dle"].contains(&first.to_lowercase().as_str())
+}
