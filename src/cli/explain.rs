@@ -9,7 +9,7 @@ use super::{Console, Exit, Failure, eval, load};
 use crate::check::{self, Reasons};
 use crate::render::text::{self, View};
 use crate::source::Span;
-use crate::spec::Line;
+use crate::spec::{Line, Spec};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -40,21 +40,7 @@ pub fn run(args: &Args, console: &mut Console) -> Result<Exit, Failure> {
     options.filter = args.only.clone();
     let mut spec = load::only_spec(console, &args.file, &args.common.settings)?.spec;
     if let Some(line) = *line {
-        let span = point::line_span(&spec, line)?;
-        let mut found = false;
-        for story in &mut spec.stories {
-            // Emptied, not removed, so that the other stories keep their numbers.
-            match keep_checks_on(&mut story.lines, span) {
-                true => found = true,
-                false => story.lines.clear(),
-            }
-        }
-        if !found {
-            return Err(Failure::usage(
-                format!("there is no check on line {line}"),
-                "give a formula to explain at that line",
-            ));
-        }
+        keep_line(&mut spec, line)?;
     }
     let report = watched(&options, |options| check::run(&spec, options));
     let view = View { style: console.style, quiet: false, explain: true };
@@ -66,6 +52,26 @@ pub fn run(args: &Args, console: &mut Console) -> Result<Exit, Failure> {
         Some(only) => Err(super::check::no_match(only)),
         None => Err(Failure::usage("the story never comes to that check", "see the `if` or `for` around it")),
     }
+}
+
+/// Leaves the spec with only the checks on one line.
+pub fn keep_line(spec: &mut Spec, line: usize) -> Result<(), Failure> {
+    let span = point::line_span(spec, line)?;
+    let mut found = false;
+    for story in &mut spec.stories {
+        // Emptied, not removed, so that the other stories keep their numbers.
+        match keep_checks_on(&mut story.lines, span) {
+            true => found = true,
+            false => story.lines.clear(),
+        }
+    }
+    if !found {
+        return Err(Failure::usage(
+            format!("there is no check on line {line}"),
+            "give a formula to explain at that line",
+        ));
+    }
+    Ok(())
 }
 
 /// Drops the checks that do not touch this line, and says whether any is left.

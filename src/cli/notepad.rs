@@ -105,11 +105,11 @@ fn answer(
     Ok(Ok(if matches!(pad.advice, Advice::Stopped(_)) { Exit::Undecided } else { Exit::Success }))
 }
 
-fn names(spec: &Spec, sort: SortId) -> &[String] {
+pub fn names(spec: &Spec, sort: SortId) -> &[String] {
     &spec.names.sorts[sort.index()].values
 }
 
-fn look_up(flag: &str, noun: &str, names: &[String], wanted: &str) -> Result<usize, Failure> {
+pub fn look_up(flag: &str, noun: &str, names: &[String], wanted: &str) -> Result<usize, Failure> {
     names.iter().position(|name| name == wanted.trim()).ok_or_else(|| {
         let hint = match nearest(wanted, names.iter().map(String::as_str)) {
             Some(near) => format!("did you mean `{near}`?"),

@@ -62,12 +62,20 @@ impl Where {
 
     pub fn evaluate(&self, spec: &Spec, point: &Point, term: &Term, options: &Options) -> Result<Report, Failure> {
         let report = watched(options, |options| check::evaluate(spec, point, term, options));
-        match (self.after, report.outcomes.first()) {
-            (Some(after), Some(outcome)) if outcome.steps < after && report.stalled.is_empty() => Err(Failure::usage(
-                format!("--after {after}: the story has only {}", counted(outcome.steps, "step")),
+        if let Some(outcome) = report.outcomes.first().filter(|_| report.stalled.is_empty()) {
+            self.reaches(outcome.steps)?;
+        }
+        Ok(report)
+    }
+
+    /// Refuses an `--after` that lies beyond a story of so many steps.
+    pub fn reaches(&self, steps: usize) -> Result<(), Failure> {
+        match self.after {
+            Some(after) if steps < after => Err(Failure::usage(
+                format!("--after {after}: the story has only {}", counted(steps, "step")),
                 "leave out --after to ask at its end",
             )),
-            _ => Ok(report),
+            _ => Ok(()),
         }
     }
 }

@@ -191,7 +191,7 @@ fn differ(one: &str, other: &str) -> bool {
 }
 
 /// The facts after this many steps, if the history is that long.
-fn facts_at(history: &History, time: usize) -> Option<&[i64]> {
+pub fn facts_at(history: &History, time: usize) -> Option<&[i64]> {
     match time.checked_sub(1) {
         None => Some(&history.initial),
         Some(step) => history.steps.get(step).map(|step| &step.facts[..]),
@@ -204,7 +204,7 @@ fn disagree(spec: &Spec, histories: &[&History], time: usize, item: Item) -> boo
 }
 
 /// Parts the items into those worth following through the histories, and the rest.
-fn choose_items(spec: &Spec, histories: &[&History], about: &[Var], length: usize) -> (Vec<Item>, Vec<Item>) {
+pub fn choose_items(spec: &Spec, histories: &[&History], about: &[Var], length: usize) -> (Vec<Item>, Vec<Item>) {
     let mut wanted = BTreeSet::new();
     for &var in about {
         if facts::card_of(spec, var).is_none() {

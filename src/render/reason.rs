@@ -28,13 +28,7 @@ pub struct Opening {
 }
 
 pub fn write(page: &mut Page, spec: &Spec, reason: &Reason, opening: &Opening) {
-    let stepless = !any(reason, &|reason| !reason.history.steps.is_empty());
-    let noun = match (spec.names.holder_of.is_some(), stepless) {
-        (true, true) => "deal",
-        (true, false) => "game",
-        (false, true) => "world",
-        (false, false) => "history",
-    };
+    let noun = noun(spec, reason);
     let traced = opening.traced.map(|steps| reason.history.steps.len() + steps);
     let mut teller = Teller { spec, noun, named: 1, traced };
     let real = Column { name: format!("real {noun}"), possible_for: None, history: reason.history.clone() };
@@ -46,6 +40,17 @@ pub fn write(page: &mut Page, spec: &Spec, reason: &Reason, opening: &Opening) {
             let subject = if opening.quoted { "It".into() } else { format!("`{}`", reason.text) };
             teller.tell(page, "", format!("{subject} is {}{}", reason.holds, opening.when), reason, scene);
         }
+    }
+}
+
+/// What a history is called.
+pub fn noun(spec: &Spec, reason: &Reason) -> &'static str {
+    let stepless = !any(reason, &|reason| !reason.history.steps.is_empty());
+    match (spec.names.holder_of.is_some(), stepless) {
+        (true, true) => "deal",
+        (true, false) => "game",
+        (false, true) => "world",
+        (false, false) => "history",
     }
 }
 
@@ -64,10 +69,15 @@ pub fn is_particular(reason: &Reason) -> bool {
 }
 
 fn any(reason: &Reason, test: &dyn Fn(&Reason) -> bool) -> bool {
-    test(reason) || deep(|| inner(reason).into_iter().any(|inner| any(inner, test)))
+    find(reason, test).is_some()
 }
 
-fn inner(reason: &Reason) -> Vec<&Reason> {
+/// The first reason that passes a test, this one or one inside it.
+pub fn find<'a>(reason: &'a Reason, test: &dyn Fn(&Reason) -> bool) -> Option<&'a Reason> {
+    if test(reason) { Some(reason) } else { deep(|| inner(reason).into_iter().find_map(|inner| find(inner, test))) }
+}
+
+pub fn inner(reason: &Reason) -> Vec<&Reason> {
     match &reason.because {
         Because::Parts(parts) => parts.iter().collect(),
         Because::Chain { then, .. } | Because::After { then } | Because::Run { then, .. } => vec![then],
@@ -303,24 +313,7 @@ impl Teller<'_> {
                 start.map(|start| format!(", starting from {start}")).unwrap_or_default()
             ));
             run::write_steps(page, run::extension(&reason.history, &play.history));
-            let instead = play.instead.map(|instead| match instead {
-                Instead::Others => format!("The others move first, so {who} does not get to take that step here."),
-                Instead::OthersForEver => "The others move first, and can go on doing so for ever.".into(),
-                Instead::Refused => format!("The step that {who} chose cannot happen here, so another is taken."),
-            });
-            let ending = match play.end {
-                RunEnd::Repeats(again) => {
-                    let place = match play.history.steps.len() - again {
-                        _ if again == reason.history.steps.len() => "began".into(),
-                        steps => format!("was {} ago", counted(steps, "step")),
-                    };
-                    let endless = play.instead == Some(Instead::OthersForEver);
-                    let so = if endless { "" } else { ", so this can go on for ever" };
-                    Some(format!("For all that {who} can tell, the play is back where it {place}{so}."))
-                }
-                end => run::ending(end, &play.history, reason.history.steps.len()),
-            };
-            instead.into_iter().chain(ending).for_each(|sentence| page.say(&sentence));
+            foil_ending(who, reason, play).iter().for_each(|sentence| page.say(sentence));
         }
         let more = more + plays.len() - shown;
         if more > 0 {
@@ -335,6 +328,28 @@ impl Teller<'_> {
             ));
         }
     }
+}
+
+/// Why a play against an agent starts and ends as it does.
+pub fn foil_ending(who: &str, reason: &Reason, play: &Foil) -> Vec<String> {
+    let instead = play.instead.map(|instead| match instead {
+        Instead::Others => format!("The others move first, so {who} does not get to take that step here."),
+        Instead::OthersForEver => "The others move first, and can go on doing so for ever.".into(),
+        Instead::Refused => format!("The step that {who} chose cannot happen here, so another is taken."),
+    });
+    let ending = match play.end {
+        RunEnd::Repeats(again) => {
+            let place = match play.history.steps.len() - again {
+                _ if again == reason.history.steps.len() => "began".into(),
+                steps => format!("was {} ago", counted(steps, "step")),
+            };
+            let endless = play.instead == Some(Instead::OthersForEver);
+            let so = if endless { "" } else { ", so this can go on for ever" };
+            Some(format!("For all that {who} can tell, the play is back where it {place}{so}."))
+        }
+        end => run::ending(end, &play.history, reason.history.steps.len()),
+    };
+    instead.into_iter().chain(ending).collect()
 }
 
 /// The instances of a quantifier, which is one inside another if it binds several names.

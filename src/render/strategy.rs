@@ -21,11 +21,16 @@ struct Line {
     refers: Option<usize>,
 }
 
-struct Tree<'a> {
+/// A strategy's decisions, with those that read the same all the way down taken as one.
+pub struct Cases<'a> {
     decisions: &'a [Decision],
-    /// For each decision, the first that reads the same all the way down.
+    /// For each decision, the first that reads the same.
     alike: Vec<Option<usize>>,
     shapes: FxHashMap<String, usize>,
+}
+
+struct Tree<'a> {
+    cases: Cases<'a>,
     written: FxHashSet<usize>,
     pending: Vec<usize>,
     lines: Vec<Line>,
@@ -38,9 +43,9 @@ pub fn write(page: &mut Page, strategy: &Strategy) {
     if decisions.is_empty() {
         return page.line("do nothing: the goal holds already");
     }
-    let (alike, shapes, written) = (vec![None; decisions.len()], FxHashMap::default(), FxHashSet::default());
-    let mut tree = Tree { decisions, alike, shapes, written, pending: Vec::new(), lines: Vec::new(), outline: None };
-    let root = tree.merged(Next::Decision(0));
+    let (cases, written) = (Cases::new(decisions), FxHashSet::default());
+    let mut tree = Tree { cases, written, pending: Vec::new(), lines: Vec::new(), outline: None };
+    let root = tree.cases.merged(Next::Decision(0));
     tree.follow(root, 0);
 
     // An outline of the whole tells more than one corner in full.
@@ -74,8 +79,12 @@ pub fn write(page: &mut Page, strategy: &Strategy) {
     }
 }
 
-impl Tree<'_> {
-    fn merged(&mut self, next: Next) -> Next {
+impl<'a> Cases<'a> {
+    pub fn new(decisions: &'a [Decision]) -> Cases<'a> {
+        Cases { decisions, alike: vec![None; decisions.len()], shapes: FxHashMap::default() }
+    }
+
+    pub fn merged(&mut self, next: Next) -> Next {
         let Next::Decision(at) = next else { return next };
         if self.alike[at].is_none() {
             // Stands in while its branches are looked at, in case one leads back here.
@@ -90,6 +99,21 @@ impl Tree<'_> {
         Next::Decision(self.alike[at].unwrap_or(at))
     }
 
+    /// The branches of a decision, by what comes after them.
+    pub fn groups(&mut self, at: usize) -> Vec<(Next, Vec<&'a Branch>)> {
+        let mut groups: Vec<(Next, Vec<&Branch>)> = Vec::new();
+        for branch in &self.decisions[at].branches {
+            let next = self.merged(branch.next);
+            match groups.iter_mut().find(|group| group.0 == next) {
+                Some(group) => group.1.push(branch),
+                None => groups.push((next, vec![branch])),
+            }
+        }
+        groups
+    }
+}
+
+impl Tree<'_> {
     fn push(&mut self, depth: usize, text: String, refers: Option<usize>) {
         self.lines.push(Line { depth, text, starts: std::mem::take(&mut self.pending), refers });
     }
@@ -111,18 +135,11 @@ impl Tree<'_> {
             let Next::Decision(at) = next else { return };
             self.written.insert(at);
             self.pending.push(at);
-            let decision = &self.decisions[at];
+            let decision = &self.cases.decisions[at];
             if let Some(choice) = &decision.choice {
                 self.push(depth, choice.clone(), None);
             }
-            let mut groups: Vec<(Next, Vec<&Branch>)> = Vec::new();
-            for branch in &decision.branches {
-                let next = self.merged(branch.next);
-                match groups.iter_mut().find(|group| group.0 == next) {
-                    Some(group) => group.1.push(branch),
-                    None => groups.push((next, vec![branch])),
-                }
-            }
+            let mut groups = self.cases.groups(at);
             let [(only, branches)] = &groups[..] else {
                 // Short branches first, so that none is stranded far below the question that it answers.
                 groups.sort_by_key(|(next, _)| matches!(next, Next::Decision(_)));
@@ -158,7 +175,7 @@ impl Tree<'_> {
 }
 
 /// What the agent sees on any of these branches, apart from its own step.
-fn condition(decision: &Decision, branches: &[&Branch], with_sights: bool) -> String {
+pub fn condition(decision: &Decision, branches: &[&Branch], with_sights: bool) -> String {
     let mut cases: Vec<String> = Vec::new();
     for branch in branches {
         let step = Some(&branch.step).filter(|&step| !step.is_empty() && decision.choice.as_ref() != Some(step));

@@ -86,10 +86,6 @@ impl Rect {
         Rect { size: self.size + xy(by, by) * 2.0, ..self }
     }
 
-    pub fn contains(self, point: Xy) -> bool {
-        self.meets(Rect { centre: point, size: Xy::default() })
-    }
-
     pub fn meets(self, other: Rect) -> bool {
         let (apart, reach) = (self.centre - other.centre, (self.size + other.size) * 0.5);
         apart.x.abs() < reach.x && apart.y.abs() < reach.y

@@ -6,18 +6,19 @@ use super::legend::Legend;
 use super::sheet::{Label, Node, Shape, Sheet};
 use super::text::Text;
 use super::ties::Ties;
-use super::{Panel, Picture, layout, route};
+use super::{Panel, Picture, ROOM, layout, route};
 use crate::check::figure::{Event, Figure, Links, Part, Product, World};
 use crate::logic::system::Agent;
 use crate::render::counted;
 use crate::spec::Spec;
 use crate::util::grouped;
 
-/// The columns that a line in a node may take.
-pub const ROOM: usize = 28;
+/// Where some agent needs arrows, the others get them too, unless that would take more loops than this.
+const MOST_LOOPS: usize = 12;
 
 /// `shade` is the text of the formula that the worlds' `holds` are about.
 pub fn model(spec: &Spec, figure: &Figure<World>, shade: Option<&str>) -> Picture {
+    let figure = &with_arrows(figure, needs_arrows(figure));
     let (labels, mut legend) = (labels(spec, &[figure]), Legend::default());
     let sheet = worlds(spec, figure, &labels, |at| labels.name(&figure.nodes[at].facts));
     explain_links(&mut legend, spec, &[(figure.nodes.len(), &figure.links)], "world");
@@ -29,6 +30,7 @@ pub fn model(spec: &Spec, figure: &Figure<World>, shade: Option<&str>) -> Pictur
 }
 
 pub fn events(spec: &Spec, figure: &Figure<Event>) -> Picture {
+    let figure = &with_arrows(figure, needs_arrows(figure));
     let mut legend = Legend::default();
     explain_links(&mut legend, spec, &[(figure.nodes.len(), &figure.links)], "event");
     explain_actual(&mut legend, figure.nodes.iter().map(|event| event.actual), Shape::Square, "event");
@@ -38,6 +40,9 @@ pub fn events(spec: &Spec, figure: &Figure<Event>) -> Picture {
 
 pub fn product(spec: &Spec, product: &Product, shade: Option<&str>) -> Picture {
     let Product { step, before, events, after } = product;
+    let arrows = needs_arrows(before) || needs_arrows(events) || needs_arrows(after);
+    let (before, events, after) =
+        (&with_arrows(before, arrows), &with_arrows(events, arrows), &with_arrows(after, arrows));
     let labels = labels(spec, &[before, after]);
     let own_names: Vec<_> = before.nodes.iter().filter_map(|world| labels.name(&world.facts)).collect();
     let distinct = own_names.iter().enumerate().all(|(at, name)| !own_names[..at].contains(name));
@@ -73,6 +78,22 @@ pub fn world_labels(spec: &Spec, figure: &Figure<World>) -> (Vec<Vec<String>>, O
     let labels = labels(spec, &[figure]);
     let lines = |world: &World| labels.name(&world.facts).into_iter().chain(labels.lines(&world.facts)).collect();
     (figure.nodes.iter().map(lines).collect(), labels.shared())
+}
+
+fn needs_arrows<N>(figure: &Figure<N>) -> bool {
+    figure.links.iter().any(|links| matches!(links, Links::Arrows(_)))
+}
+
+/// Spells out every equivalence, if that is wanted and the figure is small.
+fn with_arrows<N: Clone>(figure: &Figure<N>, wanted: bool) -> Figure<N> {
+    let (mut figure, nodes) = (figure.clone(), figure.nodes.len());
+    if wanted && nodes * figure.links.len() <= MOST_LOOPS {
+        for links in &mut figure.links {
+            let pairs = (0..nodes).flat_map(|from| (0..nodes).map(move |to| (from, to)));
+            *links = Links::Arrows(pairs.filter(|&(from, to)| links.relates(from, to)).collect());
+        }
+    }
+    figure
 }
 
 fn labels<'a>(spec: &'a Spec, figures: &[&'a Figure<World>]) -> Labels<'a> {

@@ -87,12 +87,6 @@ impl<'a> Labels<'a> {
         capped(lines.map(|line| line.1).collect())
     }
 
-    /// The lines that a step changes.
-    pub fn changes(&self, before: &[i64], after: &[i64]) -> Vec<String> {
-        let changed = self.topics.iter().filter(|&&topic| self.text(topic, before) != self.text(topic, after));
-        capped(changed.map(|&topic| self.text(topic, after)).collect())
-    }
-
     /// The facts that no label gives, since they are the same throughout.
     pub fn shared(&self) -> Option<String> {
         let first = self.worlds.first().filter(|_| !self.shared.is_empty())?;

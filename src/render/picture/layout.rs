@@ -35,18 +35,25 @@ fn by_axes(nodes: usize, ties: &Ties, axes: &[Vec<usize>]) -> Option<Vec<Xy>> {
     (distinct && straight && (axes.len() == 2 || pairs.len() + 1 >= nodes)).then_some(places)
 }
 
+/// For a cycle, or a hexagon with its diagonals, which is what three cards for three players make.
 fn ring(nodes: usize, ties: &Ties, first: usize) -> Option<Vec<Xy>> {
-    let pairs = ties.pairs(&vec![Xy::default(); nodes]);
-    if !(5..=12).contains(&nodes) || pairs.len() != nodes {
+    let unplaced = vec![Xy::default(); nodes];
+    let (pairs, mut strands) = (ties.pairs(&unplaced), ties.strands(&unplaced));
+    let degree = |node: usize| pairs.iter().filter(|pair| pair.contains(&node)).count();
+    let all_have = |wanted: usize| (0..nodes).all(|node| degree(node) == wanted);
+    if !((5..=12).contains(&nodes) && all_have(2) || nodes == 6 && all_have(3)) {
         return None;
     }
+    strands.sort_by_key(|strand| strand.agent);
+    let beside = |node: usize| {
+        strands.iter().filter(move |it| it.ends.contains(&node)).map(move |it| it.ends[0] + it.ends[1] - node)
+    };
     let (mut order, mut at) = (vec![first], first);
-    let beside = |node: usize| pairs.iter().filter(move |it| it.contains(&node)).map(move |it| it[0] + it[1] - node);
     while let Some(next) = beside(at).find(|next| !order.contains(next)) {
         order.push(next);
         at = next;
     }
-    if order.len() != nodes || order.iter().any(|&node| beside(node).count() != 2) {
+    if order.len() != nodes || !beside(at).any(|next| next == first) {
         return None;
     }
     let (step, mut places) = (TAU / nodes as f64, vec![Xy::default(); nodes]);
@@ -88,7 +95,7 @@ fn anneal(nodes: usize, ties: &Ties, first: usize) -> Vec<Xy> {
     }
     let mut least = cost(&best, ties, first);
     // A move costs the square of the size, so a large or dense model gets fewer.
-    let size = nodes + ties.pairs(&best).len();
+    let size = nodes + ties.strands(&best).len();
     let moves = (450 * nodes).min(50_000_000 / (size * size));
     let mut random = ChaCha8Rng::seed_from_u64(0);
     let mut below = |bound: usize| random.next_u32() as usize % bound;

@@ -1,5 +1,7 @@
 //! Pictures. Each kind is laid out here, with no other program, as sheets that every format then writes alike.
 
+mod branches;
+mod dot;
 mod geometry;
 mod ink;
 mod kripke;
@@ -8,18 +10,28 @@ mod layout;
 mod legend;
 mod route;
 mod sheet;
+mod strategy;
 mod svg;
 mod text;
+mod thread;
 mod ties;
+mod tikz;
+mod timeline;
+mod tree;
 
 use geometry::{Rect, Xy, xy};
 pub use ink::{agent_colour, agent_dashes};
 pub use kripke::{events, model, product, world_labels};
 use legend::Legend;
 use sheet::Sheet;
+pub use strategy::{is_about_forcing, strategy};
 use text::Text;
+pub use timeline::counterexample;
+pub use tree::tree;
 
 const MARGIN: f64 = 16.0;
+/// The columns that a line in a node may take.
+const ROOM: usize = 28;
 
 #[derive(Clone, Debug)]
 pub struct Picture {

@@ -1,5 +1,7 @@
 //! Turns a layout into a sheet: spreads the cells, bends lines round nodes, and finds room for loops and names.
 
+use std::ops::Range;
+
 use super::geometry::{Rect, Xy, along, cross, curve, xy};
 use super::ink::{INK, agent_colour};
 use super::sheet::{Label, Link, Node, Sheet};
@@ -60,7 +62,7 @@ pub fn names(spec: &Spec, agents: &[Agent]) -> Vec<Text> {
 
 impl Sheet {
     /// Draws the lines between two nodes side by side, and says whether they avoid all the others.
-    fn join(&mut self, bundle: &[Strand]) -> bool {
+    pub fn join(&mut self, bundle: &[Strand]) -> bool {
         let [from, to] = bundle[0].ends;
         let (start, end) = (self.nodes[from].rect, self.nodes[to].rect);
         let (run, across) = (end.centre - start.centre, (end.centre - start.centre).unit().normal());
@@ -149,33 +151,38 @@ impl Sheet {
         clear
     }
 
-    /// Writes the agents' names beside each bundle of lines that has room for them.
     fn name_links(&mut self, spec: &Spec) {
         let mut first = 0;
         while let Some(&Link { from, to, .. }) = self.links.get(first) {
-            let count = self.links[first..].iter().take_while(|link| (link.from, link.to) == (from, to)).count();
-            let (bundle, last) = (&self.links[first..first + count], first + count - 1);
-            let lines = names(spec, &bundle.iter().filter_map(|link| link.agent).collect::<Vec<_>>());
-            let size = extent(&lines);
-            let beside = |share: f64, link: usize, side: f64| {
-                let (at, direction) = along(&self.links[link].path, share);
-                let out = direction.normal() * side;
-                Rect { centre: at + out * (Rect { centre: at, size }.reach(out) + 3.0), size }
-            };
-            let shares = [0.5, 0.38, 0.62, 0.27, 0.73, 0.18, 0.82];
-            let spots = shares.into_iter().flat_map(|share| [beside(share, last, 1.0), beside(share, first, -1.0)]);
-            // A name must be plainly nearer to its own line than to any other.
-            let is_free = |spot: &Rect| {
-                let is_near = |(at, link): (usize, &Link)| {
-                    spot.grown(if (first..=last).contains(&at) { 1.0 } else { 7.0 }).is_on(&link.path)
-                        || link.label.as_ref().is_some_and(|label| label.rect.grown(3.0).meets(*spot))
-                };
-                !self.nodes.iter().any(|it| it.rect.grown(3.0).meets(*spot))
-                    && !self.links.iter().enumerate().any(is_near)
-            };
-            let spot = spots.into_iter().find(is_free);
-            self.links[first].label = spot.map(|spot| Label::centred(lines, spot.centre));
-            first += count;
+            let bundle = self.links[first..].iter().take_while(|link| (link.from, link.to) == (from, to));
+            let agents: Vec<_> = bundle.filter_map(|link| link.agent).collect();
+            self.name_bundle(first..first + agents.len(), names(spec, &agents));
+            first += agents.len().max(1);
         }
+    }
+
+    /// Writes beside lines that run together, if there is room.
+    pub fn name_bundle(&mut self, bundle: Range<usize>, lines: Vec<Text>) {
+        let (first, last) = (bundle.start, bundle.end - 1);
+        let size = extent(&lines);
+        let beside = |share: f64, link: usize, side: f64| {
+            let (at, direction) = along(&self.links[link].path, share);
+            let out = direction.normal() * side;
+            Rect { centre: at + out * (Rect { centre: at, size }.reach(out) + 3.0), size }
+        };
+        let shares = [0.5, 0.38, 0.62, 0.27, 0.73, 0.18, 0.82];
+        let spots = shares.into_iter().flat_map(|share| [beside(share, last, 1.0), beside(share, first, -1.0)]);
+        // A name must be plainly nearer to its own line than to any other.
+        let is_free = |spot: &Rect| {
+            let is_near = |(at, link): (usize, &Link)| {
+                spot.grown(if bundle.contains(&at) { 1.0 } else { 7.0 }).is_on(&link.path)
+                    || link.label.as_ref().is_some_and(|label| label.rect.grown(3.0).meets(*spot))
+            };
+            !self.nodes.iter().any(|it| it.rect.grown(3.0).meets(*spot))
+                && !self.labels.iter().any(|it| it.rect.meets(*spot))
+                && !self.links.iter().enumerate().any(is_near)
+        };
+        let spot = spots.into_iter().find(is_free);
+        self.links[first].label = spot.map(|spot| Label::centred(lines, spot.centre));
     }
 }

@@ -73,6 +73,6 @@ fn outline(points: &[Xy]) -> String {
     format!("M{}", points.iter().map(|&point| pair(point)).collect::<Vec<_>>().join("L"))
 }
 
-fn escaped(text: &str) -> String {
+pub fn escaped(text: &str) -> String {
     text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").replace('"', "&quot;")
 }

@@ -1,0 +1,127 @@
+//! A strategy as a decision tree, with a box for each stretch of play that does not branch.
+
+use std::collections::VecDeque;
+
+use rustc_hash::FxHashMap;
+
+use super::branches::Branches;
+use super::legend::Legend;
+use super::sheet::{Node, Shape};
+use super::text::Text;
+use super::{Panel, Picture, ROOM};
+use crate::check::evidence::{Because, Next, Reason, Strategy};
+use crate::logic::system::Agent;
+use crate::render::counted;
+use crate::render::reason::find;
+use crate::render::strategy::{Cases, condition};
+use crate::spec::Spec;
+
+/// The most steps in one box.
+const MOST_STEPS: usize = 12;
+
+#[derive(Default)]
+struct Stretch {
+    parent: Option<usize>,
+    lines: Vec<Text>,
+    done: bool,
+    /// The stretch that it goes on as.
+    refers: Option<usize>,
+    /// What is left out after it.
+    omitted: Option<String>,
+}
+
+/// Whether a reason has a strategy in it, or shows that there is none.
+pub fn is_about_forcing(reason: &Reason) -> bool {
+    find(reason, &|reason| matches!(reason.because, Because::Strategy { .. } | Because::Foiled { .. })).is_some()
+}
+
+/// The first strategy in a reason, in at most `most` boxes. `None` if it has none.
+pub fn strategy(spec: &Spec, reason: &Reason, most: usize) -> Option<Picture> {
+    let reason = find(reason, &|reason| matches!(reason.because, Because::Strategy { .. }))?;
+    let Because::Strategy { agent, strategy } = &reason.because else { return None };
+    let stretches = stretches(strategy, *agent, most);
+    let mut numbered: Vec<usize> = stretches.iter().filter_map(|stretch| stretch.refers).collect();
+    numbered.sort_unstable();
+    numbered.dedup();
+    let number = |at: usize| numbered.binary_search(&at).ok().map(|place| format!("[{}]", place + 1));
+
+    let mut branches = Branches::default();
+    for (at, stretch) in stretches.iter().enumerate() {
+        let mut lines: Vec<Text> = stretch.lines.iter().flat_map(|line| line.wrapped(ROOM + 4, 6)).collect();
+        if let Some(number) = number(at) {
+            lines.insert(0, Text::new(number).bold());
+        }
+        lines.extend(stretch.refers.and_then(number).map(|number| Text::new(format!("go on as in {number}"))));
+        lines.extend(lines.is_empty().then(|| Text::new(if stretch.done { "do nothing" } else { "wait" })));
+        branches.add(stretch.parent, Node::new(Shape::Square, lines, false, stretch.done.then_some(true)));
+    }
+    let (mut legend, who) = (Legend::default(), spec.agent_name(*agent));
+    legend.node(Shape::Square, false, Some(true), "the goal is reached");
+    legend.note(format!("A strategy for {}.", reason.text));
+    legend.note(format!(
+        "The steps of {who} are bold, those of others are in brackets, and each branch is a thing that {who} may see."
+    ));
+    for (at, stretch) in stretches.into_iter().enumerate() {
+        if let Some(words) = stretch.omitted {
+            branches.add_ghost(at, words);
+            legend.note("A dashed box stands for a part that is left out.");
+        }
+    }
+    let panel = Panel { name: "strategy", sheet: branches.sheet() };
+    Some(Picture::new(&format!("A strategy for {}", reason.text), vec![panel], &legend))
+}
+
+/// Breadth first, so that what is left out is far from the start.
+fn stretches(strategy: &Strategy, agent: Agent, most: usize) -> Vec<Stretch> {
+    let mut cases = Cases::new(&strategy.decisions);
+    let root = if strategy.decisions.is_empty() { Next::Done } else { cases.merged(Next::Decision(0)) };
+    let (mut stretches, mut open) = (vec![Stretch::default()], VecDeque::from([(0, root)]));
+    // Only a decision that starts a stretch can be referred to.
+    let mut starts = FxHashMap::default();
+    while let Some((at, mut next)) = open.pop_front() {
+        let (count, stretch) = (stretches.len(), &mut stretches[at]);
+        let mut forks = Vec::new();
+        for steps in 0.. {
+            let Next::Decision(index) = next else {
+                stretch.done = next == Next::Done;
+                stretch.omitted = (!stretch.done).then(|| "…".into());
+                break;
+            };
+            let (decision, mut groups) = (&strategy.decisions[index], cases.groups(index));
+            let is_last = groups.iter().all(|group| group.0 == Next::Done);
+            stretch.refers = starts.get(&index).copied().filter(|_| !is_last);
+            if stretch.refers.is_some() {
+                break;
+            } else if steps == MOST_STEPS {
+                match count < most {
+                    true => forks.push((next, None)),
+                    false => stretch.omitted = Some("…".into()),
+                }
+                break;
+            } else if steps == 0 {
+                starts.insert(index, at);
+            }
+            let own = |step| Text::new(step).bold().coloured(super::agent_colour(agent));
+            stretch.lines.extend(decision.choice.iter().map(own));
+            if let [(only, branches)] = &groups[..] {
+                let awaited = condition(decision, branches, false);
+                stretch.lines.extend((!awaited.is_empty()).then(|| Text::new(format!("({awaited})"))));
+                next = *only;
+                continue;
+            }
+            // A wide choice is sampled, which leaves room to follow a few cases to the goal.
+            let room = most.saturating_sub(count);
+            let shown = if groups.len() <= room.min(most / 2) { groups.len() } else { room.min(most.div_ceil(8)) };
+            let left_out = groups.split_off(shown.min(groups.len())).len();
+            stretch.omitted = (left_out > 0).then(|| counted(left_out, "more case"));
+            forks.extend(groups.iter().map(|(next, branches)| (*next, Some(condition(decision, branches, true)))));
+            break;
+        }
+        for (next, case) in forks {
+            open.push_back((stretches.len(), next));
+            let lines = case.map(|case| Text::new(format!("if {case}:"))).into_iter().collect();
+            stretches.push(Stretch { parent: Some(at), lines, ..Stretch::default() });
+        }
+    }
+    stretches
+}
