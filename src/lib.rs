@@ -5,6 +5,7 @@ mod util;
 
 pub mod check;
 pub mod cli;
+pub mod complete;
 pub mod examples;
 pub mod explicit;
 pub mod game;

@@ -1,7 +1,8 @@
 //! Limits on work, and the two ways in which work stops early: bad input, or a limit.
 
 use std::fmt;
-use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, LazyLock};
 use std::time::{Duration, Instant};
 
 use crate::source::Diagnostic;
@@ -91,6 +92,21 @@ pub struct Progress {
 
 pub type Watcher = Arc<dyn Fn(Progress) + Send + Sync>;
 
+static INTERRUPTED: LazyLock<Arc<AtomicBool>> = LazyLock::new(Arc::default);
+
+/// The flag for a signal handler to set. From then until [`resume`], all work is out of time.
+pub fn interruption() -> Arc<AtomicBool> {
+    INTERRUPTED.clone()
+}
+
+pub fn is_interrupted() -> bool {
+    INTERRUPTED.load(Ordering::Relaxed)
+}
+
+pub fn resume() {
+    INTERRUPTED.store(false, Ordering::Relaxed);
+}
+
 /// The limits, with a running clock.
 #[derive(Clone)]
 pub struct Budget {
@@ -110,7 +126,8 @@ impl Budget {
     }
 
     pub fn clock(&self) -> Work<()> {
-        allow(self.started.elapsed() <= Duration::from_secs(self.limits.time), Limit::Time(self.limits.time))
+        let in_time = self.started.elapsed() <= Duration::from_secs(self.limits.time);
+        allow(in_time && !is_interrupted(), Limit::Time(self.limits.time))
     }
 
     pub fn worlds(&self, worlds: usize) -> Work<()> {

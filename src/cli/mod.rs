@@ -15,6 +15,7 @@ mod plan;
 mod play;
 mod point;
 mod progress;
+mod repl;
 mod serve;
 mod simulate;
 mod sitting;
@@ -49,6 +50,8 @@ enum Command {
     Serve(serve::Args),
     /// Draw a model, an update, a game tree, a counterexample or a strategy
     Draw(draw::Args),
+    /// Take steps and ask questions at a prompt
+    Repl(repl::Args),
     /// Play Cluedo or Scaled Cluedo against the computer
     Play(play::Args),
     /// Have computer players play many games, and report who wins
@@ -78,6 +81,7 @@ pub fn main() -> ExitCode {
         Command::Plan(args) => Console::run(args.common.json, |console| plan::run(&args, console)),
         Command::Serve(args) => Console::run(args.common.json, |console| serve::run(&args, console)),
         Command::Draw(args) => Console::run(args.common.json, |console| draw::run(&args, console)),
+        Command::Repl(args) => Console::run(false, |console| repl::run(&args, console)),
         Command::Play(args) => Console::run(false, |console| play::run(&args, console)),
         Command::Simulate(args) => Console::run(args.json, |console| simulate::run(&args, console)),
         Command::Notepad(args) => Console::run(args.common.json, |console| notepad::run(&args, console)),

@@ -28,6 +28,7 @@ mod variable;
 use std::sync::Arc;
 
 pub use self::load::LIBRARIES;
+pub(crate) use self::scope::{BUILT_IN, FUNCTIONS};
 use self::scope::{Env, Place, Scopes};
 use crate::logic::system::{System, Type};
 use crate::logic::term::{Kind, Term};
@@ -85,6 +86,11 @@ pub fn lower(input: &Input) -> Result<Lowered, Rejected> {
 }
 
 impl Lowered {
+    /// Every name that a file in use declares, in no order.
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.scopes.files.iter().flat_map(|file| file.names.keys()).map(String::as_str)
+    }
+
     /// Lowers a formula or an expression in the spec's scope. This adds a file to the sources, and may add arrays
     /// that keep initial values to the system.
     pub fn formula(&mut self, name: &str, text: &str) -> Result<Term, Vec<Diagnostic>> {

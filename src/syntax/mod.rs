@@ -13,6 +13,7 @@ use rustc_hash::FxHashSet;
 pub use self::explain::{KEYWORDS, nearest, unjoined};
 pub use self::formula::{could_be_operator, split_modal};
 use self::grammar::{Grammar, Rule};
+pub use self::scan::is_unfinished;
 use self::tree::{Block, Expr, Name};
 use crate::source::{Diagnostic, FileId, Span};
 
@@ -136,7 +137,7 @@ fn is_space(c: char) -> bool {
     c.is_whitespace() || c == '\u{feff}' || c == '\u{200b}'
 }
 
-fn is_word_part(c: char) -> bool {
+pub fn is_word_part(c: char) -> bool {
     pest::unicode::XID_CONTINUE(c)
 }
 

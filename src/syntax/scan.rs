@@ -50,6 +50,23 @@ pub fn brackets(file: FileId, text: &str) -> Result<(), Diagnostic> {
     Ok(())
 }
 
+/// Whether a bracket is still open at the end of a text, or its last line goes on.
+pub fn is_unfinished(text: &str) -> bool {
+    let text = &without_comments(text);
+    let mut scanner = Scanner { file: FileId::default(), text, at: 0, errors: &mut Vec::new(), abandoned: false };
+    let (mut depth, mut tokens) = (0usize, Vec::new());
+    while let Some(token) = scanner.token() {
+        match token {
+            "(" | "[" | "{" => depth += 1,
+            ")" | "]" | "}" if depth == 0 => return false,
+            ")" | "]" | "}" => depth -= 1,
+            _ => {}
+        }
+        tokens.push(token);
+    }
+    depth > 0 || goes_on(&tokens)
+}
+
 struct Scanner<'a> {
     file: FileId,
     text: &'a str,

@@ -1,15 +1,98 @@
-//! The project's own pages: their specs hold.
+//! The project's own pages: their specs hold, and their output and pictures are what the commands give now.
+
+use std::path::{Path, PathBuf};
 
 use super::*;
 
 const ROOT: &str = env!("CARGO_MANIFEST_DIR");
 
+fn pages(folder: &Path) -> Vec<PathBuf> {
+    let entries = std::fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
+    let found = entries.flat_map(|path| if path.is_dir() { pages(&path) } else { vec![path] });
+    found.filter(|path| path.extension().is_some_and(|extension| extension == "md")).collect()
+}
+
 #[test]
 fn the_specs_in_the_docs_hold() {
-    let [readme, docs] = ["README.md", "docs"].map(|path| format!("{ROOT}/{path}"));
-    let found = folder(&[]).run(&["check", "--strict", "--json", &readme, &docs]).exits(0).json();
-    let checks = found["checks"].as_array().unwrap();
-    for page in ["README.md", "docs/language.md", "docs/libraries.md", "docs/markdown.md", "docs/strategies.md"] {
-        assert!(checks.iter().any(|check| check["file"] == format!("{ROOT}/{page}")), "no check ran in {page}");
+    let [readme, docs] = ["README.md", "docs"].map(|path| Path::new(ROOT).join(path));
+    let paths = [&readme, &docs].map(|path| path.to_str().unwrap());
+    let found = folder(&[]).run(&["check", "--strict", "--json", paths[0], paths[1]]).exits(0).json();
+    let checked: Vec<_> = found["checks"].as_array().unwrap().iter().map(|it| it["file"].as_str().unwrap()).collect();
+    assert!(checked.contains(&paths[0]));
+    for page in pages(&docs).iter().filter(|page| std::fs::read_to_string(page).unwrap().contains("\n```del\n")) {
+        assert!(checked.contains(&page.to_str().unwrap()), "no check ran in {}", page.display());
+    }
+}
+
+/// Runs the commands of a `console` block, and returns the block as it should be.
+fn replay(files: &Folder, block: &str) -> String {
+    let mut replayed = String::new();
+    for exchange in format!("\n{block}").split("\n$ ").skip(1) {
+        let command = exchange.lines().next().unwrap();
+        let typed = exchange.lines().filter_map(|line| line.strip_prefix("del> ").or(line.strip_prefix("...> ")));
+        let words = shlex::split(command).unwrap();
+        let words: Vec<_> = words.iter().map(String::as_str).collect();
+        assert_eq!(words[0], "delcheck");
+        let run = files.feed(&words[1..], &typed.map(|line| format!("{line}\n")).collect::<String>());
+        assert!(run.code < 2, "{command}\n{}", run.err);
+        replayed += &format!("$ {command}\n{}{}", run.out, run.err);
+    }
+    replayed
+}
+
+/// Each page's commands run in order, in a folder that holds the pages beside it.
+#[test]
+fn quoted_output_is_true() {
+    let (mut blocks, mut stale) = (0, Vec::new());
+    for page in pages(&Path::new(ROOT).join("docs")) {
+        let text = std::fs::read_to_string(&page).unwrap();
+        let files = folder(&[]);
+        for other in pages(page.parent().unwrap()).iter().filter(|other| other.parent() == page.parent()) {
+            std::fs::copy(other, files.0.path().join(other.file_name().unwrap())).unwrap();
+        }
+        let mut parts = text.split("```console\n");
+        let mut current = parts.next().unwrap().to_owned();
+        for part in parts {
+            let (block, rest) = part.split_once("\n```").unwrap();
+            current += &format!("```console\n{}```{rest}", replay(&files, block));
+            blocks += 1;
+        }
+        stale.extend(renew(page, &current));
+    }
+    assert!(blocks > 0 && stale.is_empty(), "INSTA_UPDATE=always rewrites the output in {stale:#?}");
+}
+
+/// A comment `<!-- delcheck draw … -o FILE -->` says how a picture is made, from the folder of its page.
+#[test]
+fn pictures_are_current() {
+    let (scratch, mut stale) = (folder(&[]), Vec::new());
+    for page in pages(&Path::new(ROOT).join("docs")).into_iter().chain([Path::new(ROOT).join("README.md")]) {
+        let (text, home) = (std::fs::read_to_string(&page).unwrap(), page.parent().unwrap());
+        let mut drawn = Vec::new();
+        for comment in text.split("<!-- delcheck ").skip(1) {
+            let mut words = shlex::split(comment.split_once(" -->").unwrap().0).unwrap();
+            let output = words.iter().position(|word| word == "-o").unwrap() + 1;
+            let fresh = scratch.0.path().join(Path::new(&words[output]).file_name().unwrap());
+            drawn.push(std::mem::replace(&mut words[output], fresh.display().to_string()));
+            Run::from(scratch.command(&[]).args(&words).current_dir(home).output().unwrap()).exits(0);
+            stale.extend(renew(home.join(drawn.last().unwrap()), &std::fs::read_to_string(fresh).unwrap()));
+        }
+        let shown = text.split("![").skip(1).filter_map(|image| Some(image.split_once("](")?.1.split_once(')')?.0));
+        for picture in shown.filter(|picture| picture.ends_with(".svg")) {
+            assert!(drawn.iter().any(|it| it == picture), "no comment in {} draws {picture}", page.display());
+        }
+    }
+    assert!(stale.is_empty(), "INSTA_UPDATE=always redraws {stale:#?}");
+}
+
+/// Returns the path if the file lacks this text, unless snapshots are being rewritten and it can be given it.
+fn renew(path: PathBuf, text: &str) -> Option<PathBuf> {
+    if std::fs::read_to_string(&path).is_ok_and(|old| old == text) {
+        None
+    } else if std::env::var("INSTA_UPDATE").is_ok_and(|mode| mode == "always") {
+        std::fs::write(path, text).unwrap();
+        None
+    } else {
+        Some(path)
     }
 }

@@ -1,0 +1,158 @@
+//! Writes what was done at the prompt as a spec whose checks pass.
+
+use std::path::{Component, Path, PathBuf};
+
+use rustc_hash::FxHashMap;
+
+use super::typed::Question;
+use super::work::{Entry, Origin, Work, lower_with, not_interrupted, troubled};
+use crate::check::Reasons;
+use crate::check::report::{Report, Verdict};
+use crate::cli::examples::{Provided, provide};
+use crate::cli::{Console, Failure, edition};
+use crate::markdown;
+use crate::render::text::{self, View};
+use crate::session::{Session, Trouble};
+use crate::spec::Claim;
+use crate::words::as_operand;
+
+/// The files that this run wrote, each with its text. They alone are replaced, and only while they are unchanged.
+#[derive(Default)]
+pub struct Written(FxHashMap<PathBuf, String>);
+
+impl Written {
+    /// Whether a file is there to replace.
+    pub fn vet(&self, path: &Path, extension: &str) -> Result<bool, Failure> {
+        let is_unchanged =
+            |text: &String| path.is_file() && std::fs::read(path).is_ok_and(|now| now == text.as_bytes());
+        if self.0.get(path).is_some_and(is_unchanged) {
+            Ok(true)
+        } else if path.symlink_metadata().is_ok() {
+            Err(Failure::usage(format!("{} exists already", path.display()), "choose another name"))
+        } else if path.extension().is_none_or(|found| found != extension) {
+            Err(Failure::usage(format!("{} has the wrong ending", path.display()), format!("end it in .{extension}")))
+        } else {
+            Ok(false)
+        }
+    }
+
+    pub fn write(&mut self, path: &Path, extension: &str, text: String) -> Result<(), Failure> {
+        if self.vet(path, extension)? { edition::replace(path, &text) } else { edition::create(path, &text) }?;
+        self.0.insert(path.into(), text);
+        Ok(())
+    }
+}
+
+pub fn save(console: &mut Console, work: &mut Work, path: &Path, written: &mut Written) -> Result<(), Failure> {
+    let name = path.display().to_string();
+    let is_origin = work.origin.as_ref().is_some_and(|origin| match origin.built_in {
+        true => path.ends_with(&origin.name),
+        false => {
+            path.canonicalize().is_ok_and(|path| Path::new(&origin.name).canonicalize().is_ok_and(|it| it == path))
+        }
+    });
+    if is_origin {
+        return Err(Failure::usage(format!("{name} is the spec that this story uses"), "choose another name"));
+    } else if work.moves() == 0 && work.origin.is_none() {
+        return Err(Failure::usage("there is nothing to save", "declare a spec or :load one first"));
+    }
+    written.vet(path, "del")?;
+    let folder = path.with_file_name(".").canonicalize();
+    let folder = folder.map_err(|_| Failure::usage(format!("cannot write {name}"), "its folder does not exist"))?;
+    let built_in = work.origin.as_ref().filter(|origin| origin.built_in);
+    let declarations = work.entries.iter().filter_map(|entry| match entry {
+        Entry::Declaration(text) => Some(rebased(text, &folder) + "\n"),
+        _ => None,
+    });
+    let heading = work.origin.iter().map(|origin| use_line(origin, &folder)).chain(declarations).collect::<String>();
+
+    // The outcomes are those of the saved file, even if the spec has changed since a question was asked.
+    let lowered =
+        lower_with(&name, &heading, &[], built_in.map(|origin| origin.text.as_str())).map_err(|rejected| {
+            console.diagnostics(&rejected.sources, &rejected.diagnostics);
+            Failure::usage("nothing was saved, since the file would not check", ":log shows what was typed")
+        })?;
+    let mut session = Session::new(lowered, work.options.clone());
+    let lines = story(&mut session, &work.entries).map_err(|trouble| troubled(console, session.spec(), trouble))?;
+    not_interrupted()?;
+    let body: String = lines.iter().flat_map(|line| line.lines()).map(|line| format!("  {line}\n")).collect();
+    let text = if body.is_empty() { heading } else { format!("{heading}\nstory {{\n{body}}}\n") };
+
+    if let Some(origin) = built_in {
+        let beside = path.with_file_name(&origin.name);
+        match provide(&beside, &origin.text)? {
+            Provided::Written => console.print(&format!("Wrote {}, which the story uses.\n", beside.display())),
+            Provided::Already => {}
+            Provided::Different => {
+                let message = format!("the story needs the example as {}, and that is another file", beside.display());
+                return Err(Failure::usage(message, "save in another folder"));
+            }
+        }
+    }
+    written.write(path, "del", text)?;
+    work.unsaved = false;
+    Ok(())
+}
+
+fn use_line(origin: &Origin, folder: &Path) -> String {
+    let target = if origin.built_in { origin.name.clone() } else { relative(&origin.name, folder) };
+    let settings: Vec<_> = origin.settings.iter().map(|(name, value)| format!("{name} = {value}")).collect();
+    let settings = if settings.is_empty() { String::new() } else { format!("({})", settings.join(", ")) };
+    format!("use \"{target}\"{settings}\n")
+}
+
+/// A typed `use "file"` starts from the working folder, and a saved one from the spec's.
+fn rebased(declaration: &str, folder: &Path) -> String {
+    let quoted = declaration.strip_prefix("use").and_then(|rest| rest.trim_start().strip_prefix('"')?.split_once('"'));
+    quoted.map_or(declaration.into(), |(name, rest)| format!("use \"{}\"{rest}", relative(name, folder)))
+}
+
+/// The way to a file from a folder whose path is canonical.
+fn relative(name: &str, folder: &Path) -> String {
+    let file = Path::new(markdown::address(name).0);
+    let Ok(home) = file.with_file_name(".").canonicalize() else { return name.into() };
+    let shared = home.components().zip(folder.components()).take_while(|(a, b)| a == b).count();
+    let up = folder.components().skip(shared).map(|_| Component::ParentDir);
+    let way: PathBuf = up.chain(home.components().skip(shared)).collect();
+    way.join(Path::new(name).file_name().unwrap_or_default()).display().to_string().replace('\\', "/")
+}
+
+fn story(session: &mut Session, entries: &[Entry]) -> Result<Vec<String>, Trouble> {
+    let mut lines = Vec::new();
+    for entry in entries {
+        match entry {
+            Entry::Declaration(_) => {}
+            Entry::Line(line) => {
+                session.push("story", line)?;
+                lines.push(line.clone());
+            }
+            Entry::Question(question) => lines.push(claim(session, question)),
+        }
+    }
+    session.visit().map(|_| lines)
+}
+
+/// A line that states a question's answer, or a comment if no line can.
+fn claim(session: &mut Session, question: &Question) -> String {
+    let formula = question.formula();
+    let (claim, name) = question.claim.clone().unwrap_or((Claim::Check, String::new()));
+    let Ok(report) = session.evaluate("story", &formula, Reasons::None) else {
+        return format!("# no longer has a meaning: {formula}");
+    };
+    let holds = |report: Report| matches!(report.outcomes[0].verdict, Verdict::Holds);
+    match &report.outcomes[0].verdict {
+        Verdict::Holds => format!("check {name}{formula}"),
+        Verdict::Fails if claim == Claim::Possible => format!("possible {name}{}", question.text),
+        Verdict::Fails => format!("refute {name}{formula}"),
+        Verdict::Values(values) if values.len() == 1 => {
+            let value = text::answer(session.spec(), &report, View::default());
+            let equation = format!("{} == {}", as_operand(formula.clone()), value.trim().replace(',', ""));
+            match session.evaluate("story", &equation, Reasons::None).is_ok_and(holds) {
+                true => format!("check {equation}"),
+                false => format!("# {formula}: {}", value.split_whitespace().collect::<Vec<_>>().join(" ")),
+            }
+        }
+        Verdict::Values(_) | Verdict::States(_) => format!("# has several values: {formula}"),
+        Verdict::Undecided { .. } => format!("# undecided: {formula}"),
+    }
+}

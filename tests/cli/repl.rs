@@ -1,0 +1,143 @@
+//! `delcheck repl`, driven through a pipe.
+
+use std::io::Write;
+
+use super::*;
+
+impl Folder {
+    fn repl(&self, args: &[&str], input: &str) -> Run {
+        self.feed(&[&["repl"], args].concat(), input)
+    }
+
+    pub fn feed(&self, args: &[&str], input: &str) -> Run {
+        let mut command = self.command(args);
+        let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+        // A command that refuses its flags has gone before it reads anything.
+        let _ = child.stdin.take().unwrap().write_all(input.as_bytes());
+        Run::from(child.wait_with_output().unwrap())
+    }
+}
+
+#[test]
+fn a_story_is_told_questioned_and_saved() {
+    let input = "\
+given P1 has s1 & P2 has s3   # the deal
+:facts
+:legal
+:take 2
+P2 noshow s2; options(P1, case)
+K1 (
+  ~s1)
+K1 s2
+K1 s2
+:why
+P1 swaps nothing
+K1 s4
+:undo
+P1 swaps suspect
+case
+P1
+possible \"maybe\" K1 s2
+check K1 s2
+:log
+:save out/story.del
+";
+    let files = folder(&[("games/a.del", GAME), ("out/notes", "")]);
+    let run = files.repl(&["games/a.del"], input).exits(0);
+    assert_eq!(run.err, "");
+    snapshot("repl", &format!("{}\n{}", run.out, files.read("out/story.del")));
+    files.run(&["check", "--strict", "out/story.del"]).exits(0).prints("5 passed");
+}
+
+#[test]
+fn a_spec_can_be_typed_in_any_order() {
+    let input = "var lit: bool\nagents Ann, Bob\ncards c: x, y\ndeal Ann: 1 card\ndeal Bob: 1 card\n\
+                 action Ann flips {\n  lit := ~lit\n}\ngiven lit\nAnn flips\ndef dark = ~lit\ndark\n:save a.del";
+    let files = folder(&[]);
+    files.repl(&[], input).exits(0).prints("not whole yet").prints("...> }").prints("dark\ntrue");
+    files.run(&["check", "a.del"]).exits(0).prints("dark").prints("1 passed");
+}
+
+#[test]
+fn a_slip_changes_nothing() {
+    for (slip, complaint) in [
+        ("P2 asks s1", "P2 asks s1"),
+        ("P1 asks s9", "s9"),
+        ("K1 s1 & & s2", "expected"),
+        ("K1 (s1", "never closed"),
+        ("def x = nonsense", "nonsense"),
+        ("var x bool", "var x bool"),
+        ("given false", "given false"),
+        ("repeat 2 { check false }", "a block cannot hold a check"),
+        ("story { }", "inside a story already"),
+        (":take 1", "no step has the number 1"),
+        (":undo", "nothing to undo"),
+        (":undo 0", "write `:undo [N]`"),
+        (":save", "write `:save FILE.del`"),
+        (":why", "nothing has been asked"),
+        (":wyh", "did you mean `:why`?"),
+        (":story fast", "no story matches"),
+        (":load hexxa", "did you mean `hexa`?"),
+    ] {
+        let run = spec(GAME, "").repl(&["a.del"], &format!(":log\n{slip}")).exits(2).complains(complaint);
+        assert!(!run.err.contains("not saved"), "{slip}: {}", run.err);
+    }
+    folder(&[]).repl(&[], "var x bool\n:log").exits(2).complains("var x bool").prints("Nothing has happened");
+    folder(&[]).repl(&[], "K1 p").exits(2).complains("there is no spec yet");
+}
+
+#[test]
+fn it_starts_where_it_is_asked_to() {
+    let files = spec(GAME, "");
+    files.repl(&["a.del", "--story", "lucky", "--after", "2"], "K1 s2").exits(0).prints("After step 2").prints("false");
+    files.repl(&["a.del", "--line", "8", "--then", "P1 swaps suspect"], "K1 s2").exits(0).prints("true");
+    files.repl(&["a.del"], ":story\n:story slow\n:log").exits(0).prints("2  story \"A slow").prints("  P1 asks s1\n");
+    files.repl(&["a.del", "--story", "1", "--after", "9"], "").exits(2).complains("only 3 steps");
+}
+
+#[test]
+fn nothing_is_overwritten_or_lost_in_silence() {
+    let files = folder(&[("a.del", COIN), ("b.del", "mine")]);
+    let run = files.repl(&["a.del"], "announce heads\n:save a.del\n:save b.del\n:restart\n:log\n:quit").exits(2);
+    let run = run.complains("a.del is the spec").complains("b.del exists already").prints("  announce heads");
+    run.prints("or :restart again").prints("or :quit again").complains("1 line is not saved");
+    assert_eq!([files.read("a.del"), files.read("b.del")], [COIN, "mine"]);
+    files.repl(&["a.del"], "given heads\n:save c.del\nK_Bob heads\n:save c.del\n:quit\nnonsense").exits(0);
+    assert!(files.read("c.del").contains("refute K_Bob heads"));
+}
+
+#[test]
+fn a_picture_follows_the_story() {
+    let files = folder(&[("a.del", COIN), ("mine.svg", "mine")]);
+    let input = ":draw a.svg\nannounce heads\n:draw a.svg\n:draw mine.svg";
+    files.repl(&["a.del"], input).exits(2).complains("mine.svg exists already");
+    assert_eq!(files.read("a.svg"), files.run(&["draw", "a.del", "--then", "announce heads"]).exits(0).out);
+}
+
+#[test]
+fn a_saved_story_keeps_its_example_and_its_settings() {
+    let files = folder(&[("a.md", &format!("```del\n{COIN}```\n```del new\n{COUNTER}```"))]);
+    files.repl(&["as_written", "--story", "1"], "K2 w4\n:save w.del").exits(0).prints("Wrote as_written.del");
+    files.repl(&["a.md#2", "--set", "top=5"], "repeat 5 { Ann adds }\nx\n:save x.del").exits(0);
+    files.run(&["check", "w.del", "x.del"]).exits(0).prints("refute K2 w4").prints("x == 5");
+}
+
+#[test]
+fn reloading_keeps_the_story_or_the_old_spec() {
+    use std::io::{BufRead, BufReader};
+    let files = spec(COUNTER, "");
+    let mut command = files.command(&["repl", "a.del"]);
+    let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    let (mut input, mut output) = (child.stdin.take().unwrap(), BufReader::new(child.stdout.take().unwrap()).lines());
+    let mut value_after = |line: &str| {
+        writeln!(input, "{line}\n10 * top + x").unwrap();
+        output.by_ref().map(Result::unwrap).find_map(|line| line.parse::<u32>().ok()).unwrap()
+    };
+    assert_eq!(value_after("Ann adds; Ann adds"), 32);
+    for (top, value) in [("top = 7", 72), ("top = 1", 72), ("top = ", 72), ("top = 2", 22)] {
+        std::fs::write(files.0.path().join("a.del"), COUNTER.replace("top = 3", top)).unwrap();
+        assert_eq!(value_after(":reload"), value, "{top}");
+    }
+    drop(input);
+    Run::from(child.wait_with_output().unwrap()).exits(2).complains("the spec stays as it was");
+}
