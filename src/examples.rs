@@ -1,4 +1,4 @@
-//! The specs that come with the binary, for learning from. None of them needs another file.
+//! The specs and lessons that come with the binary.
 
 pub struct Example {
     pub name: &'static str,
@@ -16,7 +16,7 @@ macro_rules! example {
     };
 }
 
-/// The puzzles come first, from the simplest.
+/// The puzzles come first, from the simplest. None of these needs another file.
 pub const ALL: &[Example] = &[
     example!("puzzles", "hexa", "Three players, three cards, and ways to give one away"),
     example!("puzzles", "textbook", "A Kripke model and two event models, world by world"),
@@ -36,6 +36,41 @@ pub const ALL: &[Example] = &[
     example!("house_rules", "peek", "Scaled Cluedo with a look at the table's cards"),
     example!("house_rules", "pass_left", "Cluedo in which cards change hands"),
     example!("notes", "kitchen_table", "One player's notes of a game with the full deck"),
+];
+
+macro_rules! tutorial {
+    ($($path:literal,)*) => {
+        &[$((concat!("tutorial/", $path), include_str!(concat!("../docs/tutorial/", $path)))),*]
+    };
+}
+
+/// The path and the text of each file of the tutorial. The first is its index.
+pub const TUTORIAL: &[(&str, &str)] = tutorial![
+    "README.md",
+    "1-worlds.md",
+    "2-announcements.md",
+    "3-private-events.md",
+    "4-changing-facts.md",
+    "5-common-knowledge.md",
+    "6-the-mistake.md",
+    "recipe.md",
+    "solutions/1.md",
+    "solutions/2.md",
+    "solutions/3.md",
+    "solutions/4.md",
+    "solutions/5.md",
+    "solutions/6.md",
+    "pictures/cluedo.svg",
+    "pictures/coins.svg",
+    "pictures/generals.svg",
+    "pictures/hide.svg",
+    "pictures/look.svg",
+    "pictures/muddy-0.svg",
+    "pictures/muddy-1.svg",
+    "pictures/muddy-2.svg",
+    "pictures/numbers.svg",
+    "pictures/peek.svg",
+    "pictures/sneak.svg",
 ];
 
 /// By its name, or that of its file.

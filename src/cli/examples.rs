@@ -9,9 +9,11 @@ use crate::examples::{self, Example};
 use crate::render::{counted, listed};
 use crate::syntax::nearest;
 
+const TUTORIAL: &str = "tutorial";
+
 #[derive(clap::Args)]
 pub struct Args {
-    /// Print this example
+    /// An example, or `tutorial`
     name: Option<String>,
     /// Write it, or with no name everything, into this folder
     #[arg(long, value_name = "FOLDER")]
@@ -19,13 +21,16 @@ pub struct Args {
 }
 
 pub fn run(args: &Args, console: &mut Console) -> Result<Exit, Failure> {
-    let chosen = match args.name.as_deref() {
-        Some(name) => std::slice::from_ref(examples::named(name).ok_or_else(|| unknown(name))?),
-        None => examples::ALL,
+    let lessons = examples::TUTORIAL.iter().map(|&(path, text)| (path.to_owned(), text));
+    let file = |example: &Example| (example.file_name(), example.text);
+    let files: Vec<_> = match args.name.as_deref() {
+        Some(TUTORIAL) => lessons.collect(),
+        Some(name) => vec![file(examples::named(name).ok_or_else(|| unknown(name, Some(TUTORIAL)))?)],
+        None => examples::ALL.iter().map(file).chain(lessons).collect(),
     };
     match (&args.into, &args.name) {
-        (Some(folder), _) => write_all(console, folder, chosen.iter().map(|it| (it.file_name(), it.text)).collect())?,
-        (None, Some(_)) => console.print(chosen[0].text),
+        (Some(folder), _) => write_all(console, folder, files)?,
+        (None, Some(_)) => console.print(files[0].1),
         (None, None) => console.print(&list()),
     }
     Ok(Exit::Success)
@@ -33,13 +38,17 @@ pub fn run(args: &Args, console: &mut Console) -> Result<Exit, Failure> {
 
 fn list() -> String {
     let width = examples::ALL.iter().map(|example| example.name.len()).max().unwrap_or(0);
-    let rows = examples::ALL.iter().map(|Example { name, about, .. }| format!("{name:width$}  {about}\n"));
+    let rows = examples::ALL.iter().map(|example| (example.name, example.about));
+    let rows =
+        [(TUTORIAL, "Six lessons with pictures and exercises; write them out with --into")].into_iter().chain(rows);
+    let rows = rows.map(|(name, about)| format!("{name:width$}  {about}\n"));
     rows.collect::<String>()
         + "\n`delcheck examples NAME` prints one, and `delcheck examples --into FOLDER` writes all.\n"
 }
 
-pub fn unknown(name: &str) -> Failure {
-    let names = || examples::ALL.iter().map(|example| example.name);
+/// `other` is one more name that would have done.
+pub fn unknown(name: &str, other: Option<&str>) -> Failure {
+    let names = || examples::ALL.iter().map(|example| example.name).chain(other);
     let part = name.trim_end_matches(".del").to_lowercase();
     let near = nearest(&part, names()).or_else(|| names().find(|it| part.len() > 2 && it.contains(&part)));
     let hint = near.map_or("`delcheck examples` lists them".into(), |near| format!("did you mean `{near}`?"));

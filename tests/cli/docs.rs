@@ -4,12 +4,15 @@ use std::path::{Path, PathBuf};
 
 use super::*;
 
-const ROOT: &str = env!("CARGO_MANIFEST_DIR");
+pub const ROOT: &str = env!("CARGO_MANIFEST_DIR");
+
+pub fn files(folder: &Path) -> Vec<PathBuf> {
+    let entries = std::fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
+    entries.flat_map(|path| if path.is_dir() { files(&path) } else { vec![path] }).collect()
+}
 
 fn pages(folder: &Path) -> Vec<PathBuf> {
-    let entries = std::fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
-    let found = entries.flat_map(|path| if path.is_dir() { pages(&path) } else { vec![path] });
-    found.filter(|path| path.extension().is_some_and(|extension| extension == "md")).collect()
+    files(folder).into_iter().filter(|path| path.extension().is_some_and(|extension| extension == "md")).collect()
 }
 
 #[test]

@@ -23,3 +23,15 @@ fn writing_examples_keeps_what_the_user_changed() {
     files.run(&["examples", "gossip", "--into", "e/f"]).exits(0).prints("up to date");
     files.run(&["examples", "gossip", "--into", "d/hexa.del"]).exits(2).complains("it is a file");
 }
+
+#[test]
+fn the_whole_tutorial_comes_with_the_binary() {
+    let files = folder(&[]);
+    files.run(&["examples", "tutorial", "--into", "."]).exits(0);
+    files.run(&["check", "--strict", "tutorial"]).exits(0).prints(" passed\n");
+    let names = |root: &std::path::Path| {
+        let found = docs::files(root).into_iter().map(|path| path.strip_prefix(root).unwrap().to_owned());
+        found.collect::<std::collections::BTreeSet<_>>()
+    };
+    assert_eq!(names(&files.0.path().join("tutorial")), names(&std::path::Path::new(docs::ROOT).join("docs/tutorial")));
+}

@@ -123,6 +123,21 @@ fn a_saved_story_keeps_its_example_and_its_settings() {
 }
 
 #[test]
+fn a_setting_that_no_file_can_hold_is_named() {
+    let files = spec(&GAME.replace("scaled_cluedo", "scaled_cluedo(open_swaps = false)"), "");
+    let run = files.repl(&["a.del", "--set", "open_swaps=true"], "open_swaps\n:save b.del").exits(0);
+    run.prints("Check this story with --set 'open_swaps=true'.");
+    files.run(&["check", "b.del", "--set", "open_swaps=true"]).exits(0).prints("1 passed");
+}
+
+#[test]
+fn a_long_list_of_steps_shows_every_action() {
+    let files = spec(COIN, "action Ann says <n: 1..99>\naction Bob nods");
+    let run = files.repl(&["a.del"], ":legal\n:legal says 9\n:take 2").exits(0);
+    run.prints("40  Bob nods\n… and 60 more steps").prints(":take 2\nAnn says 90\n");
+}
+
+#[test]
 fn reloading_keeps_the_story_or_the_old_spec() {
     use std::io::{BufRead, BufReader};
     let files = spec(COUNTER, "");

@@ -2,10 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
+use rustc_hash::FxHashMap;
+
 use super::work::{Entry, Origin, Work, troubled};
 use super::{Repl, save};
 use crate::check::figure::Crop;
 use crate::check::report::Verdict;
+use crate::check::visit::Offer;
 use crate::check::{Place, Reasons};
 use crate::cli::point::Where;
 use crate::cli::{Failure, load};
@@ -121,8 +124,9 @@ impl Repl<'_> {
         let found = session.visit().and_then(|mut visit| Ok(visit.offers(MOST_OFFERS)?));
         let (mut offers, more) = found.map_err(|trouble| troubled(self.console, session.spec(), trouble))?;
         offers.retain(|offer| offer.text.contains(wanted));
-        let width = offers.len().min(MOST_SHOWN).to_string().len();
-        for (offer, number) in offers.iter().take(MOST_SHOWN).zip(1..) {
+        let shown = sample(&offers);
+        let width = shown.len().to_string().len();
+        for (offer, number) in shown.iter().zip(1..) {
             let partly = if offer.everywhere { "" } else { "   (in some actual worlds)" };
             self.say(&format!("  {number:width$}  {}{partly}", offer.text));
         }
@@ -137,7 +141,7 @@ impl Repl<'_> {
                 self.say(&format!("… and {rest}. `:legal TEXT` narrows the list."));
             }
         }
-        self.listed = offers.into_iter().take(MOST_SHOWN).map(|offer| offer.text).collect();
+        self.listed = shown.iter().map(|offer| offer.text.clone()).collect();
         Ok(())
     }
 
@@ -258,9 +262,9 @@ impl Repl<'_> {
     fn replace_story(&mut self, lines: Vec<Entry>) -> Result<(), Failure> {
         let mut entries = self.work.entries.clone();
         entries.retain(|entry| matches!(entry, Entry::Declaration(_)));
-        let unsaved = self.work.unsaved && !entries.is_empty();
-        self.work.rewrite(self.console, [entries, lines].concat())?;
-        self.work.unsaved = unsaved;
+        self.work.rewrite(self.console, [&entries[..], &lines].concat())?;
+        self.work.saved.retain(|entry| matches!(entry, Entry::Declaration(_)));
+        self.work.saved.extend(lines);
         self.moved()
     }
 
@@ -304,6 +308,17 @@ impl Repl<'_> {
         self.say(&format!("Drew {}.", path.display()));
         Ok(())
     }
+}
+
+/// As many as can be shown, in order, with every kind of step getting its share.
+fn sample(offers: &[Offer]) -> Vec<&Offer> {
+    let mut counts = FxHashMap::<&str, usize>::default();
+    let mut rank = |family| *counts.entry(family).and_modify(|count| *count += 1).or_default();
+    let mut ranked: Vec<_> = offers.iter().enumerate().map(|(at, offer)| (rank(&offer.family), at)).collect();
+    ranked.sort_unstable();
+    ranked.truncate(MOST_SHOWN);
+    ranked.sort_unstable_by_key(|&(_, at)| at);
+    ranked.into_iter().map(|(_, at)| &offers[at]).collect()
 }
 
 fn usage(name: &str, takes: &str) -> String {

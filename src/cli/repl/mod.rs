@@ -59,7 +59,7 @@ pub fn run(args: &Args, console: &mut Console) -> Result<Exit, Failure> {
         repl.tell(&Where { story: story.clone(), then: None, ..args.at })?;
     }
     then.iter().try_for_each(|text| repl.enter(text))?;
-    repl.work.unsaved = false;
+    repl.work.saved = repl.work.entries.clone();
 
     loop {
         let text = match input.read(repl.console, &repl.work)? {
@@ -104,9 +104,9 @@ impl Repl<'_> {
 
     /// What would be lost, as the subject of a sentence.
     fn unsaved(&self) -> Option<String> {
-        let lines = self.work.moves();
+        let lines = self.work.unsaved();
         let verb = if lines == 1 { "is" } else { "are" };
-        (self.work.unsaved && lines > 0).then(|| format!("{} {verb}", counted(lines, "line")))
+        (lines > 0).then(|| format!("{} {verb}", counted(lines, "line")))
     }
 
     /// Acts on each statement or question of some input, and stops at the first that fails.

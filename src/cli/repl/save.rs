@@ -64,14 +64,26 @@ pub fn save(console: &mut Console, work: &mut Work, path: &Path, written: &mut W
         Entry::Declaration(text) => Some(rebased(text, &folder) + "\n"),
         _ => None,
     });
-    let heading = work.origin.iter().map(|origin| use_line(origin, &folder)).chain(declarations).collect::<String>();
+    let declarations: String = declarations.collect();
+    let settings = work.origin.as_ref().map_or(&[][..], |origin| &origin.settings);
+    let head = |settings| {
+        work.origin.iter().map(|origin| use_line(origin, settings, &folder)).collect::<String>() + &declarations
+    };
+    let lower =
+        |heading: &str, settings| lower_with(&name, heading, settings, built_in.map(|origin| origin.text.as_str()));
 
     // The outcomes are those of the saved file, even if the spec has changed since a question was asked.
-    let lowered =
-        lower_with(&name, &heading, &[], built_in.map(|origin| origin.text.as_str())).map_err(|rejected| {
-            console.diagnostics(&rejected.sources, &rejected.diagnostics);
-            Failure::usage("nothing was saved, since the file would not check", ":log shows what was typed")
-        })?;
+    let (mut heading, mut caveat) = (head(settings), None);
+    let lowered = lower(&heading, &[]).or_else(|_| {
+        // Only `--set` can override what the spec itself sets in a library.
+        let flags: String = settings.iter().map(|(name, value)| format!(" --set '{name}={value}'")).collect();
+        heading = format!("# {}\n{}", caveat.insert(format!("Check this story with{flags}.")), head(&[]));
+        lower(&heading, settings)
+    });
+    let lowered = lowered.map_err(|rejected| {
+        console.diagnostics(&rejected.sources, &rejected.diagnostics);
+        Failure::usage("nothing was saved, since the file would not check", ":log shows what was typed")
+    })?;
     let mut session = Session::new(lowered, work.options.clone());
     let lines = story(&mut session, &work.entries).map_err(|trouble| troubled(console, session.spec(), trouble))?;
     not_interrupted()?;
@@ -90,13 +102,14 @@ pub fn save(console: &mut Console, work: &mut Work, path: &Path, written: &mut W
         }
     }
     written.write(path, "del", text)?;
-    work.unsaved = false;
+    caveat.iter().for_each(|caveat| console.print(&format!("{caveat}\n")));
+    work.saved = work.entries.clone();
     Ok(())
 }
 
-fn use_line(origin: &Origin, folder: &Path) -> String {
+fn use_line(origin: &Origin, settings: &[(String, String)], folder: &Path) -> String {
     let target = if origin.built_in { origin.name.clone() } else { relative(&origin.name, folder) };
-    let settings: Vec<_> = origin.settings.iter().map(|(name, value)| format!("{name} = {value}")).collect();
+    let settings: Vec<_> = settings.iter().map(|(name, value)| format!("{name} = {value}")).collect();
     let settings = if settings.is_empty() { String::new() } else { format!("({})", settings.join(", ")) };
     format!("use \"{target}\"{settings}\n")
 }

@@ -37,7 +37,7 @@ impl Origin {
             (Err(_), Some(example)) if !path.is_file() => {
                 Ok(Origin { name: example.file_name(), text: example.text.into(), built_in: true, settings })
             }
-            (Err(_), None) if !path.exists() && !name.contains(['.', '/']) => Err(examples::unknown(&name)),
+            (Err(_), None) if !path.exists() && !name.contains(['.', '/']) => Err(examples::unknown(&name, None)),
             (Err(failure), _) => Err(failure),
         }
     }
@@ -67,7 +67,8 @@ pub struct Work {
     pub base: Option<Lowered>,
     pub options: Options,
     pub entries: Vec<Entry>,
-    pub unsaved: bool,
+    /// The entries as they were when last saved, or taken from a file.
+    pub saved: Vec<Entry>,
     /// Or what the declarations so far still lack.
     session: Result<Session, Option<Rejected>>,
     pub vocabulary: Vocabulary,
@@ -77,7 +78,7 @@ impl Work {
     pub fn new(console: &mut Console, origin: Option<Origin>, options: Options) -> Result<Work, Failure> {
         let base = origin.as_ref().map(|origin| origin.lower(console)).transpose()?;
         let (entries, vocabulary) = (Vec::new(), Vocabulary::default());
-        Work { origin, base, options, entries, unsaved: false, session: Err(None), vocabulary }.retold(console)
+        Work { origin, base, options, entries, saved: Vec::new(), session: Err(None), vocabulary }.retold(console)
     }
 
     pub fn is_whole(&self) -> bool {
@@ -101,6 +102,16 @@ impl Work {
     /// How many declarations and lines of the story there are.
     pub fn moves(&self) -> usize {
         self.entries.iter().filter(|entry| !matches!(entry, Entry::Question(_))).count()
+    }
+
+    /// How many of those no file has.
+    pub fn unsaved(&self) -> usize {
+        let (declared, told) =
+            (|it: &&Entry| matches!(it, Entry::Declaration(_)), |it: &&Entry| matches!(it, Entry::Line(_)));
+        let shared = |kind: fn(&&Entry) -> bool| {
+            self.entries.iter().filter(kind).zip(self.saved.iter().filter(kind)).take_while(|(a, b)| a == b).count()
+        };
+        self.moves() - shared(declared) - shared(told)
     }
 
     pub fn declarations(&self) -> String {
@@ -148,7 +159,7 @@ impl Work {
     pub fn declare(&mut self, console: &mut Console, text: &str) -> Result<Option<String>, Failure> {
         let mut next = self.clone();
         next.entries.push(Entry::Declaration(text.into()));
-        let mut next = Work { unsaved: true, ..next }.retold(console)?;
+        let mut next = next.retold(console)?;
         let lack = match &next.session {
             Err(Some(rejected)) if self.origin.is_none() && typed::may_wait(text, self.is_whole()) => {
                 let error = rejected.diagnostics.iter().find(|found| found.is_error());
@@ -164,7 +175,6 @@ impl Work {
         let session = self.whole(console)?;
         session.take(TYPED, text).map_err(|trouble| troubled(console, session.spec(), trouble))?;
         self.entries.push(Entry::Line(text.into()));
-        self.unsaved = true;
         Ok(())
     }
 
