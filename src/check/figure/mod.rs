@@ -48,7 +48,8 @@ pub struct Figure<N> {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Part {
     Whole,
-    /// Those nearest to this node, with each agent's alternatives taken in turn.
+    /// Those nearest to this node, with each agent's alternatives taken in turn. If they run out and no centre
+    /// was chosen, those nearest to other actual worlds follow.
     Around(usize),
     /// This node and what the agent considers possible there: `of` nodes in all, which may be more than are shown.
     View {

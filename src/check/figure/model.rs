@@ -88,10 +88,24 @@ fn from_list(situation: &Situation, agents: &[Agent], crop: &Crop) -> Figure<Wor
                 .filter(|field| field.place(model.world(a)) != field.place(model.world(b)))
                 .count()
         };
-        let Ok(worlds) = gather::<_, std::convert::Infallible>(centre, agents, crop, |gathered, from, agent| {
-            let others = successors(gathered[from], agent).iter().map(|&to| to as usize);
-            Ok(others.filter(|to| !gathered.contains(to)).min_by_key(|&to| distance(gathered[from], to)))
-        });
+        let around = |centre: usize, crop: &Crop, shown: &[usize]| {
+            let Ok(worlds) = gather::<_, std::convert::Infallible>(centre, agents, crop, |gathered, from, agent| {
+                let others = successors(gathered[from], agent).iter().map(|&to| to as usize);
+                let others = others.filter(|to| !gathered.contains(to) && !shown.contains(to));
+                Ok(others.min_by_key(|&to| distance(gathered[from], to)))
+            });
+            worlds
+        };
+        let mut worlds = around(centre, crop, &[]);
+        // The first actual world may be cut off from the others, and would then be the whole picture.
+        for other in situation.actual().ones().filter(|_| crop.centre.is_none() && crop.view.is_none()) {
+            let nearest = crop.most.min(crop.nearest).saturating_sub(worlds.len());
+            if nearest == 0 {
+                break;
+            } else if !worlds.contains(&other) {
+                worlds.extend(around(other, &Crop { nearest, ..crop.clone() }, &worlds));
+            }
+        }
         let view = |agent| Part::View { agent, centre: 0, of: Some(successors(centre, agent).len() as u64) };
         (worlds, crop.view.map_or(Part::Around(0), view))
     };
