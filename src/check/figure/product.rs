@@ -1,5 +1,7 @@
 //! The last step of a story as a product update: the model before, the event model, and the result.
 
+use std::collections::{BTreeMap, BTreeSet};
+
 use num_bigint::BigUint;
 
 use super::{Crop, Event, Figure, Links, Part, Product, World};
@@ -14,6 +16,8 @@ use crate::logic::term::Env;
 
 /// How many assignments of one event are spelt out.
 const MOST_ASSIGNMENTS: usize = 4;
+
+type Settled = BTreeMap<Formula, bool>;
 
 impl Visit<'_> {
     /// `None` before the first step. The crop's centre is a world after the step. The result has what becomes of the
@@ -43,7 +47,8 @@ impl Visit<'_> {
         let crop = Crop { centre, shade: crop.shade.clone().filter(|_| !about_protocol), ..crop.clone() };
 
         let before = stage.model(&mut earlier, &crop)?;
-        let (events, shown) = stage.event_model(&taken, &update, happened, crop.most);
+        let settled = stage.settled_conditions(&mut earlier, &before, &update)?;
+        let (events, shown) = stage.event_model(&taken, &update, happened, &settled, crop.most);
         let after =
             stage.result(&mut earlier, &before, &update, &shown, shade.filter(|_| !about_protocol), crop.most * 2)?;
         let step = events.nodes[shown.iter().position(|&event| event == happened).unwrap_or(0)].text.clone();
@@ -52,11 +57,25 @@ impl Visit<'_> {
 }
 
 impl Stage<'_> {
+    /// The conditions of arrows that have one value at all the worlds shown, such as who is in the room.
+    fn settled_conditions(&mut self, scene: &mut Scene, before: &Figure<World>, update: &Update) -> Work<Settled> {
+        let model = self.logic.store.event_model(update.model).clone();
+        let arrows = model.access.iter().flat_map(|access| &access.arrows).flatten().flatten();
+        let mut settled = Settled::default();
+        for when in arrows.map(|arrow| arrow.when).collect::<BTreeSet<_>>() {
+            let values = before.nodes.iter().map(|world| scene.engine.value(&mut self.logic, &world.trail, when));
+            let values = values.collect::<Work<BTreeSet<_>>>()?;
+            settled.extend(values.first().filter(|_| values.len() == 1).map(|value| (when, *value == 1.into())));
+        }
+        Ok(settled)
+    }
+
     fn event_model(
         &self,
         taken: &Taken,
         update: &Update,
         happened: EventId,
+        settled: &Settled,
         most: usize,
     ) -> (Figure<Event>, Vec<EventId>) {
         let model = self.logic.store.event_model(update.model);
@@ -72,14 +91,16 @@ impl Stage<'_> {
             let class = |event: EventId| access.signals[event.index()].0;
             Links::new(shown.len(), |from, to| match &access.arrows {
                 None => class(shown[from]) == class(shown[to]),
-                Some(arrows) => arrows[shown[from].index()].iter().any(|arrow| class(arrow.seems) == class(shown[to])),
+                Some(arrows) => arrows[shown[from].index()]
+                    .iter()
+                    .any(|arrow| settled.get(&arrow.when) != Some(&false) && class(arrow.seems) == class(shown[to])),
             })
         });
-        let nodes = shown.iter().map(|&event| self.event(taken, event, update.events.contains(&event)));
+        let nodes = shown.iter().map(|&event| self.event(taken, event, settled, update.events.contains(&event)));
         (Figure { nodes: nodes.collect(), links: links.collect(), total: Some(model.events.len().into()), part }, shown)
     }
 
-    fn event(&self, taken: &Taken, id: EventId, actual: bool) -> Event {
+    fn event(&self, taken: &Taken, id: EventId, settled: &Settled, actual: bool) -> Event {
         let (spec, store) = (self.spec, &self.logic.store);
         let model = store.event_model(taken.model);
         let event = model.event(id);
@@ -116,7 +137,7 @@ impl Stage<'_> {
         let mut learners: Vec<(Vec<Formula>, Vec<&str>)> = Vec::new();
         for agent in self.agents().filter(|_| matches!(event.label, Label::Action(_))) {
             let mut sensed = store.items(model.access(agent).signals[id.index()].1).to_vec();
-            sensed.retain(|&it| store.as_constant(it).is_none());
+            sensed.retain(|&it| store.as_constant(it).is_none() && !settled.contains_key(&it));
             match learners.iter_mut().find(|it| it.0 == sensed) {
                 Some(same) => same.1.push(spec.agent_name(agent)),
                 None => learners.push((sensed, vec![spec.agent_name(agent)])),
