@@ -211,7 +211,7 @@ impl Args {
         }
     }
 
-    /// With no depth given, it has as many whole turns as fit, so that no branch is cut shorter than another.
+    /// With no depth given, it has whole turns until it is about full, so that no branch is cut shorter than another.
     fn tree(&self, visit: &mut Visit, crop: &Crop) -> Work<Tree> {
         const MOST_TURNS: u32 = 8;
         if self.turns.is_some() || self.steps.is_some() {
@@ -220,6 +220,9 @@ impl Args {
         }
         let mut tree = visit.tree(crop, Depth { steps: None, turns: Some(1) })?;
         for turns in 2..=MOST_TURNS {
+            if 2 * tree.states.len() > crop.most {
+                break;
+            }
             let roomy = Crop { most: 2 * crop.most, ..crop.clone() };
             let deeper = visit.tree(&roomy, Depth { steps: None, turns: Some(turns) })?;
             if !(tree.states.len() + 1..=crop.most).contains(&deeper.states.len()) {
@@ -257,7 +260,7 @@ impl Args {
             console.remark(&format!("note: {count} fit, and this draws `{text}`; --line or --only picks another"));
         }
         let strategy =
-            (self.show != Some(Kind::Counterexample)).then(|| picture::strategy(spec, reason, self.most(24)));
+            (self.show != Some(Kind::Counterexample)).then(|| picture::strategy(spec, reason, self.most(32)));
         let picture = strategy.flatten().unwrap_or_else(|| {
             if wants_strategy {
                 console.remark("note: there is no strategy, so this draws how the first choices are foiled");

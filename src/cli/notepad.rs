@@ -113,6 +113,7 @@ pub fn look_up(flag: &str, noun: &str, names: &[String], wanted: &str) -> Result
     names.iter().position(|name| name == wanted.trim()).ok_or_else(|| {
         let hint = match nearest(wanted, names.iter().map(String::as_str)) {
             Some(near) => format!("did you mean `{near}`?"),
+            None if names.is_empty() => format!("this spec has no {noun}s"),
             None => format!("the {noun}s are {}", crate::render::listed(names, "and", 30)),
         };
         Failure::usage(format!("{flag}: there is no {noun} called `{wanted}`"), hint)

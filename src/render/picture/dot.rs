@@ -1,4 +1,4 @@
-//! A picture as a Graphviz graph. The nodes are pinned where they were laid out, and Graphviz draws the edges.
+//! A picture as a Graphviz graph. It carries its layout, which the engine `nop2` keeps and any other replaces.
 
 use super::Picture;
 use super::geometry::{Rect, Xy, number};
@@ -9,9 +9,9 @@ use super::text::Text;
 impl Picture {
     pub fn dot(&self) -> String {
         let mut out = format!(
-            "digraph {} {{\n  layout=neato; inputscale=72; splines=true;\n  \
-             node [shape=box, fontname=\"Helvetica\", fontsize=13, margin=0];\n  \
-             edge [fontname=\"Helvetica\", fontsize=12, arrowsize=0.7];\n",
+            "digraph {} {{\n  layout=nop2;\n  \
+             node [shape=box, fontname=\"Helvetica\", fontsize=13, fixedsize=shape];\n  \
+             edge [fontname=\"Helvetica\", fontsize=12, arrowsize=0.8];\n",
             quoted(&self.title)
         );
         for panel in &self.panels {
@@ -71,14 +71,24 @@ fn edge(from: &str, to: &str, link: &Link) -> String {
     let style = ["solid", "dashed", "dotted"][link.agent.map_or(0, |agent| agent.index() % 3)];
     let direction = ["none", "forward", "back", "both"][2 * usize::from(link.heads[0]) + usize::from(link.heads[1])];
     let label = link.label.as_ref().and_then(|label| {
-        Some(format!(", xlabel={}, fontcolor=\"{}\"", lines(&label.lines, Align::Centre), label.lines.first()?.colour))
+        let (words, colour) = (lines(&label.lines, Align::Centre), label.lines.first()?.colour);
+        Some(format!(", label={words}, fontcolor=\"{colour}\", lp=\"{}\"", pair(label.rect.centre)))
     });
-    let label = label.unwrap_or_default();
-    format!("    {from} -> {to} [dir={direction}, color=\"{colour}\", style={style}, penwidth={width}{label}];\n")
+    // Each segment is written as a Bézier curve whose control points are its ends.
+    let tips = ["s", "e"].into_iter().zip(link.tips()).filter_map(|(end, tip)| Some(format!("{end},{}", pair(tip?))));
+    let shaft = link.shaft();
+    let segments = shaft.array_windows().flat_map(|&[from, to]| [from, to, to]);
+    let spline = tips.chain([shaft[0]].into_iter().chain(segments).map(pair)).collect::<Vec<_>>().join(" ");
+    let pen = format!("color=\"{colour}\", style={style}, penwidth={width}");
+    format!("    {from} -> {to} [dir={direction}, {pen}{}, pos=\"{spline}\"];\n", label.unwrap_or_default())
+}
+
+fn pair(place: Xy) -> String {
+    format!("{},{}", number(place.x), number(-place.y))
 }
 
 fn pinned(place: Xy) -> String {
-    format!("pos=\"{},{}!\"", number(place.x), number(-place.y))
+    format!("pos=\"{}\"", pair(place))
 }
 
 fn boxed(rect: Rect) -> String {

@@ -1,5 +1,7 @@
 //! Models, event models, and a product update as the three side by side.
 
+use std::collections::BTreeSet;
+
 use super::geometry::xy;
 use super::labels::Labels;
 use super::legend::Legend;
@@ -9,7 +11,7 @@ use super::ties::Ties;
 use super::{Panel, Picture, ROOM, layout, route};
 use crate::check::figure::{Event, Figure, Links, Part, Product, World};
 use crate::logic::system::Agent;
-use crate::render::counted;
+use crate::render::{clause, counted};
 use crate::spec::Spec;
 use crate::util::grouped;
 
@@ -25,7 +27,9 @@ pub fn model(spec: &Spec, figure: &Figure<World>, shade: Option<&str>) -> Pictur
     explain_actual(&mut legend, figure.nodes.iter().map(|world| world.actual), Shape::Round, "world");
     legend.shading(shade);
     explain_labels(&mut legend, &labels);
-    legend.notes.splice(..0, left_out(spec, figure, "world", |world| world.actual));
+    legend
+        .notes
+        .splice(..0, left_out(spec, figure, "world", |world| world.actual).map(|cut| format!("This shows {cut}")));
     Picture::new("A Kripke model", vec![Panel { name: "model", sheet }], &legend)
 }
 
@@ -34,7 +38,9 @@ pub fn events(spec: &Spec, figure: &Figure<Event>) -> Picture {
     let mut legend = Legend::default();
     explain_links(&mut legend, spec, &[(figure.nodes.len(), &figure.links)], "event");
     explain_actual(&mut legend, figure.nodes.iter().map(|event| event.actual), Shape::Square, "event");
-    legend.notes.splice(..0, left_out(spec, figure, "event", |event| event.actual));
+    legend
+        .notes
+        .splice(..0, left_out(spec, figure, "event", |event| event.actual).map(|cut| format!("This shows {cut}")));
     Picture::new("An event model", vec![Panel { name: "events", sheet: event_sheet(spec, figure, false) }], &legend)
 }
 
@@ -65,11 +71,16 @@ pub fn product(spec: &Spec, product: &Product, shade: Option<&str>) -> Picture {
     legend.shading(shade);
     explain_labels(&mut legend, &labels);
     let cuts = [
-        ("Model", left_out(spec, before, "world", |world| world.actual)),
-        ("Event model", left_out(spec, events, "event", |event| event.actual)),
-        ("Result", (after.part != Part::Whole).then(|| format!("{}, made from those shown.", share(after, "world")))),
+        ("the model", left_out(spec, before, "world", |world| world.actual)),
+        ("the event model", left_out(spec, events, "event", |event| event.actual)),
+        (
+            "the result",
+            (after.part != Part::Whole).then(|| format!("{}, made from those shown.", share(after, "world"))),
+        ),
     ];
-    legend.notes.splice(..0, cuts.into_iter().filter_map(|(panel, cut)| Some(format!("{panel}: {}", cut?))));
+    legend
+        .notes
+        .splice(..0, cuts.into_iter().filter_map(|(panel, cut)| Some(format!("Of {panel} this shows {}", cut?))));
     Picture::new(&format!("The product update for {step}"), panels, &legend)
 }
 
@@ -151,7 +162,7 @@ fn side_by_side(panels: &mut [Panel]) {
         sheet.hang(xy(left + (width - sizes[at].x) / 2.0, top + (height - sizes[at].y) / 2.0));
         sheet.labels.push(Label::centred(vec![heading], xy(left + width / 2.0, top - 20.0)));
         let place = xy(left - SIGN / 2.0, top + height / 2.0);
-        sheet.labels.extend((at > 0).then(|| Label::centred(vec![Text::new(sign).sized(26.0)], place)));
+        sheet.labels.extend((at > 0).then(|| Label::centred(vec![Text::new(sign).sized(23.0)], place)));
         left += width + SIGN;
     }
 }
@@ -171,10 +182,13 @@ fn explain_links(legend: &mut Legend, spec: &Spec, figures: &[(usize, &Vec<Links
             legend.note(format!("An agent cannot tell apart any {noun}s joined by a path of its lines. {loops}"))
         }
     }
-    if figures.iter().any(|&(nodes, links)| Ties::new(nodes, links).chained) {
-        legend.note("A path of one agent's arrows leads to all that it considers possible.");
-    } else if directed {
+    if directed {
         legend.note("An arrow leads to what the agent considers possible.");
+    }
+    let chained: BTreeSet<Agent> = figures.iter().flat_map(|&(nodes, links)| Ties::new(nodes, links).chained).collect();
+    if !chained.is_empty() {
+        let who = clause::agents(spec, &Vec::from_iter(chained));
+        legend.note(format!("For {who}, so does a path of arrows."));
     }
 }
 
@@ -200,7 +214,7 @@ fn explain_labels(legend: &mut Legend, labels: &Labels) {
 fn share<N>(figure: &Figure<N>, noun: &str) -> String {
     match &figure.total {
         Some(total) => format!("{} of {}", figure.nodes.len(), counted(total, noun)),
-        None => format!("{} of too many to list", counted(figure.nodes.len(), noun)),
+        None => format!("{} of a model too large to list", counted(figure.nodes.len(), noun)),
     }
 }
 
@@ -208,13 +222,13 @@ fn left_out<N>(spec: &Spec, figure: &Figure<N>, noun: &str, is_actual: impl Fn(&
     let centre =
         |at: usize| match (is_actual(&figure.nodes[at]), figure.nodes.iter().filter(|it| is_actual(it)).count()) {
             (true, 1) => format!("the actual {noun}"),
-            (true, _) => format!("one actual {noun}"),
+            (true, _) => format!("an actual {noun}"),
             (false, _) => format!("the chosen {noun}"),
         };
     let share = share(figure, noun);
     match figure.part {
         Part::Whole => None,
-        Part::Around(at) => Some(format!("{share}: those nearest to {}. The rest are left out.", centre(at))),
+        Part::Around(at) => Some(format!("{share}: those nearest to {}.", centre(at))),
         Part::View { agent, centre: at, of } => {
             let shown = (0..figure.nodes.len()).filter(|&to| figure.links[agent.index()].relates(at, to)).count();
             let which = match of {

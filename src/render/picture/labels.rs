@@ -6,7 +6,7 @@ use crate::spec::Spec;
 
 /// With more facts than this that vary, a world lists only those in which it differs from the first.
 const MOST_LISTED: usize = 5;
-const MOST_LINES: usize = 8;
+pub const MOST_LINES: usize = 8;
 /// The most true elements of an array that are written as one list.
 const MOST_MEMBERS: usize = 6;
 

@@ -23,8 +23,8 @@ fn by_axes(nodes: usize, ties: &Ties, axes: &[Vec<usize>]) -> Option<Vec<Xy>> {
         [one, other] if span(one).max(span(other)) > 8 => return None,
         [one, other] if span(one) >= span(other) => &[xy(1.0, 0.0), xy(0.0, 1.0)],
         [_, _] => &[xy(0.0, 1.0), xy(1.0, 0.0)],
-        [_, _, _] if binary => &[xy(1.7, 0.0), xy(0.0, -2.1), xy(0.75, -0.8)],
-        [_, _, _, _] if binary => &[xy(2.9, 0.0), xy(0.0, -4.0), xy(0.75, -0.8), xy(-0.7, -1.65)],
+        [_, _, _] if binary => &[xy(1.5, 0.0), xy(0.0, -1.9), xy(0.68, -0.72)],
+        [_, _, _, _] if binary => &[xy(2.9, 0.0), xy(0.0, -2.6), xy(0.62, -1.1), xy(1.24, 0.55)],
         _ => return None,
     };
     let place = |node: usize| axes.iter().zip(directions).fold(Xy::default(), |at, (a, &d)| at + d * a[node] as f64);
@@ -67,23 +67,30 @@ fn ring(nodes: usize, ties: &Ties, first: usize) -> Option<Vec<Xy>> {
     Some(places)
 }
 
-/// How bad a layout looks. A line through a node will have to bend, which is worse than a crossing.
-fn cost(places: &[Xy], ties: &Ties, first: usize) -> f64 {
-    let (pairs, mut cost) = (ties.pairs(places), 0.0);
-    let bounds = Rect::around(places.iter().copied());
+/// How bad a layout looks, or `None` if it is worse than `worst`. Most moves are, so the cheap parts come first.
+fn cost(places: &[Xy], ties: &Ties, first: usize, worst: f64) -> Option<f64> {
+    let (pairs, bounds) = (ties.pairs(places), Rect::around(places.iter().copied()));
+    let (Xy { x: width, y: height }, from_corner) = (bounds.size, places[first] - bounds.low());
+    let mut cost = 0.05 * width * width + 0.12 * height * height + 0.03 * (from_corner.x + from_corner.y);
+    for &[a, b] in &pairs {
+        let length = (places[a] - places[b]).length();
+        cost += length + 0.15 * length * length;
+    }
     for (at, &[a, b]) in pairs.iter().enumerate() {
         let line = [places[a], places[b]];
-        let length = (line[0] - line[1]).length();
-        cost += length + 0.15 * length * length;
-        let cuts = |&(node, &centre): &(usize, &Xy)| {
-            Rect { centre, size: xy(0.8, 0.7) }.is_cut_by(line[0], line[1]) && node != a && node != b
-        };
-        cost += 5.0 * places.iter().enumerate().filter(cuts).count() as f64;
+        if cost > worst {
+            return None;
+        }
+        // A line through a node will have to bend, which is worse than a crossing. One between neighbours never is.
+        if (line[0] - line[1]).length() > 1.2 {
+            let cuts = |&(node, &centre): &(usize, &Xy)| {
+                node != a && node != b && Rect { centre, size: xy(0.8, 0.7) }.is_cut_by(line[0], line[1])
+            };
+            cost += 5.0 * places.iter().enumerate().filter(cuts).count() as f64;
+        }
         cost += 1.6 * pairs[..at].iter().filter(|&&[c, d]| cross(line, [places[c], places[d]])).count() as f64;
     }
-    let Xy { x: width, y: height } = bounds.size;
-    let from_corner = places[first] - bounds.low();
-    cost + 0.05 * width * width + 0.12 * height * height + 0.03 * (from_corner.x + from_corner.y)
+    (cost <= worst).then_some(cost)
 }
 
 /// Nodes sit in rows, at every half cell, so that both squares and triangles can come out regular.
@@ -93,32 +100,30 @@ fn anneal(nodes: usize, ties: &Ties, first: usize) -> Vec<Xy> {
     if nodes < 2 {
         return best;
     }
-    let mut least = cost(&best, ties, first);
+    let mut least = cost(&best, ties, first, f64::MAX).unwrap_or(f64::MAX);
     // A move costs the square of the size, so a large or dense model gets fewer.
     let size = nodes + ties.strands(&best).len();
-    let moves = (450 * nodes).min(50_000_000 / (size * size));
+    let moves = (45 * nodes * nodes.max(8)).min(50_000_000 / (size * size));
     let mut random = ChaCha8Rng::seed_from_u64(0);
     let mut below = |bound: usize| random.next_u32() as usize % bound;
-    for _ in 0..if nodes <= 16 { 2 } else { 1 } {
-        let (mut places, mut now) = (best.clone(), least);
-        for done in 0..moves {
-            let left = 1.0 - done as f64 / moves as f64;
-            let (node, beside) = (below(nodes), below(nodes));
-            let beside = if below(2) == 0 { node } else { beside };
-            let target = places[beside] + xy(below(5) as f64 / 2.0 - 1.0, below(3) as f64 - 1.0);
-            let mut moved = places.clone();
-            let clash = |a: Xy, b: Xy| a.y == b.y && (a.x - b.x).abs() < 0.9;
-            let mut blocking = (0..nodes).filter(|&other| other != node && clash(places[other], target));
-            match blocking.next() {
-                Some(other) => moved.swap(node, other),
-                None => moved[node] = target,
-            }
-            let then = cost(&moved, ties, first);
-            if then - now <= (0.01 + 3.0 * left * left * left) * below(1000) as f64 / 1000.0 {
-                (places, now) = (moved, then);
-                if now < least - 1e-9 {
-                    (best, least) = (places.clone(), now);
-                }
+    let (mut places, mut now) = (best.clone(), least);
+    for done in 0..moves {
+        let left = 1.0 - done as f64 / moves as f64;
+        let (node, beside) = (below(nodes), below(nodes));
+        let beside = if below(2) == 0 { node } else { beside };
+        let target = places[beside] + xy(below(5) as f64 / 2.0 - 1.0, below(3) as f64 - 1.0);
+        let mut moved = places.clone();
+        let clash = |a: Xy, b: Xy| a.y == b.y && (a.x - b.x).abs() < 0.9;
+        let mut blocking = (0..nodes).filter(|&other| other != node && clash(places[other], target));
+        match blocking.next() {
+            Some(other) => moved.swap(node, other),
+            None => moved[node] = target,
+        }
+        let tolerance = (0.01 + 3.0 * left * left * left) * below(1000) as f64 / 1000.0;
+        if let Some(then) = cost(&moved, ties, first, now + tolerance) {
+            (places, now) = (moved, then);
+            if now < least - 1e-9 {
+                (best, least) = (places.clone(), now);
             }
         }
     }

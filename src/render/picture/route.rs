@@ -8,7 +8,7 @@ use super::sheet::{Label, Link, Node, Sheet};
 use super::text::{Text, extent};
 use super::ties::{Strand, Ties};
 use crate::logic::system::Agent;
-use crate::render::listed;
+use crate::render::counted;
 use crate::spec::Spec;
 
 /// With more lines than this, names on them would be clutter, and the legend is enough.
@@ -53,11 +53,11 @@ pub fn sheet(spec: &Spec, nodes: Vec<Node>, ties: &Ties, places: &[Xy]) -> Sheet
 pub fn names(spec: &Spec, agents: &[Agent]) -> Vec<Text> {
     let all: Vec<_> = agents.iter().map(|&agent| spec.agent_name(agent)).collect();
     let words = match all.len() {
-        ..=3 => all.join(", "),
-        count if count == spec.system.agents => "everyone".into(),
-        _ => listed(&all, "and", 3),
+        count @ 4.. if count == spec.system.agents => "everyone".into(),
+        ..=6 => all.join(", "),
+        count => counted(count, "agent"),
     };
-    Text::new(words).sized(12.0).coloured(if let [only] = agents { agent_colour(*only) } else { INK }).wrapped(18, 2)
+    Text::new(words).sized(12.0).coloured(if let [only] = agents { agent_colour(*only) } else { INK }).wrapped(14, 3)
 }
 
 impl Sheet {

@@ -1,6 +1,6 @@
 //! Nodes, links and labels that have their places, and how each is inked.
 
-use super::geometry::{Rect, Xy, along, xy};
+use super::geometry::{Rect, Xy, xy};
 use super::ink::{Align, FAINT, INK, Mark, PAPER, Pen, SHADE};
 use super::text::{Text, extent};
 use crate::logic::system::Agent;
@@ -122,21 +122,35 @@ pub struct Link {
 }
 
 impl Link {
-    pub fn marks(&self) -> Vec<Mark> {
-        let (pen, mut path, mut marks) = (Pen::of(self.agent), self.path.clone(), Vec::new());
+    /// The path without its arrowheads. It stops just inside each, so that it does not blunt the tip.
+    pub fn shaft(&self) -> Vec<Xy> {
+        let mut path = self.path.clone();
         for head in [self.heads[1], self.heads[0]] {
             path.reverse();
             if head {
-                // The line stops inside the head, so that it does not blunt the tip.
                 let tip = path[0];
                 let clear = path.iter().position(|&it| (it - tip).length() > ARROWHEAD).unwrap_or(path.len() - 1);
-                let back = along(&[tip, path[clear]], 0.0).1;
-                let (base, wing) = (tip + back * ARROWHEAD, back.normal() * 4.0);
-                marks.push(Mark::Arrowhead { corners: [tip, base + wing, base - wing], colour: pen.colour });
-                path.splice(..clear, [base - back]);
+                let end = tip + (path[clear] - tip).unit() * (ARROWHEAD - 1.0);
+                path.splice(..clear, [end]);
             }
         }
-        marks.insert(0, Mark::Line { path, pen });
+        path
+    }
+
+    /// The tip of the arrowhead at its start, and at its end.
+    pub fn tips(&self) -> [Option<Xy>; 2] {
+        [self.path.first().copied().filter(|_| self.heads[0]), self.path.last().copied().filter(|_| self.heads[1])]
+    }
+
+    pub fn marks(&self) -> Vec<Mark> {
+        let (pen, path) = (Pen::of(self.agent), self.shaft());
+        let ends = [path[0], path[path.len() - 1]];
+        let mut marks = vec![Mark::Line { path, pen }];
+        for (tip, end) in self.tips().into_iter().zip(ends).filter_map(|(tip, end)| Some((tip?, end))) {
+            let back = (end - tip).unit();
+            let (base, wing) = (tip + back * ARROWHEAD, back.normal() * 4.0);
+            marks.push(Mark::Arrowhead { corners: [tip, base + wing, base - wing], colour: pen.colour });
+        }
         marks.extend(self.label.iter().flat_map(Label::marks));
         marks
     }

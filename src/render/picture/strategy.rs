@@ -111,7 +111,7 @@ fn stretches(strategy: &Strategy, agent: Agent, most: usize) -> Vec<Stretch> {
             }
             // A wide choice is sampled, which leaves room to follow a few cases to the goal.
             let room = most.saturating_sub(count);
-            let shown = if groups.len() <= room.min(most / 2) { groups.len() } else { room.min(most.div_ceil(8)) };
+            let shown = if groups.len() <= room.min(most / 4) { groups.len() } else { room.min(most.div_ceil(16)) };
             let left_out = groups.split_off(shown.min(groups.len())).len();
             stretch.omitted = (left_out > 0).then(|| counted(left_out, "more case"));
             forks.extend(groups.iter().map(|(next, branches)| (*next, Some(condition(decision, branches, true)))));
@@ -119,7 +119,7 @@ fn stretches(strategy: &Strategy, agent: Agent, most: usize) -> Vec<Stretch> {
         }
         for (next, case) in forks {
             open.push_back((stretches.len(), next));
-            let lines = case.map(|case| Text::new(format!("if {case}:"))).into_iter().collect();
+            let lines = case.map(|case| Text::new(format!("if {case}"))).into_iter().collect();
             stretches.push(Stretch { parent: Some(at), lines, ..Stretch::default() });
         }
     }

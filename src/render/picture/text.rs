@@ -1,6 +1,6 @@
 //! Lines of text, and how much room they need when the font is not known.
 
-use unicode_width::UnicodeWidthChar;
+use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
 use super::geometry::{Xy, xy};
 use super::ink::{FAINT, INK};
@@ -46,13 +46,15 @@ impl Text {
         self.sized(12.0).coloured(FAINT)
     }
 
-    /// In lines of at most `room` columns. What does not fit in `most` lines is cut off.
+    /// In lines of about `room` columns. What does not fit in `most` lines is cut off.
     pub fn wrapped(&self, room: usize, most: usize) -> Vec<Text> {
         let mut lines = Vec::new();
-        for line in page::wrap(&self.words, room) {
+        // A little too long is better than a last line of one word.
+        let limit = room + room / 4;
+        for line in page::wrap(&self.words, if self.words.width() <= limit { limit } else { room }) {
             // One word may be longer than a line. A list of cards is best broken after a comma.
             let mut rest = &line[..];
-            while let Some((end, _)) = rest.char_indices().nth(room + room / 4) {
+            while let Some((end, _)) = rest.char_indices().nth(limit) {
                 let (head, tail) = rest.split_at(rest[..end].rfind(',').map_or(end, |comma| comma + 1));
                 lines.push(head.to_string());
                 rest = tail;

@@ -8,6 +8,7 @@ use crate::spec::Spec;
 
 const MOST_COLUMNS: usize = 6;
 const MOST_FOILS: usize = 3;
+const MOST_PARTS: usize = 3;
 
 pub struct Column<'a> {
     pub heading: String,
@@ -84,9 +85,19 @@ impl<'a> Thread<'a> {
                     use Because::*;
                     matches!(reason.because, Chain { .. } | Unsure { .. } | Run { .. } | After { .. } | Foiled { .. })
                 };
-                let several = "Only one of the parts that decide it is drawn; `delcheck explain` gives the others.";
+                let Some(part) = parts.iter().find(|part| parts.len() == 1 || find(part, &has_histories).is_some())
+                else {
+                    self.about = parts.iter().filter_map(clause::settling_variables).flatten().collect();
+                    self.notes.extend(parts.iter().take(MOST_PARTS).map(|part| {
+                        let ground = clause::ground(spec, part).map(|ground| format!(": {ground}"));
+                        format!("{}{}.", clause::claim(spec, part), ground.unwrap_or_default())
+                    }));
+                    self.notes.extend((parts.len() > MOST_PARTS).then(|| "And so on for the other parts.".into()));
+                    return None;
+                };
+                let several = "Of the parts that decide it, one is followed here; `delcheck explain` gives the others.";
                 self.notes.extend((parts.len() > 1).then(|| several.into()));
-                return parts.iter().find(|part| find(part, &has_histories).is_some()).or(parts.first());
+                return Some(part);
             }
             Because::Chain { links, .. } => {
                 for link in links {
@@ -129,9 +140,13 @@ impl<'a> Thread<'a> {
                 let others = || format!("{who} does no better with {}.", counted(more, "other first choice"));
                 self.notes.extend((more > 0).then(others));
             }
-            Because::After { .. } | Because::Impossible { .. } => {}
-            Because::Facts(_) | Because::Values(_) | Because::Sure { .. } | Because::Searched | Because::Offered(_) => {
-            }
+            Because::After { .. }
+            | Because::Impossible { .. }
+            | Because::Facts(_)
+            | Because::Values(_)
+            | Because::Sure { .. }
+            | Because::Searched
+            | Because::Offered(_) => {}
         }
         inner(reason).first().copied()
     }

@@ -1,6 +1,8 @@
 //! Which lines stand for the agents' relations. That depends on where the nodes are, since a class is drawn as the
 //! shortest tree that spans it.
 
+use fixedbitset::FixedBitSet;
+
 use super::geometry::Xy;
 use crate::check::figure::Links;
 use crate::logic::system::Agent;
@@ -28,8 +30,8 @@ pub struct Ties {
     fans: Vec<(Agent, usize, Vec<usize>)>,
     arrows: Vec<Strand>,
     pub loops: Vec<(usize, Agent)>,
-    /// Whether any arrow is left out.
-    pub chained: bool,
+    /// The agents some of whose arrows are left out, since they follow from others.
+    pub chained: Vec<Agent>,
 }
 
 impl Ties {
@@ -55,7 +57,7 @@ impl Ties {
         self.loops.extend(arrows.iter().filter(|(from, to)| from == to).map(|&(node, _)| (node, agent)));
         let introspective = arrows.iter().all(|&(from, to)| rows[from] == rows[to]);
         if introspective && rows.iter().any(|row| row.len() > 2) {
-            self.chained = true;
+            self.chained.push(agent);
             for (node, row) in rows.into_iter().enumerate().filter(|(_, row)| !row.is_empty()) {
                 if row[0] == node {
                     self.classes.push((agent, row, true));
@@ -72,37 +74,57 @@ impl Ties {
     }
 
     pub fn is_directed(&self) -> bool {
-        self.chained || !self.arrows.is_empty()
+        !self.chained.is_empty() || !self.arrows.is_empty()
     }
 
     /// In order, so that those between the same two nodes are together.
     pub fn strands(&self, places: &[Xy]) -> Vec<Strand> {
-        let apart = |a: usize, b: usize| (places[a] - places[b]).dot(places[a] - places[b]);
-        let mut strands = self.arrows.clone();
-        for (agent, from, class) in &self.fans {
-            let nearest = class.iter().min_by(|&&a, &&b| apart(*from, a).total_cmp(&apart(*from, b)));
-            strands.extend(nearest.map(|&to| Strand::new(*agent, *from, to, [false, true])));
-        }
-        let mut outside = Vec::new();
-        for (agent, class, heads) in &self.classes {
-            // Prim's algorithm: each node outside the tree, with its nearest inside.
-            outside.extend(class[1..].iter().map(|&node| (node, class[0], apart(node, class[0]))));
-            while let Some(next) = (0..outside.len()).min_by(|&a, &b| f64::total_cmp(&outside[a].2, &outside[b].2)) {
-                let (node, inside, _) = outside.remove(next);
-                strands.push(Strand::new(*agent, inside, node, [*heads; 2]));
-                for other in outside.iter_mut().filter(|other| apart(other.0, node) < other.2) {
-                    *other = (other.0, node, apart(other.0, node));
-                }
-            }
-        }
+        let mut strands = Vec::new();
+        self.each_strand(places, |strand| strands.push(strand));
         strands.sort_unstable();
         strands
     }
 
     /// The pairs of nodes that have a line between them.
     pub fn pairs(&self, places: &[Xy]) -> Vec<[usize; 2]> {
-        let mut pairs: Vec<_> = self.strands(places).iter().map(|strand| strand.ends).collect();
-        pairs.dedup();
+        let (mut pairs, mut seen) =
+            (Vec::with_capacity(2 * places.len()), FixedBitSet::with_capacity(places.len().pow(2)));
+        self.each_strand(places, |Strand { ends, .. }| {
+            if !seen.put(ends[0] * places.len() + ends[1]) {
+                pairs.push(ends);
+            }
+        });
         pairs
+    }
+
+    fn each_strand(&self, places: &[Xy], mut visit: impl FnMut(Strand)) {
+        let apart = |a: usize, b: usize| (places[a] - places[b]).dot(places[a] - places[b]);
+        self.arrows.iter().copied().for_each(&mut visit);
+        for (agent, from, class) in &self.fans {
+            if let Some(&to) = class.iter().min_by(|&&a, &&b| apart(*from, a).total_cmp(&apart(*from, b))) {
+                visit(Strand::new(*agent, *from, to, [false, true]));
+            }
+        }
+        let mut outside = Vec::new();
+        for (agent, class, heads) in &self.classes {
+            // Prim's algorithm: each node outside the tree, with its nearest inside and how far that is.
+            outside.extend(class[1..].iter().map(|&node| (node, class[0], f64::MAX)));
+            let mut newest = class[0];
+            while !outside.is_empty() {
+                let (mut next, mut least) = (0, f64::MAX);
+                for (at, (node, inside, far)) in outside.iter_mut().enumerate() {
+                    let distance = apart(*node, newest);
+                    if distance < *far {
+                        (*inside, *far) = (newest, distance);
+                    }
+                    if *far < least {
+                        (next, least) = (at, *far);
+                    }
+                }
+                let (node, inside, _) = outside.swap_remove(next);
+                visit(Strand::new(*agent, inside, node, [*heads; 2]));
+                newest = node;
+            }
+        }
     }
 }

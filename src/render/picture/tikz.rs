@@ -82,14 +82,14 @@ fn pair(point: Xy) -> String {
 fn escaped(text: &str) -> String {
     let escape = |c: char| {
         let command = match c {
-            '#' | '$' | '%' | '&' | '_' | '{' | '}' => return format!("\\{c}"),
-            '\\' => r"\textbackslash{}",
+            '#' | '$' | '%' | '&' | '_' => return format!("\\{c}"),
+            // TeX's first text fonts lack these.
+            '{' | '}' => return format!("$\\{c}$"),
+            '<' | '>' | '|' => return format!("${c}$"),
+            '\\' => r"$\backslash$",
             '^' => r"\textasciicircum{}",
             '`' => r"\textasciigrave{}",
-            '<' => r"\textless{}",
-            '>' => r"\textgreater{}",
-            '|' => r"\textbar{}",
-            '"' => r"\texttt{\char34}",
+            '"' => r"\textnormal{\ttfamily\char34}",
             '-' => "-{}",
             '…' => r"\dots{}",
             '\u{fffd}' => "?",

@@ -1,7 +1,7 @@
 //! A reason as histories side by side. Time runs downwards, and an agent's arrow leads to what it cannot rule out.
 
 use super::geometry::{Xy, xy};
-use super::labels::capped;
+use super::labels::{MOST_LINES, capped};
 use super::legend::Legend;
 use super::sheet::{Label, Link, Node, Shape, Sheet};
 use super::text::{Text, extent};
@@ -43,8 +43,11 @@ pub fn counterexample(spec: &Spec, reason: &Reason, most: usize) -> Picture {
     let length = histories.iter().map(|history| history.steps.len()).max().unwrap_or(0);
     let about: Vec<_> = thread.about.iter().map(|&var| facts::original(spec, var)).collect();
     let (mut followed, mut others) = choose_items(spec, &histories, &about, length);
+    let changes = |item: &Item, it: &History| it.steps.iter().any(|step| item.differs(spec, &it.initial, &step.facts));
+    others.retain(|item| item.is_open(spec) || histories.iter().any(|history| changes(item, history)));
     if followed.len() + others.len() <= FEW_FACTS {
-        (followed, others) = (facts::items(spec), Vec::new());
+        followed.append(&mut others);
+        followed.sort();
     }
     others.retain(|item| item.is_open(spec));
 
@@ -72,9 +75,8 @@ impl Timeline<'_> {
     fn has_state(&self, at: usize, time: usize) -> bool {
         let columns = &self.thread.columns;
         let linked = |(to, column): (usize, &Column)| {
-            column.doubt.as_ref().is_some_and(|doubt| {
-                self.moment(doubt.from, doubt.time) == time && doubt.from == at || doubt.time == time && to == at
-            })
+            let Some(doubt) = &column.doubt else { return false };
+            (at == to || at == doubt.from) && self.moment(at, doubt.time) == time
         };
         time == 0 || columns[at].claims.iter().any(|claim| claim.0 == time) || columns.iter().enumerate().any(linked)
     }
@@ -123,7 +125,7 @@ impl Timeline<'_> {
             let differs =
                 |item: &Item| linked.iter().flat_map(|it| facts_at(it, time)).any(|it| item.differs(spec, own, it));
             let mut items = items.to_vec();
-            if capped(vec![String::new(); items.len()]).len() < items.len() {
+            if items.len() > MOST_LINES {
                 items.sort_by_key(|item| !differs(item));
             }
             let words = capped(items.iter().map(|item| item.text(spec, own)).collect());

@@ -16,6 +16,8 @@ use crate::util::grouped;
 /// `shade` is the text of the formula that the states' `holds` are about.
 pub fn tree(spec: &Spec, tree: &Tree, shade: Option<&str>) -> Picture {
     let (states, items) = (&tree.states, facts::items(spec));
+    // What every run starts with is of interest only if there is little else.
+    let at_root: Vec<Item> = items.iter().copied().filter(|item| items.len() <= 3 || item.is_open(spec)).collect();
     let mut parents = vec![None; states.len()];
     for (at, state) in states.iter().enumerate() {
         state.children.iter().for_each(|&child| parents[child] = Some(at));
@@ -32,7 +34,7 @@ pub fn tree(spec: &Spec, tree: &Tree, shade: Option<&str>) -> Picture {
                 let changed: Vec<Item> = items.iter().copied().filter(|it| it.differs(spec, before, now)).collect();
                 changed.iter().map(|item| item.text(spec, now)).collect()
             }
-            (None, Some(now)) => facts::summary(spec, now, &items),
+            (None, Some(now)) => facts::summary(spec, now, &at_root),
             (_, None) => Vec::new(),
         };
         lines.extend(capped(told).iter().map(Text::new));
