@@ -373,19 +373,25 @@ fn bad_requests_get_a_hint_and_write_nothing() {
     assert_eq!(fs::read_to_string(folder.path().join("a.del")).unwrap(), text);
 }
 
-/// `INSTA_UPDATE=always` draws them again.
+/// Each comes from a command on a line of its page, perhaps in an HTML comment. `INSTA_UPDATE=always` draws them again.
 #[test]
 fn the_pictures_in_the_docs_are_current() {
-    let page = fs::read_to_string(format!("{ROOT}/docs/pictures.md")).unwrap();
-    let commands: Vec<_> =
-        page.lines().filter_map(|it| it.strip_prefix("delcheck draw ")?.split_once(" -o ")).collect();
-    for (line, file) in &commands {
-        let (svg, path) = (drawn(ROOT, line), Path::new(ROOT).join(file));
-        assert_tidy(&svg, line);
-        if std::env::var("INSTA_UPDATE").is_ok_and(|it| it == "always") {
-            fs::write(&path, &svg).unwrap();
+    let listed = |folder: &Path| fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
+    // Where the pages are, and where their commands are run.
+    for (pages, home) in [("docs", ""), ("docs/tutorial", "docs/tutorial")] {
+        let [pages, home] = [pages, home].map(|folder| Path::new(ROOT).join(folder));
+        let texts = listed(&pages).filter(|path| path.is_file()).map(|page| fs::read_to_string(page).unwrap());
+        let text: String = texts.collect();
+        let lines = text.lines().map(|line| line.trim_start_matches("<!-- ").trim_end_matches(" -->"));
+        let commands: Vec<_> = lines.filter_map(|it| it.strip_prefix("delcheck draw ")?.split_once(" -o ")).collect();
+        for (line, file) in &commands {
+            let (svg, path) = (drawn(&home, line), home.join(file));
+            assert_tidy(&svg, line);
+            if std::env::var("INSTA_UPDATE").is_ok_and(|it| it == "always") {
+                fs::write(&path, &svg).unwrap();
+            }
+            assert!(fs::read_to_string(path).unwrap() == svg, "{file} is out of date; INSTA_UPDATE=always redraws it");
         }
-        assert!(fs::read_to_string(path).unwrap() == svg, "{file} is out of date; INSTA_UPDATE=always redraws it");
+        assert_eq!(commands.len(), listed(&pages.join("pictures")).count());
     }
-    assert_eq!(commands.len(), fs::read_dir(format!("{ROOT}/docs/pictures")).unwrap().count());
 }

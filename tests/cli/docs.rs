@@ -1,4 +1,4 @@
-//! The project's own pages: their specs hold, and their output and pictures are what the commands give now.
+//! The project's own pages: their specs hold, and the output that they quote is what the commands print.
 
 use std::path::{Path, PathBuf};
 
@@ -60,42 +60,11 @@ fn quoted_output_is_true() {
             current += &format!("```console\n{}```{rest}", replay(&files, block));
             blocks += 1;
         }
-        stale.extend(renew(page, &current));
+        if current != text && std::env::var("INSTA_UPDATE").is_ok_and(|mode| mode == "always") {
+            std::fs::write(&page, current).unwrap();
+        } else if current != text {
+            stale.push(page);
+        }
     }
     assert!(blocks > 0 && stale.is_empty(), "INSTA_UPDATE=always rewrites the output in {stale:#?}");
-}
-
-/// A comment `<!-- delcheck draw … -o FILE -->` says how a picture is made, from the folder of its page.
-#[test]
-fn pictures_are_current() {
-    let (scratch, mut stale) = (folder(&[]), Vec::new());
-    for page in pages(&Path::new(ROOT).join("docs")).into_iter().chain([Path::new(ROOT).join("README.md")]) {
-        let (text, home) = (std::fs::read_to_string(&page).unwrap(), page.parent().unwrap());
-        let mut drawn = Vec::new();
-        for comment in text.split("<!-- delcheck ").skip(1) {
-            let mut words = shlex::split(comment.split_once(" -->").unwrap().0).unwrap();
-            let output = words.iter().position(|word| word == "-o").unwrap() + 1;
-            let fresh = scratch.0.path().join(Path::new(&words[output]).file_name().unwrap());
-            drawn.push(std::mem::replace(&mut words[output], fresh.display().to_string()));
-            Run::from(scratch.command(&[]).args(&words).current_dir(home).output().unwrap()).exits(0);
-            stale.extend(renew(home.join(drawn.last().unwrap()), &std::fs::read_to_string(fresh).unwrap()));
-        }
-        let shown = text.split("![").skip(1).filter_map(|image| Some(image.split_once("](")?.1.split_once(')')?.0));
-        for picture in shown.filter(|picture| picture.ends_with(".svg")) {
-            assert!(drawn.iter().any(|it| it == picture), "no comment in {} draws {picture}", page.display());
-        }
-    }
-    assert!(stale.is_empty(), "INSTA_UPDATE=always redraws {stale:#?}");
-}
-
-/// Returns the path if the file lacks this text, unless snapshots are being rewritten and it can be given it.
-fn renew(path: PathBuf, text: &str) -> Option<PathBuf> {
-    if std::fs::read_to_string(&path).is_ok_and(|old| old == text) {
-        None
-    } else if std::env::var("INSTA_UPDATE").is_ok_and(|mode| mode == "always") {
-        std::fs::write(path, text).unwrap();
-        None
-    } else {
-        Some(path)
-    }
 }
