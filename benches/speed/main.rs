@@ -3,6 +3,7 @@
 //! A missed target is reported in its table. A wrong answer makes the exit code 1.
 
 mod cluedo;
+mod explorer;
 mod games;
 mod measure;
 mod notepad;
@@ -10,6 +11,8 @@ mod peer;
 mod playing;
 mod proofs;
 mod random;
+#[path = "../../tests/support/server.rs"]
+mod server;
 mod table;
 mod workloads;
 
@@ -67,6 +70,8 @@ enum Group {
     Notepad,
     /// Whole games of Cluedo between logicians
     Games,
+    /// The explorer's answers, over HTTP
+    Explorer,
 }
 
 struct Bench {
@@ -139,6 +144,7 @@ fn run(args: Args) -> io::Result<Vec<String>> {
             Group::Notepad => notepad::run(&mut bench)?,
             Group::Cluedo => cluedo::run(&mut bench)?,
             Group::Games => playing::run(&mut bench)?,
+            Group::Explorer => explorer::run(&mut bench)?,
         }
     }
     Ok(bench.wrong)

@@ -30,11 +30,15 @@ pub fn median(command: &mut Command, runs: u32, scratch: &Path) -> io::Result<Me
         if run.code != Some(0) {
             return Ok(run);
         } else if times.len() >= runs as usize {
-            times.sort_by(f64::total_cmp);
-            let seconds = times[times.len() / 2].midpoint(times[(times.len() - 1) / 2]);
-            return Ok(Measured { seconds, megabytes: peak, ..run });
+            return Ok(Measured { seconds: middle(&mut times), megabytes: peak, ..run });
         }
     }
+}
+
+/// Sorts some times, and gives their median.
+pub fn middle(times: &mut [f64]) -> f64 {
+    times.sort_by(f64::total_cmp);
+    times[times.len() / 2].midpoint(times[(times.len() - 1) / 2])
 }
 
 fn once(command: &mut Command, scratch: &Path) -> io::Result<Measured> {

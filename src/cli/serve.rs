@@ -45,7 +45,8 @@ pub fn run(args: &Args, console: &mut Console) -> Result<Exit, Failure> {
     };
     let (options, settings) = (args.common.start(Reasons::None)?, &args.common.settings[..]);
     if args.worker {
-        worker::work(&Context { options, settings, file: name.as_deref(), read: &read }).map_err(failure)?;
+        let path = args.file.as_ref().map(|file| std::path::absolute(file).unwrap_or(file.clone()));
+        worker::work(&Context { options, settings, file: name.as_deref().zip(path), read: &read }).map_err(failure)?;
         console.print_instead("");
         return Ok(Exit::Success);
     }

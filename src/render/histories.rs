@@ -31,13 +31,13 @@ pub struct Column {
 
 /// What the table has for the start, or for one step.
 #[derive(Clone)]
-struct Row {
-    turn: Option<u32>,
-    label: String,
+pub struct Row {
+    pub turn: Option<u32>,
+    pub label: String,
     /// Each has one cell for each column.
-    lines: Vec<Vec<String>>,
+    pub lines: Vec<Vec<String>>,
     /// Runs across all columns.
-    remark: Option<String>,
+    pub remark: Option<String>,
     ink: Ink,
 }
 
@@ -64,13 +64,13 @@ pub fn write(page: &mut Page, spec: &Spec, columns: &[Column], about: &[Var]) {
     }
 }
 
-struct Table {
-    headings: Vec<String>,
-    rows: Vec<Row>,
+pub struct Table {
+    pub headings: Vec<String>,
+    pub rows: Vec<Row>,
 }
 
 impl Table {
-    fn new(spec: &Spec, columns: &[Column], about: &[Var]) -> Table {
+    pub fn new(spec: &Spec, columns: &[Column], about: &[Var]) -> Table {
         let histories: Vec<&History> = columns.iter().map(|column| &*column.history).collect();
         let length = histories.iter().map(|history| history.steps.len()).max().unwrap_or(0);
         let about: Vec<Var> = about.iter().map(|&var| facts::original(spec, var)).collect();
@@ -186,7 +186,7 @@ impl Table {
 }
 
 /// An empty cell belongs to a history that has ended, which is no difference.
-fn differ(one: &str, other: &str) -> bool {
+pub fn differ(one: &str, other: &str) -> bool {
     one != other && !one.is_empty() && !other.is_empty()
 }
 

@@ -8,6 +8,7 @@ mod histories;
 pub mod json;
 pub mod junit;
 pub mod notepad;
+pub mod outline;
 mod page;
 pub mod picture;
 mod queries;

@@ -28,11 +28,8 @@ pub struct Opening {
 }
 
 pub fn write(page: &mut Page, spec: &Spec, reason: &Reason, opening: &Opening) {
-    let noun = noun(spec, reason);
     let traced = opening.traced.map(|steps| reason.history.steps.len() + steps);
-    let mut teller = Teller { spec, noun, named: 1, traced };
-    let real = Column { name: format!("real {noun}"), possible_for: None, history: reason.history.clone() };
-    let scene = Scene { columns: vec![real], here: None };
+    let (mut teller, scene) = Teller::start(spec, reason, traced);
     match &reason.because {
         // The trace has said that it fails, and how to get there.
         Because::Run { .. } if traced.is_some() => teller.go_on(page, reason, scene),
@@ -88,17 +85,22 @@ pub fn inner(reason: &Reason) -> Vec<&Reason> {
 
 /// The histories met since the last table. The last is the one being spoken of.
 #[derive(Clone)]
-struct Scene {
-    columns: Vec<Column>,
+pub struct Scene {
+    pub columns: Vec<Column>,
     /// Its name, unless it is the real one.
     here: Option<String>,
 }
 
 impl Scene {
-    fn extend(&mut self, history: &Arc<History>) {
+    pub fn extend(&mut self, history: &Arc<History>) {
         if let Some(last) = self.columns.last_mut() {
             last.history = history.clone();
         }
+    }
+
+    /// Starts a sentence about this history, where an agent's doubt needs no other.
+    pub fn itself(&self) -> String {
+        self.here.as_ref().map_or("In fact ".into(), |name| format!("In {name} itself, "))
     }
 
     /// Starts a sentence about what an agent considers possible.
@@ -107,8 +109,8 @@ impl Scene {
     }
 }
 
-struct Teller<'a> {
-    spec: &'a Spec,
+pub struct Teller<'a> {
+    pub spec: &'a Spec,
     noun: &'static str,
     /// How many histories have names.
     named: usize,
@@ -116,7 +118,13 @@ struct Teller<'a> {
     traced: Option<usize>,
 }
 
-impl Teller<'_> {
+impl<'a> Teller<'a> {
+    pub fn start(spec: &'a Spec, reason: &Reason, traced: Option<usize>) -> (Teller<'a>, Scene) {
+        let noun = noun(spec, reason);
+        let real = Column { name: format!("real {noun}"), possible_for: None, history: reason.history.clone() };
+        (Teller { spec, noun, named: 1, traced }, Scene { columns: vec![real], here: None })
+    }
+
     fn state(&mut self, page: &mut Page, bullet: &str, lead: &str, reason: &Reason, scene: Scene) {
         self.tell(page, bullet, format!("{lead}{}", clause::claim(self.spec, reason)), reason, scene);
     }
@@ -146,14 +154,16 @@ impl Teller<'_> {
         });
     }
 
-    fn go_on(&mut self, page: &mut Page, reason: &Reason, mut scene: Scene) {
+    pub fn go_on(&mut self, page: &mut Page, reason: &Reason, mut scene: Scene) {
         match &reason.because {
             Because::Parts(parts) => self.parts(page, reason, parts, scene),
             Because::Chain { links, then } => self.chain(page, reason, links, then, scene),
-            Because::Unsure { agent, what, one, other } => self.unsure(page, reason, *agent, what, [one, other], scene),
+            Because::Unsure { agent, what, one, other } => {
+                page.say(&self.unsure(reason, *agent, what, [one, other], &mut scene));
+                self.table(page, &scene, &[]);
+            }
             Because::After { then } => {
-                let steps = run::extension(&reason.history, &then.history).iter().map(|step| step.text.as_str());
-                let steps = steps.collect::<Vec<_>>().join("; ");
+                let steps = steps_between(reason, then);
                 scene.extend(&then.history);
                 if matches!(operator(&then.formula), Kind::Const(_)) {
                     page.say(&format!("`{steps}` can happen."));
@@ -164,12 +174,7 @@ impl Teller<'_> {
             }
             Because::Impossible { precondition: Some(precondition), .. } => {
                 scene.extend(&precondition.history);
-                let lead = match run::extension(&reason.history, &precondition.history).len() {
-                    0 => "Its precondition ".into(),
-                    1 => "After the first step, its precondition ".into(),
-                    steps => format!("After the first {steps} steps, its precondition "),
-                };
-                self.state(page, "", &lead, precondition, scene);
+                self.state(page, "", &precondition_lead(reason, precondition), precondition, scene);
             }
             Because::Run { then, end } => {
                 let steps = run::extension(&reason.history, &then.history);
@@ -246,20 +251,24 @@ impl Teller<'_> {
         name
     }
 
+    /// Moves the scene along a link, and says so.
+    pub fn follow(&mut self, reason: &Reason, link: &Link, scene: &mut Scene) -> String {
+        let who = clause::agents(self.spec, &link.agents);
+        let name = self.name(scene, &who, &link.history);
+        let doubt = match modality(&reason.formula) {
+            Some(Modality::Believes) => format!("{who} thinks that it may be {name}"),
+            _ if link.agents.len() > 1 => format!("{who} together cannot rule out {name}"),
+            _ => format!("{who} cannot rule out {name}"),
+        };
+        let sentence = format!("{}{doubt}", scene.there());
+        scene.here = Some(name);
+        sentence
+    }
+
     fn chain(&mut self, page: &mut Page, reason: &Reason, links: &[Link], then: &Reason, mut scene: Scene) {
-        // An agent's doubt needs no second history if the present one will do.
-        let links = if matches!(links, [only] if only.history == reason.history) { &[] } else { links };
-        let mut lead = scene.here.as_ref().map_or("In fact ".into(), |name| format!("In {name} itself, "));
+        let (links, mut lead) = (needed(reason, links), scene.itself());
         for (at, link) in links.iter().enumerate() {
-            let who = clause::agents(self.spec, &link.agents);
-            let name = self.name(&mut scene, &who, &link.history);
-            let doubt = match modality(&reason.formula) {
-                Some(Modality::Believes) => format!("{who} thinks that it may be {name}"),
-                _ if link.agents.len() > 1 => format!("{who} together cannot rule out {name}"),
-                _ => format!("{who} cannot rule out {name}"),
-            };
-            let sentence = format!("{}{doubt}", scene.there());
-            scene.here = Some(name);
+            let sentence = self.follow(reason, link, &mut scene);
             if at + 1 == links.len() {
                 lead = format!("{sentence}, in which ");
             } else if at + 2 < MOST_LINKS || links.len() <= MOST_LINKS {
@@ -271,31 +280,29 @@ impl Teller<'_> {
         self.state(page, "", &lead, then, scene);
     }
 
-    fn unsure(
+    /// Adds the histories that disagree to the scene, and says how they do.
+    pub fn unsure(
         &mut self,
-        page: &mut Page,
         reason: &Reason,
         agent: Agent,
         what: &str,
         [one, other]: [&(Arc<History>, String); 2],
-        mut scene: Scene,
-    ) {
+        scene: &mut Scene,
+    ) -> String {
         let who = self.spec.agent_name(agent);
         let is_formula = matches!(&*one.1, "true" | "false");
         let (what, there) = (if is_formula { format!("`{what}`") } else { clause::quoted(what) }, scene.there());
         // A long value, such as a whole deal, is easier to read in the table.
         let long = one.1.len().max(other.1.len()) > 30;
-        let sentence = if one.0 == reason.history {
-            let name = self.name(&mut scene, who, &other.0);
+        if one.0 == reason.history {
+            let name = self.name(scene, who, &other.0);
             let contrast = if long { "different".into() } else { format!("{} instead of {}", other.1, one.1) };
             format!("{there}{who} cannot rule out {name}, in which {what} is {contrast}.")
         } else {
-            let [first, second] = [one, other].map(|(history, _)| self.name(&mut scene, who, history));
+            let [first, second] = [one, other].map(|(history, _)| self.name(scene, who, history));
             let values = if long { String::new() } else { format!(": {} or {}", one.1, other.1) };
             format!("{there}{who} cannot rule out {first} or {second}, which disagree about {what}{values}.")
-        };
-        page.say(&sentence);
-        self.table(page, &scene, &[]);
+        }
     }
 
     fn foiled(&self, page: &mut Page, reason: &Reason, agent: Agent, plays: &[Foil], more: usize) {
@@ -352,8 +359,27 @@ pub fn foil_ending(who: &str, reason: &Reason, play: &Foil) -> Vec<String> {
     instead.into_iter().chain(ending).collect()
 }
 
+/// An agent's doubt needs no second history if the present one will do.
+pub fn needed<'a>(reason: &Reason, links: &'a [Link]) -> &'a [Link] {
+    if matches!(links, [only] if only.history == reason.history) { &[] } else { links }
+}
+
+/// The steps of a box or a diamond.
+pub fn steps_between(reason: &Reason, then: &Reason) -> String {
+    let steps = run::extension(&reason.history, &then.history).iter().map(|step| step.text.as_str());
+    steps.collect::<Vec<_>>().join("; ")
+}
+
+pub fn precondition_lead(reason: &Reason, precondition: &Reason) -> String {
+    match run::extension(&reason.history, &precondition.history).len() {
+        0 => "Its precondition ".into(),
+        1 => "After the first step, its precondition ".into(),
+        steps => format!("After the first {steps} steps, its precondition "),
+    }
+}
+
 /// The instances of a quantifier, which is one inside another if it binds several names.
-fn cases(whole: &Reason) -> Vec<&Reason> {
+pub fn cases(whole: &Reason) -> Vec<&Reason> {
     let is_same =
         |part: &Reason| part.formula.span == whole.formula.span && matches!(*part.formula.kind, Kind::Quantified(..));
     inner(whole).into_iter().flat_map(|part| if is_same(part) { cases(part) } else { vec![part] }).collect()

@@ -128,19 +128,21 @@ pub(super) fn evidence(page: &mut Page, spec: &Spec, outcome: &Outcome, quoted: 
         }
     }
     let Some(reason) = &outcome.reason else { return };
-    if outcome.trace.is_none()
-        && let Some((_, all)) = outcome.tally.as_ref().filter(|(_, all)| *all > BigUint::from(1u8))
-        && reason::is_particular(reason)
-        && let Some(start) = facts::start(spec, &reason.history.initial)
-    {
-        page.say(&format!("Of the {} actual worlds, take one that starts with {start}.", grouped(all)));
-    }
+    chosen_world(spec, outcome).iter().for_each(|sentence| page.say(sentence));
     let when = match (outcome.turn, outcome.steps) {
         (_, 0) => String::new(),
         (Some(turn), steps) => format!(" after step {steps}, in turn {turn}"),
         (None, steps) => format!(" after step {steps}"),
     };
     reason::write(page, spec, reason, &Opening { quoted, when, traced });
+}
+
+/// Which of several actual worlds the reason is about, if that matters and no trace says so.
+pub fn chosen_world(spec: &Spec, outcome: &Outcome) -> Option<String> {
+    let reason = outcome.reason.as_ref().filter(|reason| outcome.trace.is_none() && reason::is_particular(reason))?;
+    let (_, all) = outcome.tally.as_ref().filter(|(_, all)| *all > BigUint::from(1u8))?;
+    let start = facts::start(spec, &reason.history.initial)?;
+    Some(format!("Of the {} actual worlds, take one that starts with {start}.", grouped(all)))
 }
 
 /// The answer to one question: its value on the first line, and then what there is to say about it.

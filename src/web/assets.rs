@@ -4,7 +4,32 @@ macro_rules! files {
     ($($name:literal),* $(,)?) => { &[$(($name, include_str!(concat!("assets/", $name)))),*] };
 }
 
-const FILES: &[(&str, &str)] = files!["index.html", "icon.svg", "base.css", "api.js", "dom.js", "main.js", "tabs.js",];
+const FILES: &[(&str, &str)] = files![
+    "agents.js",
+    "api.js",
+    "base.css",
+    "branch.js",
+    "canvas.js",
+    "dom.js",
+    "edit.css",
+    "edit.js",
+    "editor.js",
+    "explore.css",
+    "explore.js",
+    "help.js",
+    "highlight.js",
+    "histories.js",
+    "icon.svg",
+    "index.html",
+    "main.js",
+    "motion.js",
+    "picker.js",
+    "shelf.js",
+    "story.js",
+    "study.js",
+    "tabs.js",
+    "why.js",
+];
 
 /// The media type and the text of a file.
 pub fn find(name: &str) -> Option<(&'static str, &'static str)> {

@@ -5,10 +5,14 @@
 
 mod assets;
 mod guard;
+mod key;
+mod point;
 mod problem;
 pub mod server;
 mod spec;
 pub mod worker;
+
+use std::path::PathBuf;
 
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
@@ -21,8 +25,8 @@ pub struct Context<'a> {
     pub options: Options,
     /// The values of `--set`, which are for the given file alone.
     pub settings: &'a [(String, String)],
-    /// The name of the given file in its folder.
-    pub file: Option<&'a str>,
+    /// The given file's name in its folder, and a path that tells it from others of that name.
+    pub file: Option<(&'a str, PathBuf)>,
     /// Reads that file, or one that it uses, by a path from that folder.
     pub read: &'a dyn Fn(&str) -> Result<String, String>,
 }
@@ -35,6 +39,10 @@ fn answer(context: &Context, kind: &str, question: &str) -> Value {
         "shelf" => Ok(spec::shelf(context)),
         "open" => ask(context, question, spec::open),
         "check" => ask(context, question, spec::check),
+        "view" => ask(context, question, point::view),
+        "offers" => ask(context, question, point::offers),
+        "try" => ask(context, question, point::attempt),
+        "why" => ask(context, question, point::why),
         _ => Err(Refusal::new(format!("there is no question called `{kind}`"))),
     };
     answer.unwrap_or_else(|refusal| json!({"refusal": refusal}))

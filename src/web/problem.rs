@@ -26,7 +26,7 @@ pub struct Problem {
 
 /// A span, counted in the UTF-16 units that JavaScript's strings have.
 #[derive(Debug, Serialize)]
-pub struct Place {
+struct Place {
     file: String,
     line: usize,
     start: usize,
@@ -34,10 +34,11 @@ pub struct Place {
 }
 
 impl Place {
-    pub fn new(sources: &Sources, span: Span) -> Place {
-        let units = |span| sources.text(span).encode_utf16().count();
-        let (file, start) = (sources.file(span.file).name.clone(), units(Span { start: 0, end: span.start, ..span }));
-        Place { file, line: sources.position(span).0, start, end: start + units(span) }
+    fn new(sources: &Sources, span: Span) -> Place {
+        let (file, line) = (sources.file(span.file), sources.position(span).0);
+        let text = file.written();
+        let units = |byte: u32| text[..text.floor_char_boundary(byte as usize)].encode_utf16().count();
+        Place { file: file.name.clone(), line, start: units(span.start), end: units(span.end) }
     }
 }
 

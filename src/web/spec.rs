@@ -3,12 +3,15 @@
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::problem::{Place, Refusal, problems};
+use super::problem::{Refusal, problems};
 use super::{Answer, Context};
 use crate::check::report::Outcome;
 use crate::check::{self, Options, Reasons};
+use crate::examples;
+use crate::logic::system::Agent;
 use crate::lower::{Input, Lowered, lower};
 use crate::render::Style;
+use crate::render::picture::{agent_colour, agent_dashes};
 use crate::render::text::{Summary, story_title};
 use crate::session::{Cue, CueKind, Session, Trouble};
 use crate::spec::{Claim, Spec};
@@ -24,7 +27,7 @@ pub struct Draft {
 }
 
 impl Draft {
-    fn lower(&self, context: &Context) -> Result<Lowered, Refusal> {
+    pub fn lower(&self, context: &Context) -> Result<Lowered, Refusal> {
         let settings = if self.given { context.settings } else { &[] };
         lower(&Input { name: &self.name, text: &self.text, settings, read: context.read })
             .map_err(|rejected| Refusal::of(&rejected.sources, Trouble::Errors(rejected.diagnostics)))
@@ -33,11 +36,12 @@ impl Draft {
 
 /// The specs that can be opened. The given file is read afresh, since another editor may have changed it.
 pub fn shelf(context: &Context) -> Value {
-    let file = context.file.map(|name| match (context.read)(name) {
-        Ok(text) => json!({"name": name, "text": text}),
-        Err(why) => json!({"name": name, "text": "", "unreadable": why}),
+    let file = context.file.as_ref().map(|(name, path)| {
+        let text = (context.read)(name);
+        json!({"name": name, "path": path.to_string_lossy(), "text": text.as_ref().ok(), "unreadable": text.as_ref().err()})
     });
-    json!({"file": file})
+    let examples = examples::ALL.iter().map(|it| json!({"name": it.name, "about": it.about, "text": it.text}));
+    json!({"file": file, "examples": examples.collect::<Value>()})
 }
 
 pub fn open(context: &Context, draft: Draft) -> Answer {
@@ -49,8 +53,11 @@ pub fn open(context: &Context, draft: Draft) -> Answer {
         let cues = session.cues(number).map_err(|trouble| Refusal::of(&spec.sources, trouble))?;
         Ok(json!({"title": story_title(spec, number), "cues": cues.iter().map(|it| cue(spec, it)).collect::<Value>()}))
     };
+    let agents = (0..spec.system.agents).map(Agent::new);
+    let agents =
+        agents.map(|it| json!({"name": spec.agent_name(it), "colour": agent_colour(it), "dashes": agent_dashes(it)}));
     let stories = (0..spec.stories.len()).map(story).collect::<Result<Value, Refusal>>()?;
-    Ok(json!({"stories": stories, "problems": warnings}))
+    Ok(json!({"agents": agents.collect::<Value>(), "stories": stories, "problems": warnings}))
 }
 
 fn cue(spec: &Spec, cue: &Cue) -> Value {
@@ -82,7 +89,7 @@ pub fn check(context: &Context, draft: Draft) -> Answer {
             "kind": keyword(outcome.claim),
             "name": outcome.name,
             "text": outcome.text,
-            "place": Place::new(&spec.sources, outcome.span),
+            "line": spec.sources.position(outcome.span).0,
             "passed": outcome.as_expected(),
         })
     };

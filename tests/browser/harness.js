@@ -9,7 +9,9 @@ import { tmpdir } from "node:os";
 import { delimiter, join, resolve } from "node:path";
 import { createInterface } from "node:readline";
 import { after } from "node:test";
+import { setTimeout } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
+import { isDeepStrictEqual } from "node:util";
 import { chromium } from "playwright-core";
 
 export const ROOT = fileURLToPath(new URL("../..", import.meta.url));
@@ -73,3 +75,45 @@ export async function sees(page, selector, hasText) {
   await found.waitFor();
   return found;
 }
+
+/** Opens the page on a spec of the test's own. */
+export async function openSpec(t, text, { args = [], name, ...options } = {}) {
+  const file = await specFile(t, text, name);
+  return { file, ...(await open(t, { ...options, args: [file, ...args] })) };
+}
+
+/** Waits until something read from the page is as expected, and fails with the difference if it never is. */
+export async function becomes(read, expected) {
+  for (let tries = 0; tries < 600 && !isDeepStrictEqual(await read(), expected); tries++) await setTimeout(50);
+  assert.deepEqual(await read(), expected);
+}
+
+/** What a screen reader says for the worlds in the picture, in sorted order. */
+export function worlds(page, selector = "") {
+  const nodes = page.locator(`.scroller .node${selector}`);
+  return () => nodes.evaluateAll((all) => all.map((node) => node.getAttribute("aria-label")).sort());
+}
+
+export async function ask(page, formula) {
+  await page.fill("#formula", formula);
+  await page.press("#formula", "Enter");
+}
+
+export const COIN = `agents Ann, Bob
+var heads: bool
+Ann sees heads
+action <p: agent> peeks <v: bool> { pre heads == v; v seen by p }
+action Ann tosses <v: bool> { heads := v; v seen by Ann }
+
+story "Told" {
+  given heads
+  check "Bob knows already" K_Bob heads
+  announce heads
+  check K_Bob heads
+  Ann tosses false
+}
+
+story "Left alone" {
+  given ~heads
+}
+`;

@@ -69,3 +69,18 @@ export function capital(text) {
 export function part(selector) {
   return /** @type {HTMLElement} */ (document.querySelector(selector));
 }
+
+/**
+ * Shows a modal dialog, which is gone once it is closed.
+ * @param {string} title
+ * @param {(Child | Child[])[]} children
+ */
+export function dialog(title, ...children) {
+  const close = el("button", { onclick: () => box.close() }, "Close");
+  const top = el("div", { class: "bar top" }, el("h2", { class: "grow" }, title), close);
+  /** @type {HTMLDialogElement} */
+  const box = el("dialog", { "aria-label": title, onclose: () => box.remove() }, top, ...children);
+  document.body.append(box);
+  box.showModal();
+  return box;
+}

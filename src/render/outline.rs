@@ -1,0 +1,140 @@
+//! A reason as a tree of sentences, one for each operator, for a reader to unfold.
+
+use serde::Serialize;
+
+use super::clause::{self, operator};
+use super::histories::{self, Table};
+use super::page::{Page, Style, counted};
+use super::reason::{self, Scene, Teller};
+use super::run;
+use crate::check::evidence::{Because, Link, Reason};
+use crate::logic::system::Var;
+use crate::logic::term::Kind;
+use crate::spec::Spec;
+use crate::util::deep;
+
+/// The most links of one chain that are spelt out. Each has a table.
+const MOST_LINKS: usize = 40;
+
+#[derive(Debug, Default, Serialize)]
+pub struct Outline {
+    pub sentence: String,
+    /// A run or a strategy that comes before the sentence, as lines to keep as they are.
+    pub listing: Option<String>,
+    pub pair: Option<Pair>,
+    pub parts: Vec<Outline>,
+}
+
+/// Two histories side by side.
+#[derive(Debug, Serialize)]
+pub struct Pair {
+    pub headings: Vec<String>,
+    pub rows: Vec<Row>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Row {
+    pub turn: Option<u32>,
+    pub label: String,
+    /// Two cells, and whether they differ.
+    pub lines: Vec<(String, String, bool)>,
+    pub remark: Option<String>,
+}
+
+pub fn outline(spec: &Spec, reason: &Reason) -> Outline {
+    let (mut teller, scene) = Teller::start(spec, reason, None);
+    state(&mut teller, "", reason, scene)
+}
+
+fn state(teller: &mut Teller, lead: &str, reason: &Reason, scene: Scene) -> Outline {
+    let ground = clause::ground(teller.spec, reason).map(|ground| format!(": {ground}")).unwrap_or_default();
+    Outline {
+        sentence: format!("{lead}{}{ground}.", clause::claim(teller.spec, reason)),
+        parts: deep(|| parts(teller, reason, scene)),
+        ..Outline::default()
+    }
+}
+
+fn parts(teller: &mut Teller, reason: &Reason, mut scene: Scene) -> Vec<Outline> {
+    let only = match &reason.because {
+        Because::Parts(_) => {
+            return reason::cases(reason).into_iter().map(|part| state(teller, "", part, scene.clone())).collect();
+        }
+        Because::Chain { links, then } => return chain(teller, reason, links, then, scene),
+        Because::Unsure { agent, what, one, other } => {
+            let sentence = teller.unsure(reason, *agent, what, [one, other], &mut scene);
+            Outline { sentence, pair: pair(teller.spec, &scene, &[]), ..Outline::default() }
+        }
+        Because::After { then } => {
+            let steps = reason::steps_between(reason, then);
+            scene.extend(&then.history);
+            match operator(&then.formula) {
+                Kind::Const(_) => Outline { sentence: format!("`{steps}` can happen."), ..Outline::default() },
+                _ => state(teller, &format!("After `{steps}`, "), then, scene),
+            }
+        }
+        Because::Impossible { precondition: Some(precondition), .. } => {
+            scene.extend(&precondition.history);
+            state(teller, &reason::precondition_lead(reason, precondition), precondition, scene)
+        }
+        Because::Run { then, end } => {
+            let steps = run::extension(&reason.history, &then.history);
+            let lead = match run::ending(*end, &then.history, reason.history.steps.len()) {
+                Some(ending) => format!("{ending} At the end, "),
+                None if steps.is_empty() => "Already, ".into(),
+                None => format!("After this run ({}), ", run::length(steps)),
+            };
+            let listing = (!steps.is_empty()).then(|| steps.iter().map(|step| step.text.clone() + "\n").collect());
+            scene.extend(&then.history);
+            Outline { listing, ..state(teller, &lead, then, scene) }
+        }
+        Because::Strategy { .. } | Because::Foiled { .. } => {
+            let mut page = Page::new(Style::default());
+            scene.columns.drain(..scene.columns.len() - 1);
+            teller.go_on(&mut page, reason, scene);
+            Outline { listing: Some(page.finish()), ..Outline::default() }
+        }
+        _ => return Vec::new(),
+    };
+    vec![only]
+}
+
+fn chain(teller: &mut Teller, reason: &Reason, links: &[Link], then: &Reason, mut scene: Scene) -> Vec<Outline> {
+    let Some((last, earlier)) = reason::needed(reason, links).split_last() else {
+        return vec![state(teller, &scene.itself(), then, scene)];
+    };
+    let (about, mut parts) = (variables(then), Vec::new());
+    for (at, link) in earlier.iter().enumerate() {
+        let sentence = teller.follow(reason, link, &mut scene) + ".";
+        if at < MOST_LINKS {
+            parts.push(Outline { sentence, pair: pair(teller.spec, &scene, &about), ..Outline::default() });
+        } else if at == MOST_LINKS {
+            let sentence = format!("… and so on, for {} in all …", counted(links.len(), "link"));
+            parts.push(Outline { sentence, ..Outline::default() });
+        }
+    }
+    let lead = teller.follow(reason, last, &mut scene) + ", in which ";
+    parts.push(Outline { pair: pair(teller.spec, &scene, &about), ..state(teller, &lead, then, scene) });
+    parts
+}
+
+/// The variables that a reason comes down to.
+fn variables(reason: &Reason) -> Vec<Var> {
+    match &reason.because {
+        Because::Facts(vars) => vars.clone(),
+        _ => deep(|| reason::inner(reason).into_iter().flat_map(variables).collect()),
+    }
+}
+
+/// The scene's last two histories.
+fn pair(spec: &Spec, scene: &Scene, about: &[Var]) -> Option<Pair> {
+    let Table { headings, rows } = Table::new(spec, scene.columns.last_chunk::<2>()?, about);
+    let line = |cells: &Vec<String>| (cells[0].clone(), cells[1].clone(), histories::differ(&cells[0], &cells[1]));
+    let row = |row: histories::Row| Row {
+        turn: row.turn,
+        label: row.label,
+        lines: row.lines.iter().map(line).collect(),
+        remark: row.remark,
+    };
+    Some(Pair { headings, rows: rows.into_iter().map(row).collect() })
+}

@@ -1,0 +1,127 @@
+// The Edit tab: examples, highlighting, errors in place, verdicts, and edits that are not lost.
+
+import assert from "node:assert/strict";
+import { readFile, writeFile } from "node:fs/promises";
+import { test } from "node:test";
+import { COIN, becomes, open, openSpec, sees, worlds } from "./harness.js";
+
+const tab = "edit";
+const text = (page) => () => page.inputValue("textarea");
+
+test("an example is highlighted and checked", async (t) => {
+  const { page } = await open(t, { tab });
+  await sees(page, "#summary", "passed");
+  await page.selectOption("#spec", "example as_written");
+  await sees(page, "#summary", "4 checks: 3 passed, 1 failed");
+  await sees(page, ".row:has(.sign.failed)", "check K2 w4");
+  const colours = [];
+  for (const [kind, word] of Object.entries({ keyword: "agents", modal: "K1", string: "narrated", comment: "turns" })) {
+    colours.push(await (await sees(page, `.words .${kind}`, word)).evaluate((span) => getComputedStyle(span).color));
+  }
+  assert.equal(new Set(colours).size, 4);
+  assert.equal((await page.locator(".words").allTextContents()).join("\n"), await text(page)());
+});
+
+test("an error is shown under its own letters, with its hint, until it is mended", async (t) => {
+  const { page } = await openSpec(t, COIN, { tab });
+  await sees(page, "#summary", "2 checks");
+  await page.fill("textarea", `# café 😀\n${COIN}check "😀 é" ¬haeds\n`);
+  await sees(page, "#summary", "1 error");
+  assert.deepEqual(await page.locator(".copy .squiggle").allTextContents(), ["haeds"]);
+  await page.click("#results .notice");
+  await sees(page, ".row.here .callout .hint", "did you mean heads?");
+  assert.equal(await page.$eval("textarea", ({ value, selectionStart }) => value.slice(selectionStart)), "haeds\n");
+
+  await page.click("#tab-explore");
+  await page.click("text=Edit the spec");
+  await page.fill("textarea", "agents Ann\nvar lit: bool\ncheck lit | ~lit\n");
+  await sees(page, "#summary", "1 check: 1 passed");
+  assert.equal(await page.locator(".copy .squiggle").count(), 0);
+  await page.click("#tab-explore");
+  await becomes(worlds(page), ["lit, actual", "~lit, actual"]);
+});
+
+test("the coloured copy breaks its lines where the text does", async (t) => {
+  const long = `# ${"wörd 😀\tand ".repeat(40)}\n# ${"x".repeat(300)}\n`;
+  const { page } = await openSpec(t, `${long.repeat(4)}${COIN}`, { tab });
+  await (await sees(page, ".row", "Ann sees heads")).click({ force: true, position: { x: 1, y: 10 } });
+  await page.keyboard.type("# ");
+  assert.match(await text(page)(), /\n# Ann sees heads\n/);
+});
+
+test("a Markdown page is a spec", async (t) => {
+  const { page } = await openSpec(t, `# Café\n\nWe check it.\n\n\`\`\`del\n${COIN}\`\`\`\n`, { tab, name: "notes.md" });
+  await sees(page, ".row:has(.sign.failed)", "Bob knows already");
+  await sees(page, ".prose", "We check it.");
+});
+
+test("edits outlast a reload and a change of spec, and a revert can be undone", async (t) => {
+  const { page, file } = await openSpec(t, COIN, { tab });
+  const edited = `${COIN}check true\n`;
+  await becomes(text(page), COIN);
+  await page.fill("textarea", edited);
+  await page.selectOption("#spec", "example gossip");
+  await page.fill("textarea", "agents Dee");
+  await page.reload();
+  await becomes(text(page), "agents Dee");
+  await page.selectOption("#spec", { label: "spec.del (edited)" });
+  await sees(page, "#summary", "3 checks");
+
+  const [download] = await Promise.all([page.waitForEvent("download"), page.click("text=Download")]);
+  assert.equal(download.suggestedFilename(), "spec.del");
+  assert.equal(await readFile(await download.path(), "utf8"), edited);
+  assert.equal(await readFile(file, "utf8"), COIN);
+
+  await page.click("text=Revert");
+  await page.reload();
+  await becomes(text(page), COIN);
+  await page.click("text=Undo revert");
+  await becomes(text(page), edited);
+});
+
+test("a file that changes on disk is followed, unless that would lose edits", async (t) => {
+  const { page, file } = await openSpec(t, COIN, { tab });
+  await becomes(text(page), COIN);
+  await writeFile(file, "agents First");
+  await page.evaluate(() => dispatchEvent(new Event("focus")));
+  await becomes(text(page), "agents First");
+
+  await page.fill("textarea", "agents Mine");
+  await writeFile(file, "agents Second");
+  await page.reload();
+  await sees(page, "#notices", "The file has changed on disk");
+  assert.equal(await text(page)(), "agents Mine");
+  await page.click("text=Take the new text");
+  await becomes(text(page), "agents Second");
+  await page.click("text=Undo revert");
+  await becomes(text(page), "agents Mine");
+
+  await writeFile(file, "agents Third");
+  await page.reload();
+  await page.click("text=Keep my edits");
+  await page.reload();
+  await becomes(text(page), "agents Mine");
+  assert.equal(await page.textContent("#notices"), "");
+});
+
+test("a second window takes up the edits of the first", async (t) => {
+  const { page } = await openSpec(t, COIN, { tab });
+  const other = await page.context().newPage();
+  await other.goto(page.url());
+  await Promise.all([page, other].map((one) => becomes(text(one), COIN)));
+  await page.fill("textarea", "agents Dee");
+  await becomes(text(other), "agents Dee");
+});
+
+test("a browser that cannot keep edits says so", async (t) => {
+  const { page } = await openSpec(t, COIN, { tab });
+  await becomes(text(page), COIN);
+  await page.evaluate(() => {
+    Storage.prototype.setItem = () => {
+      throw new DOMException("full", "QuotaExceededError");
+    };
+  });
+  await page.fill("textarea", "agents Dee\ncheck true");
+  await sees(page, "#notices", "cannot keep your edits");
+  await sees(page, "#summary", "1 check");
+});
