@@ -32,7 +32,11 @@ fn by_axes(nodes: usize, ties: &Ties, axes: &[Vec<usize>]) -> Option<Vec<Xy>> {
     let distinct = (0..nodes).all(|node| !places[..node].contains(&places[node]));
     let pairs = ties.pairs(&places);
     let straight = pairs.iter().all(|&[a, b]| axes.iter().filter(|axis| axis[a] != axis[b]).count() == 1);
-    (distinct && straight && (axes.len() == 2 || pairs.len() + 1 >= nodes)).then_some(places)
+    let line = |&[a, b]: &[usize; 2]| [places[a], places[b]];
+    let crossed = pairs.iter().filter(|one| pairs.iter().any(|other| cross(line(one), line(other)))).count();
+    // A cube's lines must cross, but a grid in which most do hides a simpler shape.
+    let telling = if axes.len() == 2 { 2 * crossed <= pairs.len() } else { pairs.len() + 1 >= nodes };
+    (distinct && straight && telling).then_some(places)
 }
 
 /// For a cycle, or a hexagon with its diagonals, which is what three cards for three players make.
