@@ -5,6 +5,7 @@ use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
 use super::{Console, Failure, flags, load};
+use crate::game::record::scaled_deck;
 use crate::limits::Stop;
 use crate::lower::Lowered;
 use crate::spec::Spec;
@@ -35,7 +36,7 @@ impl Edition {
             return Err(Failure::usage("--categories is for Scaled Cluedo", "name the game `scaled`, or leave it out"));
         }
         let (library, rest) = match game.to_str() {
-            Some("scaled") => ("scaled_cluedo".into(), scaled(self.categories.unwrap_or(3).into())),
+            Some("scaled") => ("scaled_cluedo".into(), scaled_deck(self.categories.unwrap_or(3).into())),
             Some("classic") => {
                 if self.settings.iter().any(|(name, _)| name == "players") {
                     let hint = "name a kind for each seat with --players, or in `play` with --against";
@@ -64,14 +65,6 @@ impl Edition {
         players.map_or(Ok(()), |players| seats(&lowered.spec, players))?;
         Ok((text, lowered))
     }
-}
-
-fn scaled(categories: usize) -> String {
-    let categories = &[("suspect", 's'), ("weapon", 'w'), ("room", 'r')][..categories];
-    let cards: String =
-        categories.iter().map(|(name, letter)| format!("cards {name}: {letter}1..{letter}4\n")).collect();
-    let hand: Vec<_> = categories.iter().map(|(name, _)| format!("1 {name}")).collect();
-    format!("\nagents P1, P2\n{cards}deal P1, P2, table, case: {}\n", hand.join(", "))
 }
 
 pub fn seats(spec: &Spec, players: usize) -> Result<(), Failure> {

@@ -53,6 +53,15 @@ impl Header {
     }
 }
 
+/// The players and the cards of Scaled Cluedo with one to three categories, as the lines after its `use`.
+pub fn scaled_deck(categories: usize) -> String {
+    let categories = &[("suspect", 's'), ("weapon", 'w'), ("room", 'r')][..categories];
+    let cards: String =
+        categories.iter().map(|(name, letter)| format!("cards {name}: {letter}1..{letter}4\n")).collect();
+    let hand: Vec<_> = categories.iter().map(|(name, _)| format!("1 {name}")).collect();
+    format!("\nagents P1, P2\n{cards}deal P1, P2, table, case: {}\n", hand.join(", "))
+}
+
 /// The start of a story, up to its first step.
 pub fn opening(table: &Table, referee: &Referee, name: &str) -> String {
     let definitions = &table.stage.start.definitions;

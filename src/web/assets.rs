@@ -24,6 +24,8 @@ const FILES: &[(&str, &str)] = files![
     "main.js",
     "motion.js",
     "picker.js",
+    "play.css",
+    "play.js",
     "shelf.js",
     "story.js",
     "study.js",

@@ -7,6 +7,7 @@ mod assets;
 mod guard;
 mod key;
 mod point;
+mod play;
 mod problem;
 pub mod server;
 mod spec;
@@ -43,6 +44,7 @@ fn answer(context: &Context, kind: &str, question: &str) -> Value {
         "offers" => ask(context, question, point::offers),
         "try" => ask(context, question, point::attempt),
         "why" => ask(context, question, point::why),
+        "play" => ask(context, question, play::play),
         _ => Err(Refusal::new(format!("there is no question called `{kind}`"))),
     };
     answer.unwrap_or_else(|refusal| json!({"refusal": refusal}))
