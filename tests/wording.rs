@@ -188,3 +188,13 @@ fn a_plan_has_a_given_only_if_it_needs_one() {
     assert!(plan("action A says <v: bool> { pre v == p; x := 1 }").contains("given "));
     assert!(plan("action A says <v: bool> { if v == p { x := 1 } }").contains("given "));
 }
+
+#[test]
+fn a_belief_that_holds_for_want_of_any_world_is_warned_of() {
+    let spec = "agents A, B; var x: bool = false; B sees x; action A flips { x := ~x; missed by B }\n";
+    says(spec, &[("story { A flips; check K_B x }", "B considers no world possible here, and so believes everything")]);
+    for check in ["K_B false & K_B x", "K_A x"] {
+        let text = run(&format!("{spec}story {{ A flips; check {check} }}\n"), "check", &["--strict"]);
+        assert!(text.ends_with("1 check: 1 passed"), "{text}");
+    }
+}

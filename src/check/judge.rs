@@ -1,4 +1,4 @@
-//! Judges one check in one scene: its verdict, its evidence, and whether it passed for a poor reason.
+//! Judges one check in one scene: its verdict and its evidence.
 
 use super::Reasons;
 use super::explain::Explainer;
@@ -11,15 +11,10 @@ use crate::graph::known::Known;
 use crate::limits::{Limit, Stop, Work};
 use crate::logic::engine::{Engine, Trail};
 use crate::logic::formula::{Formula, Node};
-use crate::logic::ground::Variant;
 use crate::logic::system::{Type, Var};
-use crate::logic::term::{Env, Kind, Term};
-use crate::source::Diagnostic;
+use crate::logic::term::Env;
 use crate::spec::{Check, Claim};
 use crate::util::deep;
-
-/// How many boxes of one check are tried for passing without their step.
-const MOST_BOXES: usize = 8;
 
 impl Stage<'_> {
     /// Fills in an outcome. After a limit, it keeps whatever had been established.
@@ -107,7 +102,7 @@ impl Stage<'_> {
     }
 
     /// Explores until the claim is settled at the actual worlds, which it returns.
-    fn settle(
+    pub(super) fn settle(
         &mut self,
         scene: &mut Scene,
         check: &Check,
@@ -185,55 +180,10 @@ impl Stage<'_> {
         let parts = self.spec.facts_text(&facts, arrays.flat_map(|array| array.vars()).filter(varies));
         Ok((!parts.is_empty()).then(|| format!("given {}", parts.join(" & "))))
     }
-
-    /// A warning for a box whose check passes with any body, and would fail if the step had to happen.
-    pub(super) fn vacuous_box(&mut self, scene: &mut Scene, check: &Check, env: &Env) -> Work<Option<Diagnostic>> {
-        let mut boxes = Vec::new();
-        check.formula.walk(&mut |term| match &*term.kind {
-            Kind::After { diamond: false, steps, body } if !matches!(*body.kind, Kind::Const(0)) => {
-                boxes.push((term, steps))
-            }
-            _ => {}
-        });
-        for (term, steps) in boxes.into_iter().take(MOST_BOXES) {
-            if self.passes_as(scene, check, env, term, Variant::Absurd)? == Some(true)
-                && self.passes_as(scene, check, env, term, Variant::Diamond)? == Some(false)
-            {
-                let span = steps[0].span().to(steps[steps.len() - 1].span());
-                let text = self.spec.quote(span, env, |visit| steps.iter().for_each(|step| step.terms(visit)));
-                let warning =
-                    Diagnostic::warning(span, format!("this check passes only because `{text}` cannot happen"));
-                return Ok(Some(warning.hint(format!(
-                    "to require the step, write `<{text}> …`; to say that it cannot happen, `~<{text}> true`"
-                ))));
-            }
-        }
-        Ok(None)
-    }
-
-    fn passes_as(
-        &mut self,
-        scene: &mut Scene,
-        check: &Check,
-        env: &Env,
-        term: &Term,
-        variant: Variant,
-    ) -> Work<Option<bool>> {
-        self.logic.variant = Some((term.clone(), variant));
-        let formula = self.ground(scene, &check.formula, env);
-        self.logic.variant = None;
-        let (formula, sought) = (formula?, check.claim == Claim::Possible);
-        if self.logic.store.traits(formula).temporal {
-            let (answer, actual) = self.settle(scene, check, env, formula, None)?;
-            return Ok(verdict(check.claim, &answer.known, &actual));
-        }
-        let telling = if sought { formula } else { self.logic.store.not(formula) };
-        Ok(Some(scene.engine.holds_somewhere(&mut self.logic, telling)? == sought))
-    }
 }
 
 /// Whether a formula holds as a claim reads it, if what is known settles that.
-fn verdict(claim: Claim, known: &Known, actual: &Worlds) -> Option<bool> {
+pub(super) fn verdict(claim: Claim, known: &Known, actual: &Worlds) -> Option<bool> {
     let (surely, perhaps) = match claim {
         Claim::Possible => (!known.must.is_disjoint(actual), !known.may.is_disjoint(actual)),
         Claim::Check | Claim::Refute | Claim::Query(_) => (actual.is_subset(&known.must), actual.is_subset(&known.may)),

@@ -13,6 +13,7 @@ mod steps;
 mod story;
 mod strategy;
 mod time;
+mod vacuity;
 mod values;
 pub mod visit;
 mod witness;

@@ -70,7 +70,9 @@ impl Stage<'_> {
         let update = self.logic.tell(tell, &mut env.clone())?;
         if let (Message::That(term), false) = (&tell.message, self.is_possible(scene, &update)?) {
             let message = format!("this cannot be said truthfully: {}", self.why_never(scene, term, env)?);
-            return Err(Diagnostic::error(tell.span, message).hint("with `whether`, the answer may be no").into());
+            let hint = "only what is true can be said; `whether` gives the answer either way, and `delcheck explain` with \
+                        `--after` says why a formula is false";
+            return Err(Diagnostic::error(tell.span, message).hint(hint).into());
         }
         self.apply(scene, &update, Some(self.tell_texts(tell, env)))
     }

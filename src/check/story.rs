@@ -216,7 +216,7 @@ impl<'s> Teller<'s> {
                 stage.logic.budget.restart();
                 stage.judge(scene, check, env, &mut outcome).and_then(|()| {
                     if matches!(outcome.verdict, Verdict::Holds) && check.claim != Claim::Refute {
-                        let warning = stage.vacuous_box(scene, check, env)?;
+                        let warning = stage.vacuity(scene, check, env)?;
                         self.report
                             .diagnostics
                             .extend(warning.filter(|warning| !self.report.diagnostics.contains(warning)));

@@ -6,8 +6,8 @@
 mod assets;
 mod guard;
 mod key;
-mod point;
 mod play;
+mod point;
 mod problem;
 pub mod server;
 mod spec;
