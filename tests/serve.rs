@@ -175,6 +175,13 @@ fn a_runaway_spec_is_stopped_and_the_server_goes_on() {
 }
 
 #[test]
+fn a_story_too_long_to_list_is_refused() {
+    let reply = start(&[]).ask("open", &draft("agents Ann\nstory {\n  repeat 5001 { announce true }\n}")).unwrap();
+    assert!(refusal(&reply).contains("more than 5,000 lines"));
+    assert_eq!(reply["refusal"]["problems"][0]["mark"]["line"], 3);
+}
+
+#[test]
 fn work_that_nobody_waits_for_holds_up_nothing() {
     let server = start(&["--max-time", "100000"]);
     let endless = draft(&format!("{RUNAWAY}for n in 1..1000 {{ check reachable x == 999999999 - n }}"));

@@ -14,7 +14,12 @@ use crate::render::Style;
 use crate::render::picture::{agent_colour, agent_dashes};
 use crate::render::text::{Summary, story_title};
 use crate::session::{Cue, CueKind, Session, Trouble};
+use crate::source::Diagnostic;
 use crate::spec::{Claim, Spec};
+use crate::util::grouped;
+
+/// The page lists every step and check, and would stall on many more.
+const MOST_LINES: usize = 5000;
 
 /// A spec as it stands in the editor.
 #[derive(Deserialize)]
@@ -49,8 +54,17 @@ pub fn open(context: &Context, draft: Draft) -> Answer {
     let warnings = problems(&lowered.spec.sources, &lowered.warnings);
     let session = Session::new(lowered, context.options.clone());
     let spec = session.spec();
+    let mut lines = 0;
     let story = |number| {
         let cues = session.cues(number).map_err(|trouble| Refusal::of(&spec.sources, trouble))?;
+        lines += cues.len();
+        if lines > MOST_LINES {
+            let message =
+                format!("the stories have more than {} lines, with their loops written out", grouped(MOST_LINES));
+            let error = Diagnostic::error(cues[cues.len() - 1].span, message);
+            let error = error.hint("that is too many for the explorer to list; `delcheck check` can run them");
+            return Err(Refusal::of(&spec.sources, Trouble::Errors(vec![error])));
+        }
         Ok(json!({"title": story_title(spec, number), "cues": cues.iter().map(|it| cue(spec, it)).collect::<Value>()}))
     };
     let agents = (0..spec.system.agents).map(Agent::new);

@@ -82,7 +82,7 @@ export class Agents {
       return el("button", { ...attributes, onclick: () => this.#enter(at) }, swatch(agent), agent.name);
     });
     const ready = this.#chosen && this.#chosen.possible !== false;
-    const next = ready ? "Now choose an agent." : this.view && "To go deeper, choose a world and an agent.";
+    const next = ready ? "Now choose an agent." : this.view && "Choose a world to go deeper.";
     fill(this.#buttons, el("span", {}, "Possible for"), buttons, el("span", { class: "grow faint" }, next));
 
     const names = this.#path.map(({ agent, label }) =>

@@ -179,6 +179,7 @@ export function exploreTab(shelf, study) {
       side.inert = agents.element.inert = false;
       story.load(answer.stories);
       agents.load(answer.agents);
+      if (mode === "histories" && !why.formula) setMode("model");
       moved();
     }
   });
