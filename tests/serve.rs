@@ -249,6 +249,12 @@ fn a_key_names_its_world_across_steps_and_formulas() {
 }
 
 #[test]
+fn a_false_query_gets_no_tick() {
+    let reply = start(&[]).ask("check", &draft("VARS 1\nLAW Top\nOBS a: 1\nVALID? a knows whether 1\nVALID? 1\n"));
+    assert_eq!(all(&reply.unwrap()["verdicts"], "passed"), [true, false]);
+}
+
+#[test]
 fn steps_are_offered_and_tried() {
     let server = start(&[]);
     let offers = &at(&server, "offers", COIN, &["given heads"], json!({}))["offers"];

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 
 use super::problem::{Refusal, problems};
 use super::{Answer, Context};
-use crate::check::report::Outcome;
+use crate::check::report::{Outcome, Verdict};
 use crate::check::{self, Options, Reasons};
 use crate::examples;
 use crate::logic::system::Agent;
@@ -97,6 +97,8 @@ pub fn check(context: &Context, draft: Draft) -> Answer {
     let mut summary = Summary::default();
     summary.add(&report);
     let verdict = |outcome: &Outcome| {
+        // Any answer to a query is as expected, but a tick beside a false one would mislead.
+        let denied = matches!((outcome.claim, &outcome.verdict), (Claim::Query(_), Verdict::Fails));
         json!({
             "story": outcome.story,
             "steps": outcome.steps,
@@ -104,7 +106,7 @@ pub fn check(context: &Context, draft: Draft) -> Answer {
             "name": outcome.name,
             "text": outcome.text,
             "line": spec.sources.position(outcome.span).0,
-            "passed": outcome.as_expected(),
+            "passed": outcome.as_expected().map(|expected| expected && !denied),
         })
     };
     Ok(json!({
