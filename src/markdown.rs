@@ -5,11 +5,15 @@ use std::ops::Range;
 use pulldown_cmark::{CodeBlockKind, Event, Parser, Tag};
 
 use crate::source::{Diagnostic, FileId, Span};
-use crate::syntax::nearest;
+use crate::syntax::{nearest, open_braces};
 
 /// The endings of the names of such files, in any letter case.
 const SUFFIXES: [&str; 2] = [".md", ".markdown"];
 const MARKS: [&str; 2] = ["new", "ignore"];
+/// The languages that say that a block is only to be read.
+const PLAIN: [&str; 2] = ["text", "console"];
+/// Words that start a line of a spec, and seldom one of another language.
+const TELLTALES: [&str; 9] = ["check", "refute", "possible", "given", "announce", "tell", "story", "agents", "action"];
 /// Each spec holds a copy of its page.
 const MOST_SPECS: usize = 500;
 
@@ -36,17 +40,23 @@ pub struct Page<'a> {
     /// How many `del` blocks are marked `ignore`, commented out, or indented into plain text.
     pub ignored: usize,
     slips: Vec<Diagnostic>,
+    /// How many of the slips rest only on what a block holds or where it stands.
+    guesses: usize,
 }
 
 /// The blocks of one spec.
 struct Blocks {
     fence: Span,
     code: Vec<Range<usize>>,
+    /// How many `{` the code so far leaves open.
+    open: usize,
+    /// The error at its fence, if that cuts the spec above short. Neither can then be read.
+    cut: Option<Diagnostic>,
 }
 
 impl<'a> Page<'a> {
     pub fn read(file: FileId, text: &'a str) -> Page<'a> {
-        let mut page = Page { text, file, specs: Vec::new(), ignored: 0, slips: Vec::new() };
+        let mut page = Page { text, file, specs: Vec::new(), ignored: 0, slips: Vec::new(), guesses: 0 };
         let body = text.trim_start_matches('\u{feff}');
         let shift = |range: Range<usize>| range.start + text.len() - body.len()..range.end + text.len() - body.len();
         let mut events = Parser::new(body).into_offset_iter().map(|(event, range)| (event, shift(range)));
@@ -69,9 +79,14 @@ impl<'a> Page<'a> {
         self.specs.len()
     }
 
+    /// The numbers of the specs to check. One that cuts another short is left out, since they share one error.
+    pub fn numbers(&self) -> impl Iterator<Item = usize> {
+        self.specs.iter().zip(1..).filter(|(spec, _)| spec.cut.is_none()).map(|(_, number)| number)
+    }
+
     /// Whether the page has a spec, or something that was likely meant to be one.
     pub fn is_meant_for_checking(&self) -> bool {
-        !self.specs.is_empty() || !self.slips.is_empty()
+        !self.specs.is_empty() || self.slips.len() > self.guesses
     }
 
     /// The code of the spec with this number, from 1, or of the only one, and the slips in its part of the page.
@@ -92,7 +107,9 @@ impl<'a> Page<'a> {
             code[range.clone()].copy_from_slice(self.text[range.clone()].as_bytes());
         }
         let owner = |slip: &Diagnostic| self.specs[1..].partition_point(|spec| spec.fence.start <= slip.span.start);
-        let slips = self.slips.iter().filter(|slip| owner(slip) == at).cloned().collect();
+        let later = self.specs[at + 1..].iter().map_while(|spec| spec.cut.as_ref());
+        let cuts = self.specs[at].cut.iter().chain(later);
+        let slips = self.slips.iter().filter(|slip| owner(slip) == at).chain(cuts).cloned().collect();
         (Some(String::from_utf8(code).expect("whole characters were kept")), slips)
     }
 
@@ -117,12 +134,21 @@ impl<'a> Page<'a> {
         };
         let words = words(info);
         let (language, marks) = words.split_first().map_or(("", &[][..]), |(first, rest)| (first.as_str(), rest));
+        let content: String = code.iter().map(|range| &self.text[range.clone()]).collect();
+        let is_inside = self.specs.last().is_some_and(|spec| spec.open > 0);
         if language != "del" {
             if swallowed.is_some() {
                 self.slips.push(unclosed());
             } else if is_near_miss(info) {
                 let slip = Diagnostic::warning(fence, "this block is not checked, since its language is not `del`");
                 self.slips.push(slip.hint(format!("open it with {bar}del, or with {bar}del ignore to leave it out")));
+            } else if is_stray(language, &content, is_inside) {
+                let why = if language.is_empty() { "it names no language" } else { "its language is not `del`" };
+                let slip = Diagnostic::warning(fence, format!("this block is not checked, since {why}"));
+                let hint =
+                    format!("open it with {bar}del to check it, or with {bar}del ignore or {bar}text to leave it out");
+                self.slips.push(slip.hint(hint));
+                self.guesses += 1;
             }
             return;
         }
@@ -143,8 +169,17 @@ impl<'a> Page<'a> {
         }
         let room = self.specs.len() < MOST_SPECS;
         match self.specs.last_mut() {
-            Some(spec) if !has("new") => spec.code.extend(code),
-            _ if room => self.specs.push(Blocks { fence, code }),
+            Some(spec) if !has("new") => {
+                spec.code.extend(code);
+                spec.open = open_braces(spec.open, &content);
+            }
+            _ if room => {
+                let cut = is_inside.then(|| {
+                    Diagnostic::error(fence, "this starts another spec while a story or block above is still open")
+                        .hint("remove `new` to go on with it, or close it with `}` first")
+                });
+                self.specs.push(Blocks { fence, code, open: open_braces(0, &content), cut });
+            }
             _ => {
                 let error = Diagnostic::error(fence, format!("a page can have at most {MOST_SPECS} specs"));
                 self.slips.push(error.hint("split the page"));
@@ -200,6 +235,16 @@ fn words(info: &str) -> Vec<String> {
 /// `title="A game"` and `{2,5}` are for whatever displays the page.
 fn is_attribute(word: &str) -> bool {
     word.starts_with('{') || word.split_once('=').is_some_and(|(key, _)| !MARKS.contains(&key))
+}
+
+/// Whether a block that is not `del` was likely meant to be. `is_inside` is whether a story or block is open round it.
+fn is_stray(language: &str, content: &str, is_inside: bool) -> bool {
+    let mut starts = content.lines().filter_map(|line| line.split_whitespace().next());
+    let is_like_spec = starts.any(|word| TELLTALES.contains(&word));
+    match language {
+        "" => is_inside || is_like_spec,
+        _ => is_inside && is_like_spec && !PLAIN.contains(&language),
+    }
 }
 
 fn is_near_miss(info: &str) -> bool {

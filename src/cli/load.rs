@@ -135,7 +135,7 @@ pub fn parts(path: &Path, text: &str) -> (Vec<String>, usize) {
         return (vec![name], 0);
     }
     let page = Page::read(FileId::default(), text);
-    let numbered = (1..=page.specs()).map(|number| format!("{name}#{number}")).collect();
+    let numbered = page.numbers().map(|number| format!("{name}#{number}")).collect();
     (if page.specs() > 1 { numbered } else { vec![name] }, page.ignored)
 }
 

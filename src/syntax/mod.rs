@@ -13,7 +13,7 @@ use rustc_hash::FxHashSet;
 pub use self::explain::{KEYWORDS, nearest, unjoined};
 pub use self::formula::{could_be_operator, split_modal};
 use self::grammar::{Grammar, Rule};
-pub use self::scan::is_unfinished;
+pub use self::scan::{is_unfinished, open_braces};
 use self::tree::{Block, Expr, Name};
 use crate::source::{Diagnostic, FileId, Span};
 

@@ -67,6 +67,17 @@ pub fn is_unfinished(text: &str) -> bool {
     depth > 0 || goes_on(&tokens)
 }
 
+/// How many `{` are open after a text, given how many were before it.
+pub fn open_braces(before: usize, text: &str) -> usize {
+    let text = &without_comments(text);
+    let mut scanner = Scanner { file: FileId::default(), text, at: 0, errors: &mut Vec::new(), abandoned: false };
+    std::iter::from_fn(|| scanner.token()).fold(before, |open, token| match token {
+        "{" => open + 1,
+        "}" => open.saturating_sub(1),
+        _ => open,
+    })
+}
+
 struct Scanner<'a> {
     file: FileId,
     text: &'a str,

@@ -112,3 +112,28 @@ fn a_folder_search_takes_the_pages_that_have_specs() {
     std::fs::write(files.0.path().join("d/latin.md"), b"caf\xe9").unwrap();
     files.run(&["check", "d"]).exits(0).prints("1 check: 1 passed\n");
 }
+
+#[test]
+fn a_block_that_lost_its_language_is_pointed_out() {
+    let start = block("del", &format!("{COIN}check true # {{"));
+    let outside = |info: &str, code: &str| start.clone() + &block(info, code);
+    let inside =
+        |info: &str, code: &str| start.clone() + &block("del", "story {") + &block(info, code) + &block("del", "}");
+    for text in [outside("", "  check false"), inside("", "Ann waves"), inside("rust", "announce heads")] {
+        page(&text).run(&["check", "a.md", "--strict"]).exits(1).complains("```del ignore or ```text");
+    }
+    for text in [outside("", "ls"), outside("sh", "check it"), inside("text", "check false"), inside("sh", "ls")] {
+        page(&text).run(&["check", "a.md", "--strict"]).exits(0);
+    }
+    folder(&[("a.md", &start), ("b.md", &block("", "check the oil"))]).run(&["check", ".", "--strict"]).exits(0);
+}
+
+#[test]
+fn a_new_spec_inside_a_story_is_one_error() {
+    let text = block("del", &format!("{COIN}story {{")) + &block("del new", "announce heads\ncheck heads\n}");
+    let files = page(&(text + &block("del new", &format!("{COIN}check true"))));
+    files.run(&["check", "a.md"]).exits(2).complains("remove `new`").prints("1 passed; 1 error");
+    for name in ["a.md#1", "a.md#2"] {
+        files.run(&["eval", name, "true"]).exits(2).complains("still open").complains("```del new");
+    }
+}
