@@ -66,11 +66,13 @@ fn write_all(console: &mut Console, folder: &Path, files: Vec<(String, &str)>) -
             Provided::Already => {}
         }
     }
+    let are_lessons = files.iter().all(|(name, _)| Path::new(name).starts_with(TUTORIAL));
+    let home = if are_lessons { folder.join(TUTORIAL) } else { folder.into() };
     match &written[..] {
-        [] if kept.is_empty() => console.print(&format!("{} is up to date.\n", folder.display())),
+        [] if kept.is_empty() => console.print(&format!("{} is up to date.\n", home.display())),
         [] => {}
-        [only] => console.print(&format!("Wrote {only}.\n")),
-        all => console.print(&format!("Wrote {} into {}.\n", counted(all.len(), "file"), folder.display())),
+        [only] => console.print(&format!("Wrote {only}\n")),
+        all => console.print(&format!("Wrote {} into {}\n", counted(all.len(), "file"), home.display())),
     }
     if kept.is_empty() {
         return Ok(());

@@ -27,7 +27,7 @@ fn writing_examples_keeps_what_the_user_changed() {
 #[test]
 fn the_whole_tutorial_comes_with_the_binary() {
     let files = folder(&[]);
-    files.run(&["examples", "tutorial", "--into", "."]).exits(0);
+    files.run(&["examples", "tutorial", "--into", "."]).exits(0).prints("files into ./tutorial\n");
     files.run(&["check", "--strict", "tutorial"]).exits(0).prints(" passed\n");
     let names = |root: &std::path::Path| {
         let found = docs::files(root).into_iter().map(|path| path.strip_prefix(root).unwrap().to_owned());

@@ -71,6 +71,11 @@ fn a_slip_changes_nothing() {
         ("repeat 2 { check false }", "a block cannot hold a check"),
         ("story { }", "inside a story already"),
         (":take 1", "no step has the number 1"),
+        ("2", ":legal numbers the steps"),
+        ("0", "no step has the number 0"),
+        ("undo", "did you mean `:undo`?"),
+        ("exit", "did you mean `:quit`?"),
+        ("save b.del", "did you mean `:save b.del`?"),
         (":undo", "nothing to undo"),
         (":undo 0", "write `:undo [N]`"),
         (":save", "write `:save FILE.del`"),
@@ -155,4 +160,20 @@ fn reloading_keeps_the_story_or_the_old_spec() {
     }
     drop(input);
     Run::from(child.wait_with_output().unwrap()).exits(2).complains("the spec stays as it was");
+}
+
+#[test]
+fn a_check_that_fails_is_not_turned_round_in_silence() {
+    let files = spec(COIN, "");
+    let run = files.repl(&["a.del"], "check heads\nrefute true\npossible false\nK_Bob heads\n:save b.del").exits(0);
+    run.prints("`check heads` fails, so it is saved as `refute heads`.").prints("`refute true` fails");
+    assert_eq!(files.read("b.del").matches("was typed here, and fails").count(), 3);
+    files.run(&["check", "b.del"]).exits(0).prints("4 passed");
+}
+
+#[test]
+fn a_bare_number_takes_a_step_and_the_specs_words_are_its_own() {
+    let files = spec(COIN, "var help: bool\naction Ann says <n: 1..3>\naction take <n: 1..2>");
+    files.repl(&["a.del"], ":legal\n2\nhelp\ntake 1\nlegal (take 2)").exits(0).prints("2\nAnn says 2\nAfter step 1");
+    folder(&[]).repl(&[], "help").exits(2).complains("did you mean `:help`?");
 }

@@ -15,6 +15,7 @@ use crate::cli::{Failure, load};
 use crate::render::text::story_title;
 use crate::render::{Style, counted, picture};
 use crate::session::{CueKind, Session};
+use crate::spec::Word;
 use crate::syntax::nearest;
 use crate::util::grouped;
 
@@ -66,6 +67,26 @@ pub fn split(line: &str) -> Option<(&'static str, usize)> {
 }
 
 impl Repl<'_> {
+    /// Refuses a command that lacks its `:`, unless the spec gives its first word a meaning.
+    pub(super) fn vet_bare(&self, text: &str) -> Result<(), Failure> {
+        let (word, rest) = text.split_at(text.find(char::is_whitespace).unwrap_or(text.len()));
+        let name = match word {
+            "exit" | "bye" | "q" => "quit",
+            "?" => "help",
+            _ => word,
+        };
+        let mut actions = self.work.session().into_iter().flat_map(|session| &session.spec().names.actions);
+        let is_taken = self.work.vocabulary.declares(word)
+            || actions.any(|words| matches!(words.first(), Some(Word::Literal(first)) if first == word))
+            || (word == "legal" && rest.trim_start().starts_with('('))
+            || (word == "story" && rest.contains('{'));
+        if is_taken || COMMANDS.iter().all(|command| command.0 != name) {
+            return Ok(());
+        }
+        let hint = format!("did you mean `:{name}{rest}`? Commands start with a colon");
+        Err(Failure::usage(format!("`{word}` is not declared"), hint))
+    }
+
     /// Runs a command, and says whether to leave. `warned` is the command just before, if that was held back.
     pub(super) fn command(&mut self, text: &str, warned: Option<String>) -> Result<bool, Failure> {
         let (word, argument) = text.split_once(char::is_whitespace).unwrap_or((text, ""));
@@ -145,8 +166,8 @@ impl Repl<'_> {
         Ok(())
     }
 
-    fn take(&mut self, number: usize) -> Result<(), Failure> {
-        let step = self.listed.get(number - 1).cloned().ok_or_else(|| {
+    pub(super) fn take(&mut self, number: usize) -> Result<(), Failure> {
+        let step = number.checked_sub(1).and_then(|at| self.listed.get(at)).cloned().ok_or_else(|| {
             Failure::usage(format!("no step has the number {number}"), ":legal numbers the steps that can come next")
         })?;
         self.say(&step);
@@ -296,7 +317,7 @@ impl Repl<'_> {
 
     fn save(&mut self, path: &Path) -> Result<(), Failure> {
         save::save(self.console, &mut self.work, path, &mut self.written)?;
-        self.say(&format!("Saved {}.", path.display()));
+        self.say(&format!("Saved {}", path.display()));
         Ok(())
     }
 
@@ -305,7 +326,7 @@ impl Repl<'_> {
         let figure = session.visit().and_then(|mut visit| Ok(visit.model(&Crop::default())?));
         let figure = figure.map_err(|trouble| troubled(self.console, session.spec(), trouble))?;
         self.written.write(path, "svg", picture::model(session.spec(), &figure, None).svg())?;
-        self.say(&format!("Drew {}.", path.display()));
+        self.say(&format!("Drew {}", path.display()));
         Ok(())
     }
 }

@@ -111,7 +111,11 @@ impl Repl<'_> {
 
     /// Acts on each statement or question of some input, and stops at the first that fails.
     fn enter(&mut self, text: &str) -> Result<(), Failure> {
+        if let Ok(number) = text.trim().parse() {
+            return self.take(number);
+        }
         for statement in typed::statements(text) {
+            self.vet_bare(statement)?;
             match self.work.classify(statement)? {
                 Piece::Declaration => {
                     self.listed.clear();

@@ -85,7 +85,8 @@ pub fn save(console: &mut Console, work: &mut Work, path: &Path, written: &mut W
         Failure::usage("nothing was saved, since the file would not check", ":log shows what was typed")
     })?;
     let mut session = Session::new(lowered, work.options.clone());
-    let lines = story(&mut session, &work.entries).map_err(|trouble| troubled(console, session.spec(), trouble))?;
+    let (lines, turned) =
+        story(&mut session, &work.entries).map_err(|trouble| troubled(console, session.spec(), trouble))?;
     not_interrupted()?;
     let body: String = lines.iter().flat_map(|line| line.lines()).map(|line| format!("  {line}\n")).collect();
     let text = if body.is_empty() { heading } else { format!("{heading}\nstory {{\n{body}}}\n") };
@@ -103,6 +104,7 @@ pub fn save(console: &mut Console, work: &mut Work, path: &Path, written: &mut W
     }
     written.write(path, "del", text)?;
     caveat.iter().for_each(|caveat| console.print(&format!("{caveat}\n")));
+    turned.iter().for_each(|note| console.print(&format!("{note}\n")));
     work.saved = work.entries.clone();
     Ok(())
 }
@@ -130,8 +132,9 @@ fn relative(name: &str, folder: &Path) -> String {
     way.join(Path::new(name).file_name().unwrap_or_default()).display().to_string().replace('\\', "/")
 }
 
-fn story(session: &mut Session, entries: &[Entry]) -> Result<Vec<String>, Trouble> {
-    let mut lines = Vec::new();
+/// The story's lines, and a sentence for each typed check that had to be turned round.
+fn story(session: &mut Session, entries: &[Entry]) -> Result<(Vec<String>, Vec<String>), Trouble> {
+    let (mut lines, mut turned) = (Vec::new(), Vec::new());
     for entry in entries {
         match entry {
             Entry::Declaration(_) => {}
@@ -139,17 +142,26 @@ fn story(session: &mut Session, entries: &[Entry]) -> Result<Vec<String>, Troubl
                 session.push("story", line)?;
                 lines.push(line.clone());
             }
-            Entry::Question(question) => lines.push(claim(session, question)),
+            Entry::Question(question) => {
+                let report = session.evaluate("story", &question.formula(), Reasons::None).ok();
+                let line = claim(session, question, report.as_ref());
+                if report.is_some_and(|report| question.passes(&report) == Some(false)) {
+                    let typed = question.typed();
+                    lines.push(format!("# `{typed}` was typed here, and fails."));
+                    turned.push(format!("`{typed}` fails, so it is saved as `{line}`."));
+                }
+                lines.push(line);
+            }
         }
     }
-    session.visit().map(|_| lines)
+    session.visit().map(|_| (lines, turned))
 }
 
 /// A line that states a question's answer, or a comment if no line can.
-fn claim(session: &mut Session, question: &Question) -> String {
+fn claim(session: &mut Session, question: &Question, report: Option<&Report>) -> String {
     let formula = question.formula();
     let (claim, name) = question.claim.clone().unwrap_or((Claim::Check, String::new()));
-    let Ok(report) = session.evaluate("story", &formula, Reasons::None) else {
+    let Some(report) = report else {
         return format!("# no longer has a meaning: {formula}");
     };
     let holds = |report: Report| matches!(report.outcomes[0].verdict, Verdict::Holds);
@@ -158,7 +170,7 @@ fn claim(session: &mut Session, question: &Question) -> String {
         Verdict::Fails if claim == Claim::Possible => format!("possible {name}{}", question.text),
         Verdict::Fails => format!("refute {name}{formula}"),
         Verdict::Values(values) if values.len() == 1 => {
-            let value = text::answer(session.spec(), &report, View::default());
+            let value = text::answer(session.spec(), report, View::default());
             let equation = format!("{} == {}", as_operand(formula.clone()), value.trim().replace(',', ""));
             match session.evaluate("story", &equation, Reasons::None).is_ok_and(holds) {
                 true => format!("check {equation}"),

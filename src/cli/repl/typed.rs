@@ -33,6 +33,17 @@ impl Question {
         }
     }
 
+    /// As it was asked, on one line.
+    pub fn typed(&self) -> String {
+        let Some((claim, name)) = &self.claim else { return self.text.clone() };
+        let keyword = match claim {
+            Claim::Check | Claim::Query(_) => "check",
+            Claim::Refute => "refute",
+            Claim::Possible => "possible",
+        };
+        format!("{keyword} {name}{}", self.text)
+    }
+
     /// Whether a check came out as expected. `None` for a bare question, and if there is no verdict.
     pub fn passes(&self, report: &Report) -> Option<bool> {
         let expected = self.claim.as_ref()?.0 == Claim::Check;
