@@ -133,19 +133,21 @@ impl Spec {
     /// A factual ground formula or expression. Named values that are not a variable's own appear as their codes.
     pub fn ground_text(&self, store: &Store, formula: Formula) -> String {
         let operand = |inner| as_operand(deep(|| self.ground_text(store, inner)));
-        let joined =
-            |items, by: &str| store.items(items).iter().map(|&item| operand(item)).collect::<Vec<_>>().join(by);
+        let clause = |inner| as_clause(deep(|| self.ground_text(store, inner)));
+        let joined = |items, by: &str, part: &dyn Fn(Formula) -> String| {
+            store.items(items).iter().map(|&item| part(item)).collect::<Vec<_>>().join(by)
+        };
         match *store.node(formula) {
             Node::Var(var) => self.variable_name(var),
             Node::Is(var, value) => self.equation(var, value),
             Node::Not(inner) => format!("~{}", operand(inner)),
-            Node::And(items) => joined(items, " & "),
-            Node::Or(items) => joined(items, " | "),
-            Node::Xor(items) => joined(items, " xor "),
-            Node::Sum(items) => joined(items, " + "),
+            Node::And(items) => joined(items, " & ", &clause),
+            Node::Or(items) => joined(items, " | ", &clause),
+            Node::Xor(items) => joined(items, " xor ", &clause),
+            Node::Sum(items) => joined(items, " + ", &operand),
             Node::Equal(a, b) => format!("{} == {}", operand(a), operand(b)),
             Node::Less(a, b) => format!("{} < {}", operand(a), operand(b)),
-            Node::If(a, b, c) => format!("if {} then {} else {}", operand(a), operand(b), operand(c)),
+            Node::If(a, b, c) => format!("if {} then {} else {}", clause(a), operand(b), operand(c)),
             Node::Arithmetic(operator, a, b) => match (operator, operand(a), operand(b)) {
                 (Arithmetic::Subtract, a, b) => format!("{a} - {b}"),
                 (Arithmetic::Multiply, a, b) => format!("{a} * {b}"),
@@ -226,6 +228,12 @@ impl Spec {
             _ => term.children(&mut |child| self.find_holes(child, within, env, inner, holes)),
         })
     }
+}
+
+/// Brackets a text unless it would hold together beside a connective, as a negation does.
+fn as_clause(text: String) -> String {
+    let is_negation = text.strip_prefix('~').is_some_and(|rest| as_operand(rest.into()) == rest);
+    if is_negation { text } else { as_operand(text) }
 }
 
 /// Brackets a text unless it would hold together beside any operator.

@@ -274,6 +274,47 @@ fn a_wide_belief_is_a_path_of_arrows() {
 }
 
 #[test]
+fn an_announcement_looks_like_a_deletion() {
+    let svg =
+        drawn(spec("agents Ann, Bob\nvar x: 1..6\nBob sees x % 2\n"), "a.del --then 'announce x != 3' --show update");
+    assert_tidy(&svg, "a deletion");
+    let document = Document::parse(&svg).unwrap();
+    let panels = class(document.root(), "panel");
+    let is_dashed = |node: &Node| tags(*node, "rect")[0].has_attribute("stroke-dasharray");
+    let (gone, kept): (Vec<_>, Vec<_>) = class(panels[0], "node").into_iter().partition(is_dashed);
+    assert!(gone.len() == 1 && words(gone[0]).ends_with("x = 3") && svg.contains("has no copy in the result"));
+    let bearings = |nodes: &[Node]| {
+        let places: Vec<_> = nodes.iter().map(|node| numbers(node.attribute("transform").unwrap())).collect();
+        let pairs = places.iter().flat_map(|a| places.iter().map(move |b| [0, 1].map(|at| a[at].total_cmp(&b[at]))));
+        pairs.collect::<Vec<_>>()
+    };
+    assert_eq!(bearings(&kept), bearings(&class(panels[2], "node")));
+    let joined = |panel: Node, nodes: &[Node]| -> Vec<_> {
+        let end = |link: Node, end| nodes.iter().position(|it| it.attribute("data-node") == link.attribute(end));
+        let line = |link| Some((number(link, "data-agent"), end(link, "data-from")?, end(link, "data-to")?));
+        class(panel, "link").into_iter().filter_map(line).collect()
+    };
+    let later = joined(panels[2], &class(panels[2], "node"));
+    assert!(joined(panels[0], &kept).iter().all(|line| later.contains(line)));
+}
+
+#[test]
+fn an_agent_who_is_never_mistaken_has_no_arrow_in_a_large_update() {
+    let svg =
+        drawn(spec("agents Ann, Bob\nvar x: 1..6\n"), "a.del --then 'tell Ann secretly that x < 3' --show update");
+    let document = Document::parse(&svg).unwrap();
+    let heads = tags(class(document.root(), "legend")[0], "path").into_iter().filter(|it| !it.has_attribute("stroke"));
+    assert_eq!(heads.count(), 1);
+}
+
+#[test]
+fn a_negation_needs_no_brackets_beside_a_connective() {
+    let folder = spec("agents Ann\nvar p, q, r: bool\naction Ann tries { p := ~q & ~(p | r) }\n");
+    let svg = drawn(folder, "a.del --then 'Ann tries' --show events");
+    assert!(svg.contains("~q") && !svg.contains("(~"), "{svg}");
+}
+
+#[test]
 fn shading_and_the_actual_world_are_marked() {
     let svg = drawn(spec(COIN), "a.del --then 'given ~heads' --shade 'K_Ann heads'");
     let document = Document::parse(&svg).unwrap();
@@ -352,6 +393,7 @@ fn bad_requests_get_a_hint_and_write_nothing() {
         ("a.del --most 65", 2, "at most 64"),
         ("a.del --most 0", 2, "--most"),
         ("a.del --show update", 2, "no step has been taken"),
+        ("a.del --show tree", 2, "this spec has no actions"),
         ("a.del --after 2", 2, "the story has only 1 step"),
         ("a.del --shade tails", 2, "tails"),
         ("a.del --shade 1+1", 2, "formula"),

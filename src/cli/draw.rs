@@ -4,13 +4,14 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use clap::ValueEnum;
+use num_bigint::BigUint;
 
 use super::flags::Common;
 use super::notepad::{look_up, names};
 use super::point::{self, Where};
 use super::progress::watched;
 use super::{Console, Exit, Failure, edition, explain, load};
-use crate::check::figure::{Crop, Depth, Tree};
+use crate::check::figure::{Crop, Depth, State, Tree};
 use crate::check::report::{Outcome, Report, Verdict};
 use crate::check::visit::Visit;
 use crate::check::{self, Options, Reasons};
@@ -196,7 +197,17 @@ impl Args {
                 return Ok(Err(failure));
             }
             let picture = match kind {
-                Kind::Tree => Some(picture::tree(spec, &self.tree(&mut visit, &crop)?, formula)),
+                Kind::Tree => {
+                    let tree = self.tree(&mut visit, &crop)?;
+                    // A protocol of announcements has steps, though it has no actions.
+                    let goes_on = |it: &State| it.step.is_some() || (it.facts.is_some() && it.omitted > BigUint::ZERO);
+                    if spec.system.actions.is_empty() && !tree.states.iter().any(goes_on) {
+                        let hint =
+                            "declare an `action`; for a story's steps, use --show update with --story and --after";
+                        return Ok(Err(Failure::usage("this spec has no actions, so it has no game tree", hint)));
+                    }
+                    Some(picture::tree(spec, &tree, formula))
+                }
                 Kind::Events => visit.product(&crop)?.map(|product| picture::events(spec, &product.events)),
                 Kind::Update => visit.product(&crop)?.map(|product| picture::product(spec, &product, formula)),
                 _ => Some(picture::model(spec, &visit.model(&crop)?, formula)),

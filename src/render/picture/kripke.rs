@@ -4,11 +4,12 @@ use std::collections::BTreeSet;
 
 use super::geometry::xy;
 use super::labels::Labels;
+use super::layout::Layout;
 use super::legend::Legend;
 use super::sheet::{Label, Node, Shape, Sheet};
 use super::text::Text;
 use super::ties::Ties;
-use super::{Panel, Picture, ROOM, layout, route};
+use super::{Panel, Picture, ROOM, route};
 use crate::check::figure::{Event, Figure, Links, Part, Product, World};
 use crate::logic::system::Agent;
 use crate::render::{clause, counted};
@@ -20,9 +21,10 @@ const MOST_LOOPS: usize = 12;
 
 /// `shade` is the text of the formula that the worlds' `holds` are about.
 pub fn model(spec: &Spec, figure: &Figure<World>, shade: Option<&str>) -> Picture {
-    let figure = &with_arrows(figure, needs_arrows(figure));
+    let figure = &with_arrows(figure, needs_arrows(figure) && is_small(figure));
     let (labels, mut legend) = (labels(spec, &[figure]), Legend::default());
-    let sheet = worlds(spec, figure, &labels, |at| labels.name(&figure.nodes[at].facts));
+    let nodes = worlds(figure, &labels, |at| labels.name(&figure.nodes[at].facts));
+    let sheet = arrange(spec, nodes, &world_layout(figure, &labels));
     explain_links(&mut legend, spec, &[(figure.nodes.len(), &figure.links)], "world");
     explain_actual(&mut legend, figure.nodes.iter().map(|world| world.actual), Shape::Round, "world");
     legend.shading(shade);
@@ -34,7 +36,7 @@ pub fn model(spec: &Spec, figure: &Figure<World>, shade: Option<&str>) -> Pictur
 }
 
 pub fn events(spec: &Spec, figure: &Figure<Event>) -> Picture {
-    let figure = &with_arrows(figure, needs_arrows(figure));
+    let figure = &with_arrows(figure, needs_arrows(figure) && is_small(figure));
     let mut legend = Legend::default();
     explain_links(&mut legend, spec, &[(figure.nodes.len(), &figure.links)], "event");
     explain_actual(&mut legend, figure.nodes.iter().map(|event| event.actual), Shape::Square, "event");
@@ -47,6 +49,8 @@ pub fn events(spec: &Spec, figure: &Figure<Event>) -> Picture {
 pub fn product(spec: &Spec, product: &Product, shade: Option<&str>) -> Picture {
     let Product { step, before, events, after } = product;
     let arrows = needs_arrows(before) || needs_arrows(events) || needs_arrows(after);
+    // In all the panels or in none, since they share one legend.
+    let arrows = arrows && is_small(before) && is_small(events) && is_small(after);
     let (before, events, after) =
         (&with_arrows(before, arrows), &with_arrows(events, arrows), &with_arrows(after, arrows));
     let labels = labels(spec, &[before, after]);
@@ -54,10 +58,18 @@ pub fn product(spec: &Spec, product: &Product, shade: Option<&str>) -> Picture {
     let distinct = own_names.iter().enumerate().all(|(at, name)| !own_names[..at].contains(name));
     let name = |at: usize| own_names.get(at).filter(|_| distinct).cloned().unwrap_or_else(|| format!("u{}", at + 1));
     let pair = |at: usize| after.nodes[at].origin.map(|(world, event)| format!("({}, e{})", name(world), event + 1));
+    let sources: Vec<usize> = after.nodes.iter().filter_map(|world| Some(world.origin?.0)).collect();
+    let (mut old, removed) = (worlds(before, &labels, |at| Some(name(at))), removed(product, &sources));
+    removed.iter().for_each(|&at| old[at].shape = Shape::Ghost);
+    let layout = world_layout(before, &labels);
+    let later = match sources.is_sorted_by(|a, b| a < b) {
+        true => layout.part(&sources, &after.links),
+        false => world_layout(after, &labels),
+    };
     let mut panels = vec![
-        Panel { name: "before", sheet: worlds(spec, before, &labels, |at| Some(name(at))) },
+        Panel { name: "before", sheet: arrange(spec, old, &layout) },
         Panel { name: "events", sheet: event_sheet(spec, events, true) },
-        Panel { name: "after", sheet: worlds(spec, after, &labels, pair) },
+        Panel { name: "after", sheet: arrange(spec, worlds(after, &labels, pair), &later) },
     ];
     side_by_side(&mut panels);
 
@@ -67,6 +79,9 @@ pub fn product(spec: &Spec, product: &Product, shade: Option<&str>) -> Picture {
     explain_links(&mut legend, spec, &links, "world");
     if panels.iter().flat_map(|panel| &panel.sheet.nodes).any(|node| node.actual) {
         legend.node(Shape::Round, true, None, "actual");
+    }
+    if !removed.is_empty() {
+        legend.node(Shape::Ghost, false, None, "has no copy in the result");
     }
     legend.shading(shade);
     explain_labels(&mut legend, &labels);
@@ -84,6 +99,14 @@ pub fn product(spec: &Spec, product: &Product, shade: Option<&str>) -> Picture {
     Picture::new(&format!("The product update for {step}"), panels, &legend)
 }
 
+/// The worlds known to have no copy. `sources` has the world that each of the result's came from.
+fn removed(Product { before, events, after, .. }: &Product, sources: &[usize]) -> Vec<usize> {
+    // A result is cut off only once it is twice the model's size, and says nothing of the worlds past its last.
+    let is_complete = after.part == Part::Whole || sources.len() < 2 * before.nodes.len();
+    let settled = if is_complete { before.nodes.len() } else { sources.last().copied().unwrap_or(0) };
+    (0..settled).filter(|world| events.part == Part::Whole && !sources.contains(world)).collect()
+}
+
 /// The lines written in each world of a figure, and the facts that all of them share.
 pub fn world_labels(spec: &Spec, figure: &Figure<World>) -> (Vec<Vec<String>>, Option<String>) {
     let labels = labels(spec, &[figure]);
@@ -95,10 +118,14 @@ fn needs_arrows<N>(figure: &Figure<N>) -> bool {
     figure.links.iter().any(|links| matches!(links, Links::Arrows(_)))
 }
 
-/// Spells out every equivalence, if that is wanted and the figure is small.
+fn is_small<N>(figure: &Figure<N>) -> bool {
+    figure.nodes.len() * figure.links.len() <= MOST_LOOPS
+}
+
+/// Spells out every equivalence, if that is wanted.
 fn with_arrows<N: Clone>(figure: &Figure<N>, wanted: bool) -> Figure<N> {
     let (mut figure, nodes) = (figure.clone(), figure.nodes.len());
-    if wanted && nodes * figure.links.len() <= MOST_LOOPS {
+    if wanted {
         for links in &mut figure.links {
             let pairs = (0..nodes).flat_map(|from| (0..nodes).map(move |to| (from, to)));
             *links = Links::Arrows(pairs.filter(|&(from, to)| links.relates(from, to)).collect());
@@ -111,7 +138,7 @@ fn labels<'a>(spec: &'a Spec, figures: &[&'a Figure<World>]) -> Labels<'a> {
     Labels::new(spec, figures.iter().flat_map(|figure| &figure.nodes).map(|world| &world.facts[..]).collect())
 }
 
-fn worlds(spec: &Spec, figure: &Figure<World>, labels: &Labels, name: impl Fn(usize) -> Option<String>) -> Sheet {
+fn worlds(figure: &Figure<World>, labels: &Labels, name: impl Fn(usize) -> Option<String>) -> Vec<Node> {
     let marked = figure.nodes.iter().any(|world| !world.actual);
     let node = |(at, world): (usize, &World)| {
         let lines = name(at).map(|name| Text::new(name).bold()).into_iter();
@@ -120,8 +147,13 @@ fn worlds(spec: &Spec, figure: &Figure<World>, labels: &Labels, name: impl Fn(us
         lines.extend(lines.is_empty().then(|| Text::new(format!("u{}", at + 1)).bold()));
         Node::new(Shape::Round, lines, marked && world.actual, world.holds)
     };
+    figure.nodes.iter().enumerate().map(node).collect()
+}
+
+fn world_layout(figure: &Figure<World>, labels: &Labels) -> Layout {
+    let first = figure.nodes.iter().position(|world| world.actual).unwrap_or(0);
     let facts: Vec<&[i64]> = figure.nodes.iter().map(|world| &world.facts[..]).collect();
-    arrange(spec, figure.nodes.iter().enumerate().map(node).collect(), &figure.links, &labels.axes(&facts))
+    Layout::new(facts.len(), &figure.links, &labels.axes(&facts), first)
 }
 
 fn event_sheet(spec: &Spec, figure: &Figure<Event>, numbered: bool) -> Sheet {
@@ -135,13 +167,13 @@ fn event_sheet(spec: &Spec, figure: &Figure<Event>, numbered: bool) -> Sheet {
         );
         Node::new(Shape::Square, lines, marked && event.actual, None)
     };
-    arrange(spec, figure.nodes.iter().enumerate().map(node).collect(), &figure.links, &[])
+    let first = figure.nodes.iter().position(|event| event.actual).unwrap_or(0);
+    let layout = Layout::new(figure.nodes.len(), &figure.links, &[], first);
+    arrange(spec, figure.nodes.iter().enumerate().map(node).collect(), &layout)
 }
 
-fn arrange(spec: &Spec, nodes: Vec<Node>, links: &[Links], axes: &[Vec<usize>]) -> Sheet {
-    let ties = Ties::new(nodes.len(), links);
-    let places = layout::places(nodes.len(), &ties, axes, nodes.iter().position(|node| node.actual).unwrap_or(0));
-    route::sheet(spec, nodes, &ties, &places)
+fn arrange(spec: &Spec, nodes: Vec<Node>, layout: &Layout) -> Sheet {
+    route::sheet(spec, nodes, &layout.ties, &layout.places)
 }
 
 /// In one row with the signs between them, or in two if that would be too wide for a page.

@@ -7,10 +7,35 @@ use rand_chacha::ChaCha8Rng;
 use rand_chacha::rand_core::{Rng, SeedableRng};
 
 use super::geometry::{Rect, Xy, cross, xy};
-use super::ties::Ties;
+use super::ties::{Strand, Ties};
+use crate::check::figure::Links;
+
+/// The places of some nodes, and the lines between them.
+pub struct Layout {
+    pub ties: Ties,
+    pub places: Vec<Xy>,
+}
+
+impl Layout {
+    pub fn new(nodes: usize, links: &[Links], axes: &[Vec<usize>], first: usize) -> Layout {
+        let ties = Ties::new(nodes, links);
+        Layout { places: places(nodes, &ties, axes, first), ties }
+    }
+
+    /// For some of these nodes, in rising order, with new links. They keep their places, and the lines that still hold.
+    pub fn part(&self, nodes: &[usize], links: &[Links]) -> Layout {
+        let mut ties = Ties::new(nodes.len(), links);
+        let renumbered = |strand: Strand| {
+            let [from, to] = strand.ends.map(|end| nodes.binary_search(&end).ok());
+            Some(Strand { ends: [from?, to?], ..strand })
+        };
+        ties.kept = self.ties.strands(&self.places).into_iter().filter_map(renumbered).collect();
+        Layout { ties, places: nodes.iter().map(|&node| self.places[node]).collect() }
+    }
+}
 
 /// `axes` has a row for each fact that varies, with the rank of its value at each node.
-pub fn places(nodes: usize, ties: &Ties, axes: &[Vec<usize>], first: usize) -> Vec<Xy> {
+fn places(nodes: usize, ties: &Ties, axes: &[Vec<usize>], first: usize) -> Vec<Xy> {
     by_axes(nodes, ties, axes).or_else(|| ring(nodes, ties, first)).unwrap_or_else(|| anneal(nodes, ties, first))
 }
 

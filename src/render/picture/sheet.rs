@@ -16,7 +16,7 @@ pub enum Shape {
     Round,
     /// An event or a step.
     Square,
-    /// Something left out.
+    /// Something left out, or a world that a step removes.
     Ghost,
 }
 

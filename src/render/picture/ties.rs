@@ -32,6 +32,8 @@ pub struct Ties {
     pub loops: Vec<(usize, Agent)>,
     /// The agents some of whose arrows are left out, since they follow from others.
     pub chained: Vec<Agent>,
+    /// Lines that a class's tree takes before any others, however long they are.
+    pub kept: Vec<Strand>,
 }
 
 impl Ties {
@@ -113,7 +115,9 @@ impl Ties {
             while !outside.is_empty() {
                 let (mut next, mut least) = (0, f64::MAX);
                 for (at, (node, inside, far)) in outside.iter_mut().enumerate() {
-                    let distance = apart(*node, newest);
+                    let ends = [newest.min(*node), newest.max(*node)];
+                    let is_kept = self.kept.iter().any(|it| it.agent == *agent && it.ends == ends);
+                    let distance = if is_kept { 0.0 } else { apart(*node, newest) };
                     if distance < *far {
                         (*inside, *far) = (newest, distance);
                     }
