@@ -1,25 +1,65 @@
 //! A model checker for dynamic epistemic logic that says why.
+//!
+//! Specs, steps and formulas are text in the language of the `delcheck` command. Load a [`Spec`], and then either run
+//! its checks for a [`Report`], or tell a [`Story`] of your own and ask questions on the way. Each [`Answer`] has a
+//! [`Reason`].
+//!
+//! ```
+//! use delcheck::Spec;
+//!
+//! let spec = Spec::parse(
+//!     "cards.del",
+//!     "agents Ann, Bob, Cat
+//!      cards colour: red, green, blue
+//!      deal Ann, Bob, Cat: 1 card
+//!      check Kv_Ann Ann",
+//! )?;
+//! assert!(spec.check().passed());
+//!
+//! let mut story = spec.story();
+//! story.step("given Ann has red & Bob has green")?;
+//! story.step("announce ~(Ann has green)")?;
+//! assert_eq!(story.evaluate("K_Cat (Ann has red)")?.verdict(), Some(true));
+//!
+//! // Bob does not know it, since there is another deal that he cannot rule out.
+//! let answer = story.evaluate("K_Bob (Ann has red)")?;
+//! assert_eq!(answer.verdict(), Some(false));
+//! let doubt = &answer.reason().unwrap().alternatives()[0];
+//! assert_eq!(doubt.agents(), ["Bob"]);
+//! assert_eq!(doubt.history().initial_facts(), ["Ann has blue", "Bob has green", "Cat has red"]);
+//! # Ok::<(), delcheck::Error>(())
+//! ```
+#![warn(missing_docs)]
 
 #[macro_use]
 mod util;
 
-pub mod check;
-pub mod cli;
-pub mod complete;
-pub mod examples;
-pub mod explicit;
-pub mod game;
-pub mod graph;
-pub mod limits;
-pub mod logic;
-pub mod lower;
-pub mod markdown;
-pub mod render;
-pub mod session;
-pub mod smcdel;
-pub mod source;
-pub mod spec;
-pub mod symbolic;
+mod api;
+mod check;
+mod cli;
+mod complete;
+mod examples;
+mod explicit;
+mod files;
+mod game;
+mod graph;
+mod limits;
+mod logic;
+mod lower;
+mod markdown;
+mod render;
+mod session;
+mod smcdel;
+mod source;
+mod spec;
+mod symbolic;
 mod syntax;
-pub mod web;
+#[cfg(test)]
+mod tests;
+mod web;
 mod words;
+
+pub use api::{Alternative, Answer, Error, History, Loader, Problem, Reason, Report, Spec, Story};
+/// The body of the `delcheck` command. It is public only because the binary is a crate of its own.
+#[doc(hidden)]
+pub use cli::main as run_command_line;

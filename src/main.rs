@@ -11,8 +11,8 @@ fn main() -> ExitCode {
     // SAFETY: no other thread exists yet.
     unsafe { std::env::set_var("OXIDD_STACK_SIZE", "262144") };
     // Formulas nest as deeply as their authors like, and decision diagrams recurse on the caller's stack.
-    match std::thread::Builder::new().stack_size(256 << 20).spawn(delcheck::cli::main) {
+    match std::thread::Builder::new().stack_size(256 << 20).spawn(delcheck::run_command_line) {
         Ok(thread) => thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
-        Err(_) => delcheck::cli::main(),
+        Err(_) => delcheck::run_command_line(),
     }
 }

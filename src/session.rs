@@ -65,9 +65,13 @@ impl Session {
         self.told.iter().map(|line| line.0.as_str())
     }
 
-    /// Adds a step or a `given` without trying it. Messages call it `name`. Checks in it are ignored.
+    /// Adds a step or a `given` without trying it. Messages call it `name`.
     pub fn push(&mut self, name: &str, text: &str) -> Result<(), Trouble> {
         let lines = self.lowered.lines(name, text).map_err(Trouble::Errors)?;
+        if let Some(span) = first_check(&lines) {
+            let error = Diagnostic::error(span, "a check cannot be taken as a step");
+            return Err(Trouble::Errors(vec![error.hint("evaluate its formula by itself")]));
+        }
         self.told.push((text.trim().into(), lines));
         Ok(())
     }
@@ -109,6 +113,15 @@ impl Session {
         write_out(spec, &mut logic, &spec.stories[story].lines, &Env::default(), &mut cues)?;
         Ok(cues)
     }
+}
+
+fn first_check(lines: &[Line]) -> Option<Span> {
+    lines.iter().find_map(|line| match line {
+        Line::Check(check) => Some(check.span),
+        Line::For(_, body) => first_check(body),
+        Line::If(_, then, otherwise) => first_check(then).or_else(|| first_check(otherwise)),
+        Line::Given(_) | Line::Step(_) | Line::Test(_) => None,
+    })
 }
 
 fn write_out(spec: &Spec, logic: &mut Logic, lines: &[Line], env: &Env, cues: &mut Vec<Cue>) -> Work<()> {

@@ -95,3 +95,8 @@ pub fn grouped(number: impl ToString) -> String {
     }
     out
 }
+
+/// Runs a whole piece of work on a large stack, whatever the caller's is. Decision diagrams recurse without [`deep`].
+pub fn roomy<T>(work: impl FnOnce() -> T) -> T {
+    stacker::maybe_grow(128 << 20, 256 << 20, work)
+}

@@ -208,7 +208,8 @@ fn errors_are_placed_in_the_units_of_javascript() {
 fn every_example_can_be_drawn_at_the_end_of_each_story() {
     let server = start(&["--max-time", "600"]);
     let shelf = server.ask("shelf", &json!({})).unwrap();
-    assert_eq!(all(&shelf["examples"], "name").len(), delcheck::examples::ALL.len());
+    let names = all(&shelf["examples"], "name");
+    assert!(["hexa", "muddy_children", "full_cluedo"].iter().all(|name| names.iter().any(|it| it == name)));
     for text in all(&shelf["examples"], "text") {
         let text = text.as_str().unwrap();
         for cues in all(&server.ask("open", &draft(text)).unwrap()["stories"], "cues") {

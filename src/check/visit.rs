@@ -39,11 +39,6 @@ impl<'s> Visit<'s> {
         Teller::visit(spec, point, options)
     }
 
-    /// The turn of the last step, if the protocol has turns.
-    pub fn turn(&self) -> Option<u32> {
-        self.scene.taken.iter().rev().find_map(|taken| taken.turn)
-    }
-
     /// The first `most` steps that can come next, and whether there are others.
     pub fn offers(&mut self, most: usize) -> Work<(Vec<Offer>, bool)> {
         let (stage, scene) = (&mut self.stage, &mut self.scene);

@@ -5,6 +5,7 @@ use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
 use super::{Console, Failure, flags, load};
+use crate::files;
 use crate::game::record::scaled_deck;
 use crate::limits::Stop;
 use crate::lower::Lowered;
@@ -53,7 +54,7 @@ impl Edition {
             _ => {
                 // The story may be written to any folder, so it names the spec by its full path.
                 let path = fs::canonicalize(game).map_err(|error| {
-                    let message = format!("cannot read {}: {}", game.display(), load::cause(&error));
+                    let message = format!("cannot read {}: {}", game.display(), files::cause(&error));
                     Failure::usage(message, "the game is `scaled`, `classic` or a .del file")
                 })?;
                 (format!("\"{}\"", path.display()), String::new())

@@ -4,8 +4,9 @@ use std::fs;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
-use super::{Console, Exit, Failure, edition, load};
+use super::{Console, Exit, Failure, edition};
 use crate::examples::{self, Example};
+use crate::files;
 use crate::render::{counted, listed};
 use crate::syntax::nearest;
 
@@ -92,12 +93,12 @@ pub enum Provided {
 /// Puts a built-in text at a path, unless something is there.
 pub fn provide(path: &Path, text: &str) -> Result<Provided, Failure> {
     if path.symlink_metadata().is_ok() {
-        let same = path.is_file() && load::read_text(path).is_ok_and(|found| found == text);
+        let same = path.is_file() && files::read_text(path).is_ok_and(|found| found == text);
         return Ok(if same { Provided::Already } else { Provided::Different });
     }
     let folder = path.parent().unwrap_or(Path::new(""));
     fs::create_dir_all(folder).map_err(|error| {
-        let why = if error.kind() == ErrorKind::AlreadyExists { "it is a file".into() } else { load::cause(&error) };
+        let why = if error.kind() == ErrorKind::AlreadyExists { "it is a file".into() } else { files::cause(&error) };
         Failure::usage(format!("cannot make the folder {}: {why}", folder.display()), "name another folder")
     })?;
     edition::create(path, text).map(|()| Provided::Written)

@@ -3,10 +3,11 @@
 use std::collections::HashSet;
 use std::ffi::OsStr;
 use std::fs;
-use std::io::{self, ErrorKind};
+use std::io;
 use std::path::{Path, PathBuf};
 
 use super::{Console, Failure};
+use crate::files::{self, cause, read_text};
 use crate::lower::{Input, Lowered, lower};
 use crate::markdown::{self, Page};
 use crate::smcdel::SUFFIXES;
@@ -87,31 +88,6 @@ fn is_only_prose(path: &Path) -> bool {
         && text().is_ok_and(|text| !Page::read(FileId::default(), &text).is_meant_for_checking())
 }
 
-/// A file's text, from UTF-8 or from UTF-16 with a byte-order mark. A carriage return alone ends a line too.
-pub fn read_text(path: impl AsRef<Path>) -> io::Result<String> {
-    let bytes = fs::read(path)?;
-    let utf16 = |units: &[u8], unit: fn([u8; 2]) -> u16| match units.as_chunks() {
-        (units, []) => String::from_utf16(&units.iter().copied().map(unit).collect::<Vec<_>>()).ok(),
-        _ => None,
-    };
-    let text = match &bytes[..] {
-        [0xff, 0xfe, units @ ..] => utf16(units, u16::from_le_bytes),
-        [0xfe, 0xff, units @ ..] => utf16(units, u16::from_be_bytes),
-        _ => String::from_utf8(bytes).ok(),
-    };
-    let text = text.ok_or(ErrorKind::InvalidData)?;
-    Ok(if text.contains('\r') { text.replace("\r\n", "\n").replace('\r', "\n") } else { text })
-}
-
-pub fn cause(error: &io::Error) -> String {
-    match error.kind() {
-        ErrorKind::NotFound => "there is no such file".into(),
-        ErrorKind::InvalidData => "it is not UTF-8 text".into(),
-        ErrorKind::IsADirectory => "it is a folder".into(),
-        kind => kind.to_string(),
-    }
-}
-
 pub fn unreadable(path: &Path, error: &io::Error) -> Failure {
     let name = path.display().to_string();
     Failure::in_file(&name, format!("cannot read {name}: {}", cause(error)))
@@ -122,10 +98,8 @@ pub fn spec(console: &mut Console, path: &Path, settings: &[(String, String)]) -
     text(console, &path.display().to_string(), &contents(path)?, settings)
 }
 
-/// The text of a spec's file, which for `notes.md#2` is the whole page.
 pub fn contents(path: &Path) -> Result<String, Failure> {
-    let path = path.to_str().map_or(path, |name| Path::new(markdown::address(name).0));
-    read_text(path).map_err(|error| unreadable(path, &error))
+    files::read_spec(path).map_err(|error| unreadable(path, &error))
 }
 
 /// The names that [`text`] takes for each spec in a file, and how many blocks of Markdown belong to none.
@@ -141,8 +115,7 @@ pub fn parts(path: &Path, text: &str) -> (Vec<String>, usize) {
 
 /// The same for a spec that is in memory.
 pub fn text(console: &mut Console, name: &str, text: &str, settings: &[(String, String)]) -> Result<Lowered, Failure> {
-    let read = |import: &str| read_text(import).map_err(|error| cause(&error));
-    match lower(&Input { name, text, settings, read: &read }) {
+    match lower(&Input { name, text, settings, read: &files::read_import }) {
         Ok(lowered) => {
             console.diagnostics(&lowered.spec.sources, &lowered.warnings);
             Ok(lowered)

@@ -73,6 +73,7 @@ enum Exit {
     BadInput,
 }
 
+/// Runs the command that the process's arguments name.
 pub fn main() -> ExitCode {
     let exit = match Cli::parse().command {
         Command::Check(args) => Console::run(args.common.json, |console| check::run(&args, console)),

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use super::edition::{self, Edition, stopped};
 use super::sitting::{Saved, Sitting, around_last_brace};
 use super::{Console, Exit, Failure, load};
+use crate::files;
 use crate::game::chance::Luck;
 use crate::game::players::Kind;
 use crate::game::record::{self, Header};
@@ -74,7 +75,7 @@ fn seat(spec: &Spec, name: &str) -> Result<usize, Failure> {
 fn resume(path: &Path, console: &mut Console) -> Result<Exit, Failure> {
     let name = path.display().to_string();
     let refused = |why: String| Failure::in_file(&name, format!("cannot resume {name}: {why}"));
-    let text = load::read_text(path).map_err(|error| refused(load::cause(&error)))?;
+    let text = files::read_text(path).map_err(|error| refused(files::cause(&error)))?;
     let header = Header::read(&text).map_err(refused)?;
     around_last_brace(&text)
         .ok_or_else(|| refused("it must end with its story's `}`, at the start of a line".into()))?;

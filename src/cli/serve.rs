@@ -9,6 +9,7 @@ use std::process::{Command, Stdio};
 use super::flags::Common;
 use super::{Console, Exit, Failure, load};
 use crate::check::Reasons;
+use crate::files;
 use crate::lower::{Input, lower};
 use crate::render::json::Document;
 use crate::web::worker::{self, Workers};
@@ -39,7 +40,7 @@ pub fn run(args: &Args, console: &mut Console) -> Result<Exit, Failure> {
     let failure = |error: io::Error| Failure::Message { file: None, message: error.to_string(), hint: None };
     let name = args.file.as_ref().and_then(|file| file.file_name()).map(|name| name.to_string_lossy());
     let read = |path: &str| match &args.file {
-        Some(file) if name.as_deref() == Some(path) => load::read_text(file).map_err(|error| load::cause(&error)),
+        Some(file) if name.as_deref() == Some(path) => files::read_text(file).map_err(|error| files::cause(&error)),
         Some(file) => read_beside(file, Path::new(path)),
         None => Err("the explorer reads files only if it is started with one".into()),
     };
@@ -52,7 +53,7 @@ pub fn run(args: &Args, console: &mut Console) -> Result<Exit, Failure> {
     }
 
     if let Some(file) = &args.file {
-        let text = load::read_text(file).map_err(|error| load::unreadable(file, &error))?;
+        let text = files::read_text(file).map_err(|error| load::unreadable(file, &error))?;
         // A spec with errors is served all the same, for the page to show them.
         if let Ok(lowered) = lower(&Input { name: name.as_deref().unwrap_or(""), text: &text, settings, read: &read }) {
             load::settings_are_used(settings, &[lowered])?;
@@ -97,7 +98,7 @@ fn read_beside(spec: &Path, path: &Path) -> Result<String, String> {
     if !path.components().all(|part| matches!(part, Component::Normal(_))) {
         return Err(OUTSIDE.into());
     }
-    let cause = |error| load::cause(&error);
+    let cause = |error| files::cause(&error);
     let folder = spec.parent().filter(|folder| *folder != Path::new("")).unwrap_or(Path::new("."));
     let folder = folder.canonicalize().map_err(cause)?;
     let mut found = folder.clone();
@@ -107,7 +108,7 @@ fn read_beside(spec: &Path, path: &Path) -> Result<String, String> {
             return Err(OUTSIDE.into());
         }
     }
-    if found.is_file() { load::read_text(found).map_err(cause) } else { Err("it is not a file".into()) }
+    if found.is_file() { files::read_text(found).map_err(cause) } else { Err("it is not a file".into()) }
 }
 
 /// If no browser opens, the address has been printed.

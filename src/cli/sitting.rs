@@ -4,7 +4,8 @@ use std::io::{self, BufRead, IsTerminal};
 use std::path::PathBuf;
 
 use super::edition::{self, stopped};
-use super::{Console, Exit, Failure, load};
+use super::{Console, Exit, Failure};
+use crate::files;
 use crate::game::chance::Luck;
 use crate::game::logician::Logician;
 use crate::game::players::{Choice, Kind, Reply};
@@ -55,7 +56,7 @@ pub fn around_last_brace(text: &str) -> Option<(&str, &str)> {
 impl Saved {
     /// Adds the new steps to the file as it is now, which keeps any notes or checks that have been put in it.
     fn update(&mut self, spec: &Spec, referee: &Referee) -> Result<(), Failure> {
-        let now = load::read_text(&self.path).unwrap_or_default();
+        let now = files::read_text(&self.path).unwrap_or_default();
         let (before, after) = around_last_brace(&now).or(around_last_brace(&self.text)).unwrap_or_default();
         let text = format!("{before}\n{}{after}", record::ending(spec, referee, self.steps).trim_end());
         (self.text, self.steps) = (text, referee.steps().len());

@@ -97,19 +97,6 @@ impl Deals {
         Deals { deck, layers, case_files: OnceLock::new() }
     }
 
-    /// Those of the deals that give this card to this holder.
-    pub fn where_held(&self, card: i64, holder: i64) -> Deals {
-        let mut layers = self.layers.clone();
-        match layers.get_mut(card as usize) {
-            Some(layer) => {
-                let others = layer.iter_mut().enumerate().filter(|(at, _)| (at % self.deck.holders) as i64 != holder);
-                others.for_each(|(_, to)| *to = None);
-            }
-            None => layers.iter_mut().for_each(Vec::clear),
-        }
-        Deals::reduced(self.deck.clone(), layers)
-    }
-
     pub fn count(&self) -> BigUint {
         if self.is_small() { self.total::<u128>().into() } else { self.total() }
     }

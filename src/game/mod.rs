@@ -16,5 +16,3 @@ pub mod seat;
 pub mod series;
 pub mod table;
 pub mod typed;
-
-pub use deals::Deals;

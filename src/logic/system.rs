@@ -100,7 +100,6 @@ pub struct Array {
 }
 
 impl Array {
-    #[expect(clippy::len_without_is_empty, reason = "an array is never empty")]
     pub fn len(&self) -> usize {
         self.indices.iter().map(|(_, domain)| domain.size() as usize).product()
     }

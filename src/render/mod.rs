@@ -18,4 +18,5 @@ mod search;
 mod strategy;
 pub mod text;
 
+pub use clause::plain;
 pub use page::{Style, counted, listed};

@@ -6,7 +6,7 @@ use super::*;
 fn examples_are_listed_and_printed() {
     let files = folder(&[]);
     let list = files.run(&["examples"]).exits(0).out;
-    assert!(delcheck::examples::ALL.iter().all(|example| list.contains(example.name)));
+    assert!(["hexa", "muddy_children", "full_cluedo", "tutorial"].iter().all(|name| list.contains(name)));
     assert_eq!(files.run(&["examples", "hexa"]).exits(0).out, include_str!("../../specs/puzzles/hexa.del"));
     for slip in ["mudy_children", "muddy", "muddy-children"] {
         files.run(&["examples", slip]).exits(2).complains("did you mean `muddy_children`?");

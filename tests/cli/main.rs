@@ -2,9 +2,14 @@
 
 mod docs;
 mod examples;
+#[path = "../support/games.rs"]
+mod games;
 mod junit;
 mod markdown;
+mod notepad;
+mod play;
 mod repl;
+mod smcdel;
 
 use std::process::{Command, Output, Stdio};
 

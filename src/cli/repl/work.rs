@@ -9,6 +9,7 @@ use crate::check::{Options, Reasons};
 use crate::cli::progress::watched;
 use crate::cli::{Console, Failure, examples, load};
 use crate::complete::Vocabulary;
+use crate::files;
 use crate::limits;
 use crate::lower::{Input, Lowered, Rejected, lower};
 use crate::render::Style;
@@ -217,7 +218,7 @@ pub fn lower_with(
     let first = Cell::new(first);
     let read = |path: &str| match first.take() {
         Some(text) => Ok(text.into()),
-        None => load::read_text(path).map_err(|error| load::cause(&error)),
+        None => files::read_text(path).map_err(|error| files::cause(&error)),
     };
     lower(&Input { name, text, settings, read: &read })
 }

@@ -107,13 +107,6 @@ fn removed(Product { before, events, after, .. }: &Product, sources: &[usize]) -
     (0..settled).filter(|world| events.part == Part::Whole && !sources.contains(world)).collect()
 }
 
-/// The lines written in each world of a figure, and the facts that all of them share.
-pub fn world_labels(spec: &Spec, figure: &Figure<World>) -> (Vec<Vec<String>>, Option<String>) {
-    let labels = labels(spec, &[figure]);
-    let lines = |world: &World| labels.name(&world.facts).into_iter().chain(labels.lines(&world.facts)).collect();
-    (figure.nodes.iter().map(lines).collect(), labels.shared())
-}
-
 fn needs_arrows<N>(figure: &Figure<N>) -> bool {
     figure.links.iter().any(|links| matches!(links, Links::Arrows(_)))
 }

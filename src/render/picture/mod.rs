@@ -21,7 +21,7 @@ mod tree;
 
 use geometry::{Rect, Xy, xy};
 pub use ink::{agent_colour, agent_dashes};
-pub use kripke::{events, model, product, world_labels};
+pub use kripke::{events, model, product};
 use legend::Legend;
 use sheet::Sheet;
 pub use strategy::{is_about_forcing, strategy};

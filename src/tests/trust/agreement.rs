@@ -1,16 +1,16 @@
 //! Verdicts, tallies, reasons and traces, against the naive evaluator.
 
-use delcheck::check::report::Outcome;
-use delcheck::check::{self, Options, Reasons};
-use delcheck::logic::term::{Env, Kind, Path, Temporal, Term, Unit};
-use delcheck::spec::{Check, Claim, Line};
+use crate::check::report::Outcome;
+use crate::check::{self, Options, Reasons};
+use crate::logic::term::{Env, Kind, Path, Temporal, Term, Unit};
+use crate::spec::{Check, Claim, Line};
 
-use crate::generate::{Allowed, FLAVOURS, Writer};
-use crate::harness::{
+use crate::tests::trust::generate::{Allowed, FLAVOURS, Writer};
+use crate::tests::trust::harness::{
     Case, Census, ENGINES, assert_no_errors, each_case, is_refused, lowered, options, outcomes, verdict,
 };
-use crate::naive::{Left, Naive, Scene};
-use crate::replay::{Replay, turns_of_run};
+use crate::tests::trust::naive::{Left, Naive, Scene};
+use crate::tests::trust::replay::{Replay, turns_of_run};
 
 /// The naive evaluator's work on one check, in worlds and values.
 const FUEL: i64 = 12_000;

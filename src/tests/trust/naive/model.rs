@@ -5,10 +5,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 use std::rc::Rc;
 
-use delcheck::check::evidence::History;
-use delcheck::logic::event::{Instance, Label, Pattern};
-use delcheck::logic::system::{self, Drawn, Rule, Var};
-use delcheck::logic::term::{Argument, Call, Env, Message, Step, Tell, Value};
+use crate::check::evidence::History;
+use crate::logic::event::{Instance, Label, Pattern};
+use crate::logic::system::{self, Drawn, Rule, Var};
+use crate::logic::term::{Argument, Call, Env, Message, Step, Tell, Value};
 
 use super::term::{At, codes, subsets};
 use super::{Move, Naive, Node};

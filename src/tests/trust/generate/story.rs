@@ -1,12 +1,12 @@
 //! Random stories. The naive evaluator picks the lines, so that each of them can happen.
 
-use delcheck::logic::event::Label;
-use delcheck::logic::term::Env;
-use delcheck::spec::Line;
+use crate::logic::event::Label;
+use crate::logic::term::Env;
+use crate::spec::Line;
 
 use super::{Allowed, Writer};
-use crate::harness::lowered;
-use crate::naive::{Naive, Scene};
+use crate::tests::trust::harness::lowered;
+use crate::tests::trust::naive::{Naive, Scene};
 
 impl Writer {
     /// At most this many `given`s and steps. With `honest`, nobody is told anything secretly.

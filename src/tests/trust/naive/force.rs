@@ -3,9 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
-use delcheck::logic::event::{Label, Pattern};
-use delcheck::logic::system::{Actor, Rule};
-use delcheck::logic::term::{Env, Kind, Term, Value};
+use crate::logic::event::{Label, Pattern};
+use crate::logic::system::{Actor, Rule};
+use crate::logic::term::{Env, Kind, Term, Value};
 
 use super::term::At;
 use super::{Left, Move, Naive, Node};

@@ -1,11 +1,11 @@
 //! Small specs with known answers: state counts, and cases that random ones seldom hit.
 
-use delcheck::check::report::{Coverage, Reduction, Search};
-use delcheck::check::{Options, Reasons};
-use delcheck::limits::Limits;
+use crate::check::report::{Coverage, Reduction, Search};
+use crate::check::{Options, Reasons};
+use crate::limits::Limits;
 
-use crate::agreement::{compare, with_and_without_reductions};
-use crate::harness::{Case, Census, ENGINES, lowered, outcomes, verdict};
+use crate::tests::trust::agreement::{compare, with_and_without_reductions};
+use crate::tests::trust::harness::{Case, Census, ENGINES, lowered, outcomes, verdict};
 
 pub fn scaled_cluedo(categories: usize, constants: &str) -> String {
     let (cards, hand) = match categories {

@@ -2,12 +2,12 @@
 
 use std::rc::Rc;
 
-use delcheck::check::evidence::{Because, History, Link, Reason, RunEnd};
-use delcheck::logic::term::{Env, Kind, Modality, Observable, Path, Temporal};
-use delcheck::lower::Lowered;
+use crate::check::evidence::{Because, History, Link, Reason, RunEnd};
+use crate::logic::term::{Env, Kind, Modality, Observable, Path, Temporal};
+use crate::lower::Lowered;
 
-use crate::harness::Census;
-use crate::naive::{Left, Move, Naive, Node, Scene};
+use crate::tests::trust::harness::Census;
+use crate::tests::trust::naive::{Left, Move, Naive, Node, Scene};
 
 pub type Replayed = Result<(), String>;
 
@@ -137,7 +137,7 @@ impl<'s> Replay<'_, 's> {
                 first.map_or(Ok(()), |precondition| self.reason(node, world, precondition))
             }
             (Because::Impossible { precondition, .. }, Kind::Legal(call)) => {
-                let steps = [delcheck::logic::term::Step::Call(call.clone())];
+                let steps = [crate::logic::term::Step::Call(call.clone())];
                 ensure(!holds && naive.after_steps(node, world, &steps, env).is_empty(), "the step can happen")?;
                 precondition.as_ref().map_or(Ok(()), |precondition| self.reason(node, world, precondition))
             }

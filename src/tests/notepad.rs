@@ -1,27 +1,25 @@
 //! The notepad against brute force on small random games, with both engines, and as a user meets it.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::process::Command;
 
-use delcheck::check::report::EngineKind;
-use delcheck::check::scene::Stage;
-use delcheck::check::{Options, Point};
-use delcheck::game::Deals;
-use delcheck::game::notepad::{Verdict, Why};
-use delcheck::game::notes::Notes;
-use delcheck::limits::{Stop, Work};
-use delcheck::logic::system::Agent;
-use delcheck::lower::{Input, lower};
-use delcheck::source::Span;
-use delcheck::spec::Spec;
+use super::games::SWAPS;
+use crate::check::report::EngineKind;
+use crate::check::scene::Stage;
+use crate::check::{Options, Point};
+use crate::game::deals::Deals;
+use crate::game::notepad::{Verdict, Why};
+use crate::game::notes::Notes;
+use crate::limits::{Stop, Work};
+use crate::logic::system::Agent;
+use crate::lower::{Input, lower};
+use crate::source::Span;
+use crate::spec::Spec;
 use num_bigint::BigUint;
 use rand_chacha::ChaCha8Rng;
 use rand_chacha::rand_core::{Rng, SeedableRng};
-use serde_json::Value;
 
 const ENGINES: [EngineKind; 2] = [EngineKind::Explicit, EngineKind::Symbolic];
 const DECKS: [&[usize]; 6] = [&[6], &[3, 4], &[3, 3, 3], &[2, 4, 3], &[2, 2, 3, 2], &[4, 2, 2]];
-const EXAMPLE: &str = "specs/notes/kitchen_table.del";
 
 /// The holder of each card. The case file comes after the players.
 type Deal = Vec<usize>;
@@ -208,16 +206,14 @@ fn shares_and_information_equal_brute_force() {
     for seed in 0..72 {
         let mut game = Game::new(seed, false);
         let cards = game.deals[0].len();
-        let (asker, card, holder) = (game.below(game.players), game.below(cards), game.below(game.players + 1));
+        let (asker, card) = (game.below(game.players), game.below(cards));
         let left = game.left(game.lines.keys());
-        let narrowed: Vec<_> = left.iter().copied().filter(|deal| deal[card] == holder).collect();
         // Besides one of each: two cards that may be of one category, a single card, and none.
         let questions = [&game.questions[..], &[vec![0, 1], vec![card as i64], vec![]]].concat();
         let expected: Vec<_> = questions.iter().map(|asked| game.information(&left, asker, asked)).collect();
         for engine in ENGINES {
             let deals = deals(&game.text, engine);
             assert_counts(&deals, &left, cards, game.players, &game.text);
-            assert_counts(&deals.where_held(card as i64, holder as i64), &narrowed, cards, game.players, &game.text);
             let found = deals.information(Agent::new(asker), &questions);
             for ((asked, found), expected) in questions.iter().zip(found).zip(&expected) {
                 assert!((found - expected).abs() < 1e-9, "p{asker} {asked:?}: {found} for {expected}\n{}", game.text);
@@ -270,10 +266,6 @@ fn a_conflict_is_a_minimal_set_of_lines() {
     assert!(conflicts >= 30, "{conflicts}");
 }
 
-const SWAPS: &str = "use scaled_cluedo\nagents P1, P2\ncards suspect: s1..s4\ncards weapon: w1..w4
-deal P1, P2, table, case: 1 suspect, 1 weapon\nstory {\ngiven P1 has s1,w1\nP1 asks s2,w2\nP2 noshow\nP1 swaps suspect
-given P1 has s3\nP2 asks s4,w3\nP1 noshow\nP2 swaps ?\n}";
-
 #[test]
 fn deals_follow_cards_that_have_moved() {
     let once = |deal: &Deal| deal.chunks(4).all(|part| BTreeSet::from_iter(part).len() == 4);
@@ -307,87 +299,4 @@ fn counts_beyond_a_machine_word_are_exact() {
     let all = (1..=70u32).fold(BigUint::from(1u8), |ways, taken| ways * (70 + taken) / taken);
     assert_eq!(deals.shares()[5], [&all / 2u8, &all / 2u8]);
     assert_eq!(deals.case_files(), [(vec![], all)]);
-}
-
-/// Runs `delcheck notepad` on a text, and returns its exit code and both of its streams.
-fn run(text: &str, args: &[&str]) -> (i32, String) {
-    let folder = tempfile::tempdir().unwrap();
-    std::fs::write(folder.path().join("notes.del"), text).unwrap();
-    let mut command = Command::new(env!("CARGO_BIN_EXE_delcheck"));
-    let output = command.current_dir(folder.path()).args(["notepad", "notes.del"]).args(args).output().unwrap();
-    (output.status.code().unwrap(), String::from_utf8([output.stdout, output.stderr].concat()).unwrap())
-}
-
-fn example() -> String {
-    std::fs::read_to_string(format!("{}/{EXAMPLE}", env!("CARGO_MANIFEST_DIR"))).unwrap()
-}
-
-#[test]
-fn the_docs_show_what_the_command_prints() {
-    let (docs, notes) = (include_str!("../docs/notepad.md"), example());
-    let slip = notes.replace("Cat shows ?", "Cat shows pipe");
-    for (notes, flags, exit) in [(&notes, &[][..], 0), (&notes, &["--why", "peacock"], 0), (&slip, &[], 2)] {
-        let (code, text) = run(notes, &[&["--as", "Ann"], flags].concat());
-        assert!(code == exit && docs.contains(text.trim_end()), "{flags:?}\n{text}");
-    }
-}
-
-#[test]
-fn the_pad_goes_by_the_notes_alone() {
-    let notes = example();
-    let json = |notes: &str, seat| serde_json::from_str::<Value>(&run(notes, &["--as", seat, "--json"]).1).unwrap();
-    let (ann, bob) = (json(&notes, "Ann"), json(&notes, "Bob"));
-    assert_eq!(ann["notepad"]["shares"]["rope"]["case"], ann["notepad"]["deals"]);
-    assert_eq!(ann["notepad"]["shares"], bob["notepad"]["shares"]);
-    assert_eq!(ann["warnings"], Value::Array(Vec::new()));
-    assert_eq!(bob["warnings"][0]["message"], "the notes do not record all of Bob's own hand");
-    let blind = json(&notes.replace("given table has white,billiard", ""), "Ann");
-    assert_eq!(blind["warnings"][0]["message"], "the notes do not record all of the hand of table, which Ann can see");
-}
-
-#[test]
-fn the_advice_follows_the_rules_and_the_state_of_the_game() {
-    let notes = example();
-    let solved = "given case has plum,rope,dining";
-    assert!(run(&notes, &["--as", "Ann", "--then", solved]).1.ends_with("Accuse plum, rope, dining.\n"));
-    let won = "Bob guesses plum,rope,dining rightly";
-    assert!(run(&notes, &["--as", "Ann", "--then", won]).1.ends_with("The game is over.\n"));
-    let names_own_card = |setting| {
-        let (_, text) = run(&notes, &["--as", "Ann", "--after", "0", "--json", "--set", setting]);
-        serde_json::from_str::<Value>(&text).unwrap()["notepad"]["questions"].to_string().contains("kitchen")
-    };
-    assert!(names_own_card("honest_asks=false") && !names_own_card("honest_asks=true"));
-}
-
-#[test]
-fn a_reason_keeps_the_steps_that_moved_cards_or_taught_something() {
-    let (code, text) = run(SWAPS, &["--as", "P1", "--why", "s2"]);
-    assert!(code == 0 && text.contains("P2 noshow s2,w2") && text.contains("what everybody saw of"), "{text}");
-    let accused = "use cluedo\nagents A, B\ncards k: c1..c5\ndeal case: 1 k\ndeal agents: the rest
-story {\nA asks c1\nB noshow\nA accuses c1\n}";
-    let (code, text) = run(accused, &["--as", "B", "--why", "c1"]);
-    assert!(code == 0 && text.contains("9  A accuses c1") && text.contains("saw of 2 other steps"), "{text}");
-}
-
-#[test]
-fn bad_requests_are_explained() {
-    let notes = example();
-    let cases: [(&str, &[&str], i32, &str); 9] = [
-        (&notes, &["--as", "Anne"], 2, "did you mean `Ann`?"),
-        (&notes, &["--as", "case"], 2, "there is no player called `case`"),
-        (&notes, &["--as", "Ann", "--why", "rop"], 2, "did you mean `rope`?"),
-        (&notes, &["--as", "Ann", "--why", "rope:"], 2, "the holders are Ann, Bob, Cat, Dan, case and table"),
-        (&notes, &["--as", "Ann", "--why", "dining"], 1, "The notes leave it open"),
-        (&notes, &["--as", "Ann", "--after", "99"], 2, "the story has only"),
-        (&notes, &["--as", "Ann", "--then", "Cat noshow"], 2, "does not allow `Cat noshow` here"),
-        (&notes, &["--as", "Ann", "--engine", "explicit"], 3, "--max-worlds raises it"),
-        ("agents Ann\nvar lit: bool", &["--as", "Ann"], 2, "this spec has no cards"),
-    ];
-    for (notes, args, exit, words) in cases {
-        let (code, text) = run(notes, args);
-        assert!(code == exit && text.contains(words), "{args:?}: {code}\n{text}");
-    }
-    let huge = "agents A, B\ncards k: c1..c40\ndeal case: 20 cards\ndeal A, B: 10 cards";
-    let (code, text) = run(huge, &["--as", "A"]);
-    assert!(code == 3 && text.contains("50%") && text.contains("--max-instances raises it"), "{text}");
 }

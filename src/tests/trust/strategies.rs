@@ -3,19 +3,19 @@
 use std::collections::BTreeSet;
 use std::rc::Rc;
 
-use delcheck::check::evidence::{Because, Branch, Foil, Next, Reason, RunEnd, Strategy};
-use delcheck::check::{Options, Reasons};
-use delcheck::logic::event::Label;
-use delcheck::logic::term::Term;
-use delcheck::lower::Lowered;
+use crate::check::evidence::{Because, Branch, Foil, Next, Reason, RunEnd, Strategy};
+use crate::check::{Options, Reasons};
+use crate::logic::event::Label;
+use crate::logic::term::Term;
+use crate::lower::Lowered;
 use rustc_hash::FxHashMap;
 
-use crate::agreement::{compare, with_and_without_reductions};
-use crate::examples::scaled_cluedo;
-use crate::generate::{Allowed, Flavour};
-use crate::harness::{Case, Census, each_case, lowered, outcomes, scale};
-use crate::naive::{Choice, Game, Left, Move, Naive, Node, Position};
-use crate::replay::{Replay, Replayed, any, describe, ensure};
+use crate::tests::trust::agreement::{compare, with_and_without_reductions};
+use crate::tests::trust::examples::scaled_cluedo;
+use crate::tests::trust::generate::{Allowed, Flavour};
+use crate::tests::trust::harness::{Case, Census, each_case, lowered, outcomes, scale};
+use crate::tests::trust::naive::{Choice, Game, Left, Move, Naive, Node, Position};
+use crate::tests::trust::replay::{Replay, Replayed, any, describe, ensure};
 
 /// Follows a strategy as a person would, from its words alone.
 struct Player<'a, 's> {

@@ -11,9 +11,9 @@ mod time;
 use std::cell::{Cell, OnceCell, RefCell};
 use std::rc::Rc;
 
-use delcheck::logic::event::Label;
-use delcheck::logic::term::Env;
-use delcheck::spec::Spec;
+use crate::logic::event::Label;
+use crate::logic::term::Env;
+use crate::spec::Spec;
 use rustc_hash::FxHashMap;
 
 pub use self::force::{Choice, Game};

@@ -1,9 +1,9 @@
 //! Laws that every model obeys, whatever the naive evaluator says: S5, the reduction axioms and CTL's fixpoints.
 
-use delcheck::check::{self, Options, Reasons};
+use crate::check::{self, Options, Reasons};
 
-use crate::generate::{Allowed, FLAVOURS, Writer};
-use crate::harness::{Case, Census, ENGINES, assert_no_errors, each_case, is_refused, options, verdict};
+use crate::tests::trust::generate::{Allowed, FLAVOURS, Writer};
+use crate::tests::trust::harness::{Case, Census, ENGINES, assert_no_errors, each_case, is_refused, options, verdict};
 
 /// Checks laws with `PHI`, `PSI` and the like filled in at random, at each point of a random story.
 fn uphold(writer: &mut Writer, census: &mut Census, laws: &[&str], variants: &[Options]) {

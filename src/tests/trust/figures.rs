@@ -2,17 +2,17 @@
 
 use std::collections::BTreeSet;
 
-use delcheck::check::figure::{Crop, Depth, Figure, Links, Part, World};
-use delcheck::check::report::EngineKind;
-use delcheck::check::{Options, Reasons};
-use delcheck::logic::event::Label;
-use delcheck::logic::term::{Env, Term};
-use delcheck::session::Session;
-use delcheck::spec::Line;
+use crate::check::figure::{Crop, Depth, Figure, Links, Part, World};
+use crate::check::report::EngineKind;
+use crate::check::{Options, Reasons};
+use crate::logic::event::Label;
+use crate::logic::term::{Env, Term};
+use crate::session::Session;
+use crate::spec::Line;
 
-use crate::generate::{Allowed, FLAVOURS, Writer};
-use crate::harness::{Case, Census, ENGINES, each_case, options};
-use crate::naive::{Naive, Scene};
+use crate::tests::trust::generate::{Allowed, FLAVOURS, Writer};
+use crate::tests::trust::harness::{Case, Census, ENGINES, each_case, options};
+use crate::tests::trust::naive::{Naive, Scene};
 
 /// A random story told line by line, with these formulas lowered. `None` if its protocol is refused.
 fn told(
@@ -139,10 +139,11 @@ fn offers_and_trees_hold_the_steps_that_can_happen() {
         let naive = Naive::new(session.spec());
         let scene = end_of_story(&naive);
         let steps_at = |world: usize| -> BTreeSet<String> {
-            let text = |(step, next): &(&crate::naive::Move, usize)| match &step.to.model.worlds[*next].event {
-                Label::Action(instance) => Some(naive.spec.step_text(instance)),
-                _ => None,
-            };
+            let text =
+                |(step, next): &(&crate::tests::trust::naive::Move, usize)| match &step.to.model.worlds[*next].event {
+                    Label::Action(instance) => Some(naive.spec.step_text(instance)),
+                    _ => None,
+                };
             naive.next(&scene.node, world).iter().filter_map(text).collect()
         };
         let steps: Vec<_> = scene.actual.iter().map(|&world| steps_at(world)).collect();

@@ -4,9 +4,9 @@ use std::cmp::Ordering;
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
-use delcheck::logic::event::{Instance, Label, Pattern};
-use delcheck::logic::system::{ActionId, Program, Rule};
-use delcheck::logic::term::{Env, Kind, Term, Value};
+use crate::logic::event::{Instance, Label, Pattern};
+use crate::logic::system::{ActionId, Program, Rule};
+use crate::logic::term::{Env, Kind, Term, Value};
 
 use super::term::At;
 use super::{Move, Naive, Node};

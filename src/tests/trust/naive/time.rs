@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use delcheck::logic::term::{Env, Kind, Path, Temporal, Term, Unit};
+use crate::logic::term::{Env, Kind, Path, Temporal, Term, Unit};
 
 use super::term::At;
 use super::{Move, Naive, Node};

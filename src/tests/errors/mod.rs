@@ -5,11 +5,11 @@ mod readings;
 
 use std::fmt::Write;
 
-use delcheck::logic::system::{Drawn, Program};
-use delcheck::logic::term::{Kind, Observable, Term};
-use delcheck::lower::{Input, Lowered, Rejected, lower};
-use delcheck::source::{Diagnostic, Sources, Span};
-use delcheck::spec::Line;
+use crate::logic::system::{Drawn, Program};
+use crate::logic::term::{Kind, Observable, Term};
+use crate::lower::{Input, Lowered, Rejected, lower};
+use crate::source::{Diagnostic, Sources, Span};
+use crate::spec::Line;
 
 const FACTS: &str = "agents Ann, Bob; var p, q, r: bool; var x, y: 0..9; var muddy[agent]: bool; \
     var winner: agent or nobody; action <a: agent> takes <n: 1..2>; action toss\n";
@@ -66,7 +66,7 @@ fn assert_errors(name: &str, prelude: &str, cases: &[&str]) {
         };
         write!(out, "\n{case}\n{errors}").unwrap();
     }
-    insta::with_settings!({ snapshot_path => "../../snapshots", omit_expression => true }, {
+    insta::with_settings!({ snapshot_path => "../../../snapshots/errors", prepend_module_to_snapshot => false, omit_expression => true }, {
         insta::assert_snapshot!(name, out);
     });
 }
@@ -104,7 +104,7 @@ fn acceptance_specs() -> Vec<String> {
 }
 
 fn manual_examples<'a>() -> impl Iterator<Item = &'a str> {
-    include_str!("../../docs/language.md")
+    include_str!("../../../docs/language.md")
         .split("```del")
         .skip(1)
         .map(|rest| rest.split("```").next().unwrap().trim_start_matches(" new"))
@@ -370,7 +370,7 @@ fn large_inputs_are_read_or_refused() {
 #[test]
 fn every_refusal_of_a_damaged_spec_has_a_place_and_a_hint() {
     let junk = ["", "(", "}", "{", "?", ",", ";", "\n", "0", "-1", "nobody", "agents", "¬", "\"", "deal", "{}", "K1"];
-    let library = GAME.replace("use scaled_cluedo", include_str!("../../specs/lib/scaled_cluedo.del"));
+    let library = GAME.replace("use scaled_cluedo", include_str!("../../../specs/lib/scaled_cluedo.del"));
     for text in manual_examples().chain([library.as_str(), FACTS]) {
         let words = text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
         for (count, word) in words.enumerate() {

@@ -2,9 +2,9 @@
 
 use std::rc::Rc;
 
-use delcheck::logic::event::{Label, Pattern};
-use delcheck::logic::term::{Env, Step};
-use delcheck::spec::Line;
+use crate::logic::event::{Label, Pattern};
+use crate::logic::term::{Env, Step};
+use crate::spec::Line;
 
 use super::term::At;
 use super::{Move, Naive, Node};

@@ -3,13 +3,13 @@
 use std::collections::BTreeMap;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use delcheck::check::report::{EngineKind, Outcome, Report, Verdict};
-use delcheck::check::{self, Options, Reasons};
-use delcheck::limits::Limits;
-use delcheck::lower::{Input, Lowered, lower};
-use delcheck::spec::Spec;
+use crate::check::report::{EngineKind, Outcome, Report, Verdict};
+use crate::check::{self, Options, Reasons};
+use crate::limits::Limits;
+use crate::lower::{Input, Lowered, lower};
+use crate::spec::Spec;
 
-use crate::generate::{Flavour, Writer};
+use crate::tests::trust::generate::{Flavour, Writer};
 
 /// The engines that must pass every property about stories.
 pub const ENGINES: [EngineKind; 2] = [EngineKind::Explicit, EngineKind::Symbolic];

@@ -1,16 +1,16 @@
 //! Reductions, threads and limits may change how much work is done, and never an answer.
 
-use delcheck::check::report::{Outcome, Reduction};
-use delcheck::check::{self, Options, Reasons};
-use delcheck::limits::Limits;
-use delcheck::logic::term::{Kind, Path, Temporal, Unit};
-use delcheck::spec::Line;
+use crate::check::report::{Outcome, Reduction};
+use crate::check::{self, Options, Reasons};
+use crate::limits::Limits;
+use crate::logic::term::{Kind, Path, Temporal, Unit};
+use crate::spec::Line;
 
-use crate::agreement::{claims, paste};
-use crate::generate::{Allowed, FLAVOURS, Flavour, Writer};
-use crate::harness::{Case, Census, assert_no_errors, each_case, is_refused, options, outcomes, verdict};
-use crate::naive::Naive;
-use crate::replay::{Replay, turns_of_run};
+use crate::tests::trust::agreement::{claims, paste};
+use crate::tests::trust::generate::{Allowed, FLAVOURS, Flavour, Writer};
+use crate::tests::trust::harness::{Case, Census, assert_no_errors, each_case, is_refused, options, outcomes, verdict};
+use crate::tests::trust::naive::Naive;
+use crate::tests::trust::replay::{Replay, turns_of_run};
 
 const ENDLESS: Allowed = Allowed { endless: true, ..Allowed::TEMPORAL };
 
@@ -76,11 +76,11 @@ pub fn compare_with_exact(case: &Case, census: &mut Census) {
 
 /// Replays a reason where the naive evaluator can follow it.
 fn replay_run(
-    lowered: &delcheck::lower::Lowered,
+    lowered: &crate::lower::Lowered,
     line: usize,
-    reason: &delcheck::check::evidence::Reason,
+    reason: &crate::check::evidence::Reason,
     census: &mut Census,
-) -> crate::replay::Replayed {
+) -> crate::tests::trust::replay::Replayed {
     let naive = Naive::new(&lowered.spec);
     let mut before = lowered.spec.stories[0].lines[..line].iter();
     let scene = before.try_fold(naive.opening(), |scene, line| naive.take(&scene, line)).expect("a possible story");

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use delcheck::logic::term::{
+use crate::logic::term::{
     Amount, Arithmetic, Binder, Comparison, Env, Kind, Modality, Observable, Quantifier, Set, Step, Subsets, Term,
     Value,
 };

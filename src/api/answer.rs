@@ -1,0 +1,310 @@
+//! Verdicts and evidence, in the words of the spec.
+
+use std::fmt;
+use std::sync::Arc;
+
+use super::Problem;
+use crate::check::evidence::{self, Because};
+use crate::check::report::{self, Outcome, Verdict};
+use crate::logic::system::Agent;
+use crate::render::json::Document;
+use crate::render::text::{self, Summary, View};
+use crate::render::{Style, diagnostic, plain};
+use crate::spec::Spec;
+use crate::util::deep;
+
+/// What came of a spec's checks. It displays as `delcheck check` prints it.
+#[derive(Clone, Debug)]
+pub struct Report {
+    answers: Vec<Answer>,
+    errors: Vec<Problem>,
+    warnings: Vec<Problem>,
+    stalled: bool,
+    shown: String,
+    json: String,
+}
+
+impl Report {
+    pub(super) fn new(spec: &Spec, report: &report::Report) -> Report {
+        let problems = |errors: bool| -> Vec<Problem> {
+            let found = report.diagnostics.iter().filter(|found| found.is_error() == errors);
+            found.map(|found| Problem::new(&spec.sources, found)).collect()
+        };
+        let (errors, warnings) = (problems(true), problems(false));
+        let mut summary = Summary { files: 1, errors: errors.len(), warnings: warnings.len(), ..Summary::default() };
+        summary.add(report);
+        let (mut shown, mut document) = (text::report(spec, report, View::default()) + "\n", Document::default());
+        document.add_report(spec, report);
+        for found in &report.diagnostics {
+            shown += &(diagnostic::text(&spec.sources, found, Style::default()) + "\n");
+            document.add_diagnostic(&spec.sources, found);
+        }
+        Report {
+            answers: report.outcomes.iter().map(|outcome| Answer::new(spec, outcome)).collect(),
+            errors,
+            warnings,
+            stalled: !report.stalled.is_empty(),
+            shown: shown + &summary.text(Style::default()),
+            json: document.text(),
+        }
+    }
+
+    /// Whether every step was taken and every check came out as expected, so that the command would exit 0.
+    pub fn passed(&self) -> bool {
+        self.errors.is_empty() && !self.stalled && self.answers.iter().all(|answer| answer.as_expected == Some(true))
+    }
+
+    /// One for each check that was reached, in order.
+    pub fn answers(&self) -> &[Answer] {
+        &self.answers
+    }
+
+    /// Such as a step that cannot happen. That ends its story, and the others go on.
+    pub fn errors(&self) -> &[Problem] {
+        &self.errors
+    }
+
+    /// Such as a check that passes only because its step cannot happen.
+    pub fn warnings(&self) -> &[Problem] {
+        &self.warnings
+    }
+
+    /// The document of `delcheck check --json`, which holds everything, strategies and sizes of searches included.
+    pub fn to_json(&self) -> String {
+        self.json.clone()
+    }
+}
+
+impl fmt::Display for Report {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.shown.trim_matches('\n'))
+    }
+}
+
+/// The result of one check or question. It displays as `delcheck explain` prints it.
+#[derive(Clone, Debug)]
+pub struct Answer {
+    name: Option<String>,
+    formula: String,
+    line: usize,
+    verdict: Option<bool>,
+    as_expected: Option<bool>,
+    limit: Option<&'static str>,
+    values: Vec<String>,
+    trace: Option<Vec<String>>,
+    reason: Option<Reason>,
+    shown: String,
+}
+
+impl Answer {
+    pub(super) fn new(spec: &Spec, outcome: &Outcome) -> Answer {
+        let (mut verdict, mut limit, mut values) = (None, None, Vec::new());
+        match &outcome.verdict {
+            Verdict::Holds => verdict = Some(true),
+            Verdict::Fails => verdict = Some(false),
+            Verdict::Undecided { limit: reached, .. } => limit = Some(reached.flag()),
+            Verdict::Values(all) => values.extend(all.iter().map(|value| plain(&value.0))),
+            Verdict::States(all) => values.extend(all.iter().map(|atoms| format!("{atoms:?}"))),
+        }
+        let alone = report::Report { outcomes: vec![outcome.clone()], ..Default::default() };
+        Answer {
+            name: outcome.name.clone(),
+            formula: outcome.text.clone(),
+            line: spec.sources.position(outcome.span).0,
+            verdict,
+            as_expected: outcome.as_expected(),
+            limit,
+            values,
+            trace: outcome.trace.clone(),
+            reason: outcome.reason.as_ref().map(|reason| Wording { spec, known: Vec::new() }.reason(reason)),
+            shown: text::answer(spec, &alone, View { explain: true, ..View::default() }),
+        }
+    }
+
+    /// The check's name, if it has one.
+    pub fn name(&self) -> Option<&str> {
+        self.name.as_deref()
+    }
+
+    /// The formula, with the values of bound names filled in.
+    pub fn formula(&self) -> &str {
+        &self.formula
+    }
+
+    /// The check's line in its file, from 1.
+    pub fn line(&self) -> usize {
+        self.line
+    }
+
+    /// Whether the formula holds at every actual world, or for `possible` at some. `None` if it is undecided, or if
+    /// it has [values](Answer::values) instead.
+    pub fn verdict(&self) -> Option<bool> {
+        self.verdict
+    }
+
+    /// Whether the verdict is that which `check`, `refute` or `possible` expects. `None` if it is undecided.
+    pub fn as_expected(&self) -> Option<bool> {
+        self.as_expected
+    }
+
+    /// If it is undecided, the command's flag for the limit that was reached, such as `--max-states`.
+    pub fn limit(&self) -> Option<&str> {
+        self.limit
+    }
+
+    /// The values that an expression or a hand has across the actual worlds, up to 100 of them.
+    pub fn values(&self) -> &[String] {
+        &self.values
+    }
+
+    /// For a temporal counterexample or witness, the lines that lead to it, as a story takes them.
+    pub fn trace(&self) -> Option<&[String]> {
+        self.trace.as_deref()
+    }
+
+    /// Why it came out so, at an actual world that shows it.
+    pub fn reason(&self) -> Option<&Reason> {
+        self.reason.as_ref()
+    }
+}
+
+impl fmt::Display for Answer {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.shown.trim_end())
+    }
+}
+
+/// A formula is true or false at the end of a history, and this is why, one operator deep.
+#[derive(Clone, Debug)]
+pub struct Reason {
+    formula: String,
+    holds: bool,
+    history: History,
+    alternatives: Vec<Alternative>,
+    parts: Vec<Reason>,
+}
+
+impl Reason {
+    /// The formula that it is about.
+    pub fn formula(&self) -> &str {
+        &self.formula
+    }
+
+    /// The formula's value.
+    pub fn holds(&self) -> bool {
+        self.holds
+    }
+
+    /// Where it has that value.
+    pub fn history(&self) -> &History {
+        &self.history
+    }
+
+    /// Where knowledge fails, the histories that are not ruled out. For `K`, `E`, `C` and `D` they are a shortest chain,
+    /// each possible from the one before. For `Kw` and `Kv` they are two that disagree.
+    pub fn alternatives(&self) -> &[Alternative] {
+        &self.alternatives
+    }
+
+    /// The reasons for the parts that decide it: at the same history for a connective, at the end of the chain for
+    /// knowledge, and at a longer history for a step or a run.
+    pub fn parts(&self) -> &[Reason] {
+        &self.parts
+    }
+}
+
+/// A history that some agents cannot rule out.
+#[derive(Clone, Debug)]
+pub struct Alternative {
+    agents: Vec<String>,
+    history: History,
+}
+
+impl Alternative {
+    /// One agent, or for `D` those who pool what they know.
+    pub fn agents(&self) -> &[String] {
+        &self.agents
+    }
+
+    /// What they consider possible.
+    pub fn history(&self) -> &History {
+        &self.history
+    }
+}
+
+/// One way that things may have gone. Facts are formulas, such as `P1 has s1,w3`, `~lit` and `x == 3`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct History {
+    initial: Arc<[String]>,
+    steps: Arc<[String]>,
+    last: Arc<[String]>,
+}
+
+impl History {
+    /// The facts before the first step.
+    pub fn initial_facts(&self) -> &[String] {
+        &self.initial
+    }
+
+    /// The steps, with their hidden arguments.
+    pub fn steps(&self) -> &[String] {
+        &self.steps
+    }
+
+    /// The facts after the last step.
+    pub fn final_facts(&self) -> &[String] {
+        &self.last
+    }
+}
+
+/// Words each history once, since many reasons share one.
+struct Wording<'a> {
+    spec: &'a Spec,
+    known: Vec<(&'a Arc<evidence::History>, History)>,
+}
+
+impl<'a> Wording<'a> {
+    fn reason(&mut self, reason: &'a evidence::Reason) -> Reason {
+        let mut alternatives = Vec::new();
+        let parts: Vec<&evidence::Reason> = match &reason.because {
+            Because::Parts(parts) => parts.iter().collect(),
+            Because::Chain { links, then } => {
+                alternatives.extend(links.iter().map(|link| self.alternative(&link.agents, &link.history)));
+                vec![then]
+            }
+            Because::Unsure { agent, one, other, .. } => {
+                alternatives.extend([one, other].map(|case| self.alternative(&[*agent], &case.0)));
+                Vec::new()
+            }
+            Because::After { then }
+            | Because::Run { then, .. }
+            | Because::Impossible { precondition: Some(then), .. } => vec![then],
+            _ => Vec::new(),
+        };
+        let parts = parts.into_iter().map(|part| deep(|| self.reason(part))).collect();
+        Reason {
+            formula: reason.text.clone(),
+            holds: reason.holds,
+            history: self.history(&reason.history),
+            alternatives,
+            parts,
+        }
+    }
+
+    fn alternative(&mut self, agents: &[Agent], history: &'a Arc<evidence::History>) -> Alternative {
+        let agents = agents.iter().map(|&agent| self.spec.agent_name(agent).into()).collect();
+        Alternative { agents, history: self.history(history) }
+    }
+
+    fn history(&mut self, history: &'a Arc<evidence::History>) -> History {
+        if let Some((_, worded)) = self.known.iter().find(|known| Arc::ptr_eq(known.0, history)) {
+            return worded.clone();
+        }
+        let declared = self.spec.system.arrays.iter().filter(|array| array.remembers.is_none());
+        let facts = |facts: &[i64]| self.spec.facts_text(facts, declared.clone().flat_map(|array| array.vars())).into();
+        let steps = history.steps.iter().map(|step| step.text.clone()).collect();
+        let worded = History { initial: facts(&history.initial), steps, last: facts(history.facts()) };
+        self.known.push((history, worded.clone()));
+        worded
+    }
+}

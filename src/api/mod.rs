@@ -1,0 +1,188 @@
+//! The public Rust API. Its types hide their fields and speak in text, so that the modules behind them can change.
+
+mod answer;
+mod error;
+
+use std::fmt;
+use std::path::Path;
+
+pub use answer::{Alternative, Answer, History, Reason, Report};
+pub use error::{Error, Problem};
+
+use crate::check::{self, Options, Reasons};
+use crate::files;
+use crate::limits::Limits;
+use crate::lower::{Input, Lowered, lower};
+use crate::session::{Session, Trouble};
+use crate::util::roomy;
+
+/// Loads specs with other constants or limits than the usual ones. Each method is like the flag of its name.
+///
+/// ```
+/// let loader = delcheck::Loader::new().set("n", "5").max_time(10);
+/// let spec = loader.parse("row.del", "const n = 2; agents c1..c(n); check seat(c(n)) == 5")?;
+/// assert!(spec.check().passed());
+/// # Ok::<(), delcheck::Error>(())
+/// ```
+#[derive(Clone, Debug, Default)]
+#[must_use]
+pub struct Loader {
+    settings: Vec<(String, String)>,
+    limits: Limits,
+}
+
+impl Loader {
+    /// A loader with no constants set, and the command's default limits.
+    pub fn new() -> Loader {
+        Loader::default()
+    }
+
+    /// Overrides a constant. Loading fails if the spec has none of this name.
+    pub fn set(mut self, name: &str, value: &str) -> Loader {
+        self.settings.push((name.into(), value.into()));
+        self
+    }
+
+    /// Limits the worlds in one explicit model.
+    pub fn max_worlds(self, worlds: u64) -> Loader {
+        Loader { limits: Limits { worlds, ..self.limits }, ..self }
+    }
+
+    /// Limits the states in one search.
+    pub fn max_states(self, states: u64) -> Loader {
+        Loader { limits: Limits { states, ..self.limits }, ..self }
+    }
+
+    /// Limits the instances of one action, quantifier or loop.
+    pub fn max_instances(self, instances: u64) -> Loader {
+        Loader { limits: Limits { instances, ..self.limits }, ..self }
+    }
+
+    /// Limits the memory of one search.
+    pub fn max_memory(self, megabytes: u64) -> Loader {
+        Loader { limits: Limits { memory: megabytes, ..self.limits }, ..self }
+    }
+
+    /// Limits the time for one check, step or question.
+    pub fn max_time(self, seconds: u64) -> Loader {
+        Loader { limits: Limits { time: seconds, ..self.limits }, ..self }
+    }
+
+    /// As [`Spec::open`].
+    pub fn open(&self, path: impl AsRef<Path>) -> Result<Spec, Error> {
+        let name = path.as_ref().display().to_string();
+        let text = files::read_spec(path.as_ref());
+        let text =
+            text.map_err(|error| Error::in_file(&name, format!("cannot read {name}: {}", files::cause(&error))))?;
+        self.lower(&name, &text, &files::read_import)
+    }
+
+    /// As [`Spec::parse`].
+    pub fn parse(&self, name: &str, text: &str) -> Result<Spec, Error> {
+        self.lower(name, &files::with_plain_line_ends(text.into()), &|_| {
+            Err("a spec given as text uses no files".into())
+        })
+    }
+
+    fn lower(&self, name: &str, text: &str, read: &dyn Fn(&str) -> Result<String, String>) -> Result<Spec, Error> {
+        let lowered = roomy(|| lower(&Input { name, text, settings: &self.settings, read }))
+            .map_err(|rejected| Error::new(&rejected.sources, Trouble::Errors(rejected.diagnostics)))?;
+        match lowered.unused_settings.first() {
+            Some(unused) => Err(Error::in_file(name, format!("there is no constant called `{unused}`"))),
+            None => Ok(Spec { lowered, limits: self.limits }),
+        }
+    }
+}
+
+/// A spec that has been read and found well formed.
+#[derive(Clone)]
+pub struct Spec {
+    lowered: Lowered,
+    limits: Limits,
+}
+
+impl Spec {
+    /// Reads a `.del` file, a Markdown page or a file in SMCDEL's format, and the files that it uses.
+    pub fn open(path: impl AsRef<Path>) -> Result<Spec, Error> {
+        Loader::new().open(path)
+    }
+
+    /// Reads a spec from text. It can use the standard libraries, and no file is ever opened. The name is for
+    /// messages, and its ending tells the format, as a file's does.
+    pub fn parse(name: &str, text: &str) -> Result<Spec, Error> {
+        Loader::new().parse(name, text)
+    }
+
+    /// Runs every check. Those that do not come out as expected get a reason.
+    #[must_use]
+    pub fn check(&self) -> Report {
+        roomy(|| {
+            let mut report = check::run(&self.lowered.spec, &self.options());
+            report.diagnostics.splice(..0, self.lowered.warnings.iter().cloned());
+            Report::new(&self.lowered.spec, &report)
+        })
+    }
+
+    /// Starts a story at the initial model, with every world actual.
+    #[must_use]
+    pub fn story(&self) -> Story {
+        Story { session: Session::new(self.lowered.clone(), self.options()) }
+    }
+
+    fn options(&self) -> Options {
+        Options { limits: self.limits, ..Options::default() }
+    }
+}
+
+impl fmt::Debug for Spec {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Spec").field(&self.lowered.spec.sources.file(Default::default()).name).finish()
+    }
+}
+
+/// A story that is told a line at a time. Clone it to try another way.
+///
+/// Each call tells the story again from its start, so give a long run of steps to one call of [`Story::step`].
+#[derive(Clone)]
+pub struct Story {
+    session: Session,
+}
+
+impl Story {
+    /// Takes steps and `given`s, one to a line or with `;` between them. After an error the story is as it was.
+    pub fn step(&mut self, text: &str) -> Result<(), Error> {
+        roomy(|| self.session.take("step", text)).map_err(|trouble| self.error(trouble))
+    }
+
+    /// Takes back the last call of [`Story::step`], and returns its text.
+    pub fn undo(&mut self) -> Option<String> {
+        self.session.undo()
+    }
+
+    /// The protocol's steps that can come next in at least one actual world, as [`Story::step`] takes them.
+    pub fn legal_steps(&self) -> Result<Vec<String>, Error> {
+        let offers =
+            roomy(|| Ok(self.session.visit()?.offers(usize::MAX)?.0)).map_err(|trouble| self.error(trouble))?;
+        Ok(offers.into_iter().map(|offer| offer.text).collect())
+    }
+
+    /// Evaluates a formula, an expression or a holder's hand at the actual worlds, with the reason.
+    pub fn evaluate(&self, text: &str) -> Result<Answer, Error> {
+        let mut story = self.clone();
+        roomy(|| {
+            let report =
+                story.session.evaluate("formula", text, Reasons::All).map_err(|trouble| story.error(trouble))?;
+            Ok(Answer::new(story.session.spec(), &report.outcomes[0]))
+        })
+    }
+
+    fn error(&self, trouble: Trouble) -> Error {
+        Error::new(&self.session.spec().sources, trouble)
+    }
+}
+
+impl fmt::Debug for Story {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_list().entries(self.session.lines()).finish()
+    }
+}

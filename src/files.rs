@@ -1,0 +1,46 @@
+//! Reads files for the front ends.
+
+use std::fs;
+use std::io::{self, ErrorKind};
+use std::path::Path;
+
+use crate::markdown;
+
+/// A file's text, from UTF-8 or from UTF-16 with a byte-order mark.
+pub fn read_text(path: impl AsRef<Path>) -> io::Result<String> {
+    let bytes = fs::read(path)?;
+    let utf16 = |units: &[u8], unit: fn([u8; 2]) -> u16| match units.as_chunks() {
+        (units, []) => String::from_utf16(&units.iter().copied().map(unit).collect::<Vec<_>>()).ok(),
+        _ => None,
+    };
+    let text = match &bytes[..] {
+        [0xff, 0xfe, units @ ..] => utf16(units, u16::from_le_bytes),
+        [0xfe, 0xff, units @ ..] => utf16(units, u16::from_be_bytes),
+        _ => String::from_utf8(bytes).ok(),
+    };
+    Ok(with_plain_line_ends(text.ok_or(ErrorKind::InvalidData)?))
+}
+
+/// A carriage return alone ends a line too.
+pub fn with_plain_line_ends(text: String) -> String {
+    if text.contains('\r') { text.replace("\r\n", "\n").replace('\r', "\n") } else { text }
+}
+
+/// The text of a spec's file, which for `notes.md#2` is the whole page.
+pub fn read_spec(path: &Path) -> io::Result<String> {
+    read_text(path.to_str().map_or(path, |name| Path::new(markdown::address(name).0)))
+}
+
+/// Reads a file that a spec uses, or says why it cannot.
+pub fn read_import(path: &str) -> Result<String, String> {
+    read_text(path).map_err(|error| cause(&error))
+}
+
+pub fn cause(error: &io::Error) -> String {
+    match error.kind() {
+        ErrorKind::NotFound => "there is no such file".into(),
+        ErrorKind::InvalidData => "it is not UTF-8 text".into(),
+        ErrorKind::IsADirectory => "it is a folder".into(),
+        kind => kind.to_string(),
+    }
+}

@@ -1,0 +1,9 @@
+//! Tests that span several modules and need their insides. Those of the command and the public API are in `tests/`.
+
+mod errors;
+mod game;
+#[path = "../../tests/support/games.rs"]
+mod games;
+mod notepad;
+mod smcdel;
+mod trust;

@@ -1,0 +1,81 @@
+//! The public Rust API, as a program outside the crate meets it.
+
+use delcheck::{Alternative, Answer, Error, History, Loader, Problem, Reason, Report, Spec, Story};
+
+const COUNTER: &str = "agents Ann\nconst top = 3\nvar x: 0..top = 0\naction Ann adds { pre x < top; x := x + 1 }\n";
+
+#[test]
+fn a_report_gives_the_writeups_mistake_with_its_evidence() {
+    let report = Spec::open("specs/writeup/as_written.del").unwrap().check();
+    assert!(!report.passed() && report.errors().is_empty() && report.warnings().is_empty());
+    let expected: Vec<_> = report.answers().iter().map(Answer::as_expected).collect();
+    assert_eq!(expected, [Some(true), Some(true), Some(true), Some(false)]);
+    let answer = &report.answers()[3];
+    assert_eq!((answer.formula(), answer.line(), answer.name(), answer.verdict()), ("K2 w4", 31, None, Some(false)));
+
+    let reason = answer.reason().unwrap();
+    let ([other], [part]) = (reason.alternatives(), reason.parts()) else { panic!("{reason:#?}") };
+    assert_eq!((other.agents(), reason.history().steps().len()), (&["P2".to_owned()][..], 12));
+    assert_eq!((part.formula(), part.holds(), part.history()), ("w4", false, other.history()));
+    assert!(other.history().final_facts().contains(&"table has s1,w4".into()));
+    assert!(report.to_string().ends_with("4 checks: 3 passed, 1 failed"), "{report}");
+    assert!(answer.to_string().starts_with("false\n") && answer.to_string().contains("P2 cannot rule out"));
+    assert_eq!(serde_json::from_str::<serde_json::Value>(&report.to_json()).unwrap()["checks"][3]["verdict"], false);
+}
+
+#[test]
+fn a_story_steps_undoes_and_survives_a_refusal() {
+    let mut story = Loader::new().set("top", "2").parse("a.del", COUNTER).unwrap().story();
+    let trace = story.evaluate("always x < 2").unwrap().trace().unwrap().join("; ");
+    assert_eq!(story.legal_steps().unwrap(), ["Ann adds"]);
+    story.step(&trace).unwrap();
+    assert!(story.legal_steps().unwrap().is_empty());
+    assert!(story.step("Ann adds").unwrap_err().to_string().contains("cannot happen"));
+    assert!(story.step("repeat 1 { check false }").unwrap_err().to_string().contains("cannot be taken as a step"));
+    assert_eq!(story.evaluate("x").unwrap().values(), ["2"]);
+    assert_eq!(story.undo().as_deref(), Some("Ann adds; Ann adds"));
+    assert_eq!((story.evaluate("x == 0").unwrap().verdict(), story.undo()), (Some(true), None));
+}
+
+#[test]
+fn errors_have_a_place_and_a_hint() {
+    let error = Spec::parse("a.del", &format!("{COUNTER}check tpo > 1").replace('\n', "\r")).unwrap_err();
+    let [problem] = error.problems() else { panic!("{error}") };
+    assert_eq!((problem.file(), problem.position(), error.limit()), ("a.del", Some((5, 7)), None));
+    assert!(problem.message().contains("`tpo`") && problem.hint().unwrap().contains("`top`"));
+    for (error, words) in [
+        (Loader::new().set("tpo", "2").parse("a.del", COUNTER), "no constant called `tpo`"),
+        (Spec::parse("a.del", "use \"specs/puzzles/hexa.del\""), "uses no files"),
+        (Spec::open("none.del"), "there is no such file"),
+    ] {
+        assert!(error.unwrap_err().problems()[0].message().contains(words), "{words}");
+    }
+}
+
+#[test]
+fn nothing_passes_that_was_not_established() {
+    let report = Loader::new().max_states(2).parse("a.del", &format!("{COUNTER}check always x < 4")).unwrap().check();
+    let answer = &report.answers()[0];
+    assert_eq!((report.passed(), answer.verdict(), answer.limit()), (false, None, Some("--max-states")));
+
+    let report = Spec::parse("a.del", &format!("{COUNTER}story {{ announce x == 1; check true }}")).unwrap().check();
+    assert_eq!((report.passed(), report.answers().len(), report.errors().len()), (false, 0, 1));
+
+    let wide = "agents Ann\naction picks <n: 1..99> { n seen by Ann }\nstory { picks ? }";
+    let spec = Loader::new().max_instances(9).parse("a.del", wide).unwrap();
+    assert!(!spec.check().passed());
+    assert_eq!(spec.story().step("picks ?").unwrap_err().limit(), Some("--max-instances"));
+}
+
+#[test]
+fn a_deep_formula_needs_no_large_stack() {
+    let work =
+        || Spec::parse("a.del", &format!("agents A; var p: bool; check {}p", "K1 ~".repeat(900))).unwrap().check();
+    assert!(std::thread::Builder::new().stack_size(1 << 20).spawn(move || work().passed()).unwrap().join().unwrap());
+}
+
+/// Programs rely on these bounds, so losing one must fail to compile.
+const _: () = {
+    const fn shareable<T: Send + Sync + Clone + std::fmt::Debug>() {}
+    shareable::<(Loader, Spec, Story, Report, Answer, Reason, Alternative, History, Error, Problem)>();
+};
