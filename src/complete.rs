@@ -107,7 +107,14 @@ mod tests {
     fn names_agents_and_legal_steps_are_completed() {
         let text = "agents Ann, Zoë\ncards colour: red, rose, blue\ndeal Ann: 1 card\ndeal Zoë: 2 cards\n\
                     def solved = true\naction <p: agent> shows <c: card>";
-        let lowered = lower(&Input { name: "a.del", text, settings: &[], read: &|_| Err(String::new()) }).unwrap();
+        let lowered = lower(&Input {
+            name: "a.del",
+            text,
+            settings: &[],
+            limits: Default::default(),
+            read: &|_| Err(String::new()),
+        })
+        .unwrap();
         let (vocabulary, steps) = (Vocabulary::of(&lowered), ["Ann shows red".into(), "Ann shows blue".into()]);
         let cases: [(&str, &[&str]); 9] = [
             ("", &["Ann"]),

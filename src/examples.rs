@@ -104,7 +104,13 @@ mod tests {
     #[test]
     fn each_stands_alone() {
         for Example { name, text, .. } in ALL {
-            let lowered = lower(&Input { name, text, settings: &[], read: &|_| Err("there are no files".into()) });
+            let lowered = lower(&Input {
+                name,
+                text,
+                settings: &[],
+                limits: Default::default(),
+                read: &|_| Err("there are no files".into()),
+            });
             assert_eq!(lowered.err().map(|rejected| rejected.diagnostics), None, "{name}");
         }
     }

@@ -1,14 +1,25 @@
 //! Reads files for the front ends.
 
-use std::fs;
-use std::io::{self, ErrorKind};
+use std::fs::File;
+use std::io::{self, ErrorKind, Read};
 use std::path::Path;
 
+use crate::limits::Limits;
 use crate::markdown;
 
+/// A file's bytes. Reading stops at the limit, since a device or a pipe may never end.
+pub fn read_bytes(path: impl AsRef<Path>, limits: Limits) -> io::Result<Vec<u8>> {
+    let (file, most) = (File::open(path)?, limits.file_size.saturating_mul(1 << 20));
+    let mut bytes = Vec::new();
+    if file.metadata()?.len() > most || file.take(most.saturating_add(1)).read_to_end(&mut bytes)? as u64 > most {
+        return Err(ErrorKind::FileTooLarge.into());
+    }
+    Ok(bytes)
+}
+
 /// A file's text, from UTF-8 or from UTF-16 with a byte-order mark.
-pub fn read_text(path: impl AsRef<Path>) -> io::Result<String> {
-    let bytes = fs::read(path)?;
+pub fn read_text(path: impl AsRef<Path>, limits: Limits) -> io::Result<String> {
+    let bytes = read_bytes(path, limits)?;
     let utf16 = |units: &[u8], unit: fn([u8; 2]) -> u16| match units.as_chunks() {
         (units, []) => String::from_utf16(&units.iter().copied().map(unit).collect::<Vec<_>>()).ok(),
         _ => None,
@@ -27,13 +38,13 @@ pub fn with_plain_line_ends(text: String) -> String {
 }
 
 /// The text of a spec's file, which for `notes.md#2` is the whole page.
-pub fn read_spec(path: &Path) -> io::Result<String> {
-    read_text(path.to_str().map_or(path, |name| Path::new(markdown::address(name).0)))
+pub fn read_spec(path: &Path, limits: Limits) -> io::Result<String> {
+    read_text(path.to_str().map_or(path, |name| Path::new(markdown::address(name).0)), limits)
 }
 
 /// Reads a file that a spec uses, or says why it cannot.
-pub fn read_import(path: &str) -> Result<String, String> {
-    read_text(path).map_err(|error| cause(&error))
+pub fn read_import(path: &str, limits: Limits) -> Result<String, String> {
+    read_text(path, limits).map_err(|error| cause(&error))
 }
 
 pub fn cause(error: &io::Error) -> String {

@@ -19,11 +19,13 @@ pub struct Limits {
     pub memory: u64,
     /// Seconds for one check or step.
     pub time: u64,
+    /// Megabytes in one file.
+    pub file_size: u64,
 }
 
 impl Default for Limits {
     fn default() -> Limits {
-        Limits { worlds: 5_000_000, states: 200_000_000, instances: 1_000_000, memory: 2048, time: 60 }
+        Limits { worlds: 5_000_000, states: 200_000_000, instances: 1_000_000, memory: 2048, time: 60, file_size: 64 }
     }
 }
 

@@ -71,10 +71,10 @@ impl Loader {
     /// As [`Spec::open`].
     pub fn open(&self, path: impl AsRef<Path>) -> Result<Spec, Error> {
         let name = path.as_ref().display().to_string();
-        let text = files::read_spec(path.as_ref());
+        let text = files::read_spec(path.as_ref(), self.limits);
         let text =
             text.map_err(|error| Error::in_file(&name, format!("cannot read {name}: {}", files::cause(&error))))?;
-        self.lower(&name, &text, &files::read_import)
+        self.lower(&name, &text, &|path| files::read_import(path, self.limits))
     }
 
     /// As [`Spec::parse`].
@@ -85,7 +85,7 @@ impl Loader {
     }
 
     fn lower(&self, name: &str, text: &str, read: &dyn Fn(&str) -> Result<String, String>) -> Result<Spec, Error> {
-        let lowered = roomy(|| lower(&Input { name, text, settings: &self.settings, read }))
+        let lowered = roomy(|| lower(&Input { name, text, settings: &self.settings, limits: self.limits, read }))
             .map_err(|rejected| Error::new(&rejected.sources, Trouble::Errors(rejected.diagnostics)))?;
         match lowered.unused_settings.first() {
             Some(unused) => Err(Error::in_file(name, format!("there is no constant called `{unused}`"))),

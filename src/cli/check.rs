@@ -71,9 +71,11 @@ fn check_all(args: &Args, console: &mut Console) -> Result<Exit, Failure> {
     let mut summary = Summary::default();
     let (mut names, mut specs) = (Vec::new(), Vec::new());
     for path in &args.paths {
-        for file in load::find(path).map_err(|failure| console.fail(failure)).unwrap_or_default() {
+        for file in load::find(path, options.limits).map_err(|failure| console.fail(failure)).unwrap_or_default() {
             summary.files += 1;
-            let Ok(text) = load::contents(&file).map_err(|failure| console.fail(failure)) else { continue };
+            let Ok(text) = load::contents(&file, options.limits).map_err(|failure| console.fail(failure)) else {
+                continue;
+            };
             let (parts, ignored) = load::parts(&file, &text);
             summary.ignored += ignored;
             for name in parts {

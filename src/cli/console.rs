@@ -4,6 +4,7 @@ use std::io::{self, ErrorKind, IsTerminal, Write};
 
 use super::Exit;
 use crate::check::report::Report;
+use crate::limits::Limits;
 use crate::render::json::Document;
 use crate::render::junit::Junit;
 use crate::render::{Style, diagnostic};
@@ -37,6 +38,8 @@ pub struct Console {
     pub junit: Option<Junit>,
     /// For standard output.
     pub style: Style,
+    /// For all that the command reads and runs.
+    pub limits: Limits,
     pub errors: usize,
     pub warnings: usize,
     lost: Option<io::Error>,
@@ -46,7 +49,8 @@ impl Console {
     /// Runs a command. Any error on the way makes it one of bad input, whatever it returns.
     pub fn run(json: bool, command: impl FnOnce(&mut Console) -> Result<Exit, Failure>) -> Exit {
         let (document, style) = (json.then(Document::default), style_for(&io::stdout()));
-        let mut console = Console { document, junit: None, style, errors: 0, warnings: 0, lost: None };
+        let mut console =
+            Console { document, junit: None, style, limits: Limits::default(), errors: 0, warnings: 0, lost: None };
         let exit = command(&mut console).unwrap_or_else(|failure| {
             console.fail(failure);
             Exit::BadInput

@@ -93,7 +93,7 @@ pub enum Provided {
 /// Puts a built-in text at a path, unless something is there.
 pub fn provide(path: &Path, text: &str) -> Result<Provided, Failure> {
     if path.symlink_metadata().is_ok() {
-        let same = path.is_file() && files::read_text(path).is_ok_and(|found| found == text);
+        let same = path.is_file() && files::read_text(path, Default::default()).is_ok_and(|found| found == text);
         return Ok(if same { Provided::Already } else { Provided::Different });
     }
     let folder = path.parent().unwrap_or(Path::new(""));

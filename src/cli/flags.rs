@@ -69,6 +69,7 @@ impl Common {
             instances: self.max_instances,
             memory: self.max_memory,
             time: self.max_time,
+            ..Limits::default()
         };
         let engine = self.engine.map(|engine| match engine {
             Engine::Explicit => EngineKind::Explicit,

@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 
 use super::{Console, Failure};
 use crate::files::{self, cause, read_text};
+use crate::limits::Limits;
 use crate::lower::{Input, Lowered, lower};
 use crate::markdown::{self, Page};
 use crate::smcdel::SUFFIXES;
@@ -16,12 +17,12 @@ use crate::source::FileId;
 const CLAIMS: [&str; 5] = ["check", "refute", "possible", "story", "VARS"];
 
 /// The path itself, or if it is a folder the specs in and below it, in sorted order.
-pub fn find(path: &Path) -> Result<Vec<PathBuf>, Failure> {
+pub fn find(path: &Path, limits: Limits) -> Result<Vec<PathBuf>, Failure> {
     if !path.is_dir() {
         return Ok(vec![path.into()]);
     }
     let mut found = Vec::new();
-    search(path, &mut found)?;
+    search(path, limits, &mut found)?;
     if found.is_empty() {
         let name = path.display().to_string();
         return Err(Failure::in_file(
@@ -29,14 +30,14 @@ pub fn find(path: &Path) -> Result<Vec<PathBuf>, Failure> {
             format!("there is no .del file in {name}, and no Markdown with a `del` block"),
         ));
     }
-    Ok(without_libraries(found))
+    Ok(without_libraries(found, limits))
 }
 
 /// Leaves out each file that makes no claim and that another uses, since it may mean nothing without that one.
-fn without_libraries(mut files: Vec<PathBuf>) -> Vec<PathBuf> {
+fn without_libraries(mut files: Vec<PathBuf>, limits: Limits) -> Vec<PathBuf> {
     let (mut used, mut claiming) = (HashSet::new(), HashSet::new());
     for file in &files {
-        let (name, mut text) = (file.to_string_lossy(), read_text(file).unwrap_or_default());
+        let (name, mut text) = (file.to_string_lossy(), read_text(file, limits).unwrap_or_default());
         if markdown::recognises(&name) {
             let page = Page::read(FileId::default(), &text);
             let code = (1..=page.specs()).filter_map(|number| page.spec(&name, Some(number)).0);
@@ -60,7 +61,7 @@ fn without_libraries(mut files: Vec<PathBuf>) -> Vec<PathBuf> {
     files
 }
 
-fn search(folder: &Path, found: &mut Vec<PathBuf>) -> Result<(), Failure> {
+fn search(folder: &Path, limits: Limits, found: &mut Vec<PathBuf>) -> Result<(), Failure> {
     let entries = fs::read_dir(folder).and_then(Iterator::collect::<io::Result<Vec<_>>>);
     let mut entries = entries.map_err(|error| unreadable(folder, &error))?;
     entries.sort_by_key(fs::DirEntry::file_name);
@@ -68,8 +69,8 @@ fn search(folder: &Path, found: &mut Vec<PathBuf>) -> Result<(), Failure> {
         let path = entry.path();
         // Links to folders are not followed, since they can lead round in a circle.
         if entry.file_type().is_ok_and(|kind| kind.is_dir()) {
-            search(&path, found)?;
-        } else if is_named_like_a_spec(&path) && !is_only_prose(&path) {
+            search(&path, limits, found)?;
+        } else if is_named_like_a_spec(&path) && !is_only_prose(&path, limits) {
             found.push(path);
         }
     }
@@ -82,8 +83,11 @@ pub fn is_named_like_a_spec(path: &Path) -> bool {
 }
 
 /// Whether it is Markdown with nothing to check. Prose in some other encoding is no error.
-fn is_only_prose(path: &Path) -> bool {
-    let text = || read_text(path).or_else(|_| fs::read(path).map(|bytes| String::from_utf8_lossy(&bytes).into()));
+fn is_only_prose(path: &Path, limits: Limits) -> bool {
+    let text = || {
+        read_text(path, limits)
+            .or_else(|_| files::read_bytes(path, limits).map(|bytes| String::from_utf8_lossy(&bytes).into()))
+    };
     markdown::recognises(&path.to_string_lossy())
         && text().is_ok_and(|text| !Page::read(FileId::default(), &text).is_meant_for_checking())
 }
@@ -95,11 +99,11 @@ pub fn unreadable(path: &Path, error: &io::Error) -> Failure {
 
 /// Lowers one spec, and gives its errors and warnings.
 pub fn spec(console: &mut Console, path: &Path, settings: &[(String, String)]) -> Result<Lowered, Failure> {
-    text(console, &path.display().to_string(), &contents(path)?, settings)
+    text(console, &path.display().to_string(), &contents(path, console.limits)?, settings)
 }
 
-pub fn contents(path: &Path) -> Result<String, Failure> {
-    files::read_spec(path).map_err(|error| unreadable(path, &error))
+pub fn contents(path: &Path, limits: Limits) -> Result<String, Failure> {
+    files::read_spec(path, limits).map_err(|error| unreadable(path, &error))
 }
 
 /// The names that [`text`] takes for each spec in a file, and how many blocks of Markdown belong to none.
@@ -115,7 +119,8 @@ pub fn parts(path: &Path, text: &str) -> (Vec<String>, usize) {
 
 /// The same for a spec that is in memory.
 pub fn text(console: &mut Console, name: &str, text: &str, settings: &[(String, String)]) -> Result<Lowered, Failure> {
-    match lower(&Input { name, text, settings, read: &files::read_import }) {
+    let limits = console.limits;
+    match lower(&Input { name, text, settings, limits, read: &|path| files::read_import(path, limits) }) {
         Ok(lowered) => {
             console.diagnostics(&lowered.spec.sources, &lowered.warnings);
             Ok(lowered)

@@ -10,6 +10,7 @@ use super::flags::Common;
 use super::{Console, Exit, Failure, load};
 use crate::check::Reasons;
 use crate::files;
+use crate::limits::Limits;
 use crate::lower::{Input, lower};
 use crate::render::json::Document;
 use crate::web::worker::{self, Workers};
@@ -39,9 +40,12 @@ pub struct Args {
 pub fn run(args: &Args, console: &mut Console) -> Result<Exit, Failure> {
     let failure = |error: io::Error| Failure::Message { file: None, message: error.to_string(), hint: None };
     let name = args.file.as_ref().and_then(|file| file.file_name()).map(|name| name.to_string_lossy());
+    let limits = console.limits;
     let read = |path: &str| match &args.file {
-        Some(file) if name.as_deref() == Some(path) => files::read_text(file).map_err(|error| files::cause(&error)),
-        Some(file) => read_beside(file, Path::new(path)),
+        Some(file) if name.as_deref() == Some(path) => {
+            files::read_text(file, limits).map_err(|error| files::cause(&error))
+        }
+        Some(file) => read_beside(file, Path::new(path), limits),
         None => Err("the explorer reads files only if it is started with one".into()),
     };
     let (options, settings) = (args.common.start(Reasons::None)?, &args.common.settings[..]);
@@ -53,9 +57,11 @@ pub fn run(args: &Args, console: &mut Console) -> Result<Exit, Failure> {
     }
 
     if let Some(file) = &args.file {
-        let text = files::read_text(file).map_err(|error| load::unreadable(file, &error))?;
+        let text = files::read_text(file, limits).map_err(|error| load::unreadable(file, &error))?;
         // A spec with errors is served all the same, for the page to show them.
-        if let Ok(lowered) = lower(&Input { name: name.as_deref().unwrap_or(""), text: &text, settings, read: &read }) {
+        if let Ok(lowered) =
+            lower(&Input { name: name.as_deref().unwrap_or(""), text: &text, settings, limits, read: &read })
+        {
             load::settings_are_used(settings, &[lowered])?;
         }
     } else if !settings.is_empty() {
@@ -92,7 +98,7 @@ fn listen(port: Option<u16>) -> Result<TcpListener, Failure> {
 }
 
 /// Reads a file in or below the folder of `spec`.
-fn read_beside(spec: &Path, path: &Path) -> Result<String, String> {
+fn read_beside(spec: &Path, path: &Path, limits: Limits) -> Result<String, String> {
     const OUTSIDE: &str = "the explorer reads only files in or below the folder of its spec";
     // This comes first, so that the reply does not tell which files there are outside.
     if !path.components().all(|part| matches!(part, Component::Normal(_))) {
@@ -108,7 +114,7 @@ fn read_beside(spec: &Path, path: &Path) -> Result<String, String> {
             return Err(OUTSIDE.into());
         }
     }
-    if found.is_file() { files::read_text(found).map_err(cause) } else { Err("it is not a file".into()) }
+    if found.is_file() { files::read_text(found, limits).map_err(cause) } else { Err("it is not a file".into()) }
 }
 
 /// If no browser opens, the address has been printed.

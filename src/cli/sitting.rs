@@ -56,7 +56,7 @@ pub fn around_last_brace(text: &str) -> Option<(&str, &str)> {
 impl Saved {
     /// Adds the new steps to the file as it is now, which keeps any notes or checks that have been put in it.
     fn update(&mut self, spec: &Spec, referee: &Referee) -> Result<(), Failure> {
-        let now = files::read_text(&self.path).unwrap_or_default();
+        let now = files::read_text(&self.path, Default::default()).unwrap_or_default();
         let (before, after) = around_last_brace(&now).or(around_last_brace(&self.text)).unwrap_or_default();
         let text = format!("{before}\n{}{after}", record::ending(spec, referee, self.steps).trim_end());
         (self.text, self.steps) = (text, referee.steps().len());

@@ -16,7 +16,6 @@ pub const LIBRARIES: [(&str, &str); 4] = [
 ];
 
 const MOST_FILES: usize = 200;
-const MOST_BYTES: usize = 64 << 20;
 
 #[derive(Default)]
 pub struct Loaded {
@@ -31,8 +30,7 @@ pub struct Loaded {
 
 pub fn load(input: &Input) -> Loaded {
     let mut loaded = Loaded { complete: true, ..Loaded::default() };
-    let mut loader =
-        Loader { read: input.read, loaded: &mut loaded, paths: Vec::new(), open: Vec::new(), slips: Vec::new() };
+    let mut loader = Loader { input, loaded: &mut loaded, paths: Vec::new(), open: Vec::new(), slips: Vec::new() };
     loader.add(input.name, input.text.to_owned(), FileScope::default());
     let slips = loader.slips;
 
@@ -56,7 +54,7 @@ pub fn load(input: &Input) -> Loaded {
 }
 
 struct Loader<'a> {
-    read: &'a dyn Fn(&str) -> Result<String, String>,
+    input: &'a Input<'a>,
     loaded: &'a mut Loaded,
     paths: Vec<String>,
     /// The files whose imports are being read, outermost first.
@@ -67,9 +65,10 @@ struct Loader<'a> {
 
 impl Loader<'_> {
     fn add(&mut self, name: &str, mut text: String, scope: FileScope) -> FileId {
-        if text.len() > MOST_BYTES {
+        let most = self.input.limits.file_size;
+        if text.len() as u64 > most.saturating_mul(1 << 20) {
             let start = Span::new(FileId::new(self.paths.len()), 0, 0);
-            let error = Diagnostic::error(start, format!("this file is larger than {} MB", MOST_BYTES >> 20));
+            let error = Diagnostic::error(start, format!("this file is larger than {most} MB"));
             self.reject(error.hint("use ranges, arrays and quantifiers in place of long lists"));
             text.clear();
         }
@@ -132,7 +131,7 @@ impl Loader<'_> {
                     Some((name, _)) => format!("a standard library takes no quotes: `use {name}`"),
                     None => "the path is relative to the folder of this file".to_owned(),
                 };
-                let text = (self.read)(markdown::address(&path).0);
+                let text = (self.input.read)(markdown::address(&path).0);
                 (text.map_err(|why| error(format!("cannot read `{path}`: {why}")).hint(hint))?, None)
             }
             Some(&(name, text)) => (text.to_owned(), Some(name)),

@@ -30,6 +30,7 @@ use std::sync::Arc;
 pub use self::load::LIBRARIES;
 pub(crate) use self::scope::{BUILT_IN, FUNCTIONS};
 use self::scope::{Env, Place, Scopes};
+use crate::limits::Limits;
 use crate::logic::system::{System, Type};
 use crate::logic::term::{Kind, Term};
 use crate::source::{Diagnostic, FileId, Sources, Span};
@@ -43,6 +44,7 @@ pub struct Input<'a> {
     pub text: &'a str,
     /// Values for constants, as given to `--set`.
     pub settings: &'a [(String, String)],
+    pub limits: Limits,
     /// Reads an import. The path is already joined to the importer's folder and normalised.
     pub read: &'a dyn Fn(&str) -> Result<String, String>,
 }

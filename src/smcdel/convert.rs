@@ -33,7 +33,13 @@ pub fn convert(spec: &Spec) -> Result<String, String> {
     writer.declarations();
     writer.queries();
     // The language has limits of its own, on nesting and on size.
-    match lower(&Input { name: "", text: &writer.text, settings: &[], read: &|_| Err(String::new()) }) {
+    match lower(&Input {
+        name: "",
+        text: &writer.text,
+        settings: &[],
+        limits: Default::default(),
+        read: &|_| Err(String::new()),
+    }) {
         Ok(_) => Ok(writer.text),
         Err(rejected) => {
             Err(rejected.diagnostics.into_iter().find(|it| it.is_error()).map(|it| it.message).unwrap_or_default())

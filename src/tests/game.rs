@@ -17,7 +17,13 @@ const SCALED: &str = "use scaled_cluedo\nagents P1, P2\ncards suspect: s1..s4\nc
                       deal P1, P2, table, case: 1 suspect, 1 weapon\n";
 
 fn spec(text: &str) -> Spec {
-    let lowered = lower(&Input { name: "game.del", text, settings: &[], read: &|_| Err("no files".into()) });
+    let lowered = lower(&Input {
+        name: "game.del",
+        text,
+        settings: &[],
+        limits: Default::default(),
+        read: &|_| Err("no files".into()),
+    });
     lowered.unwrap_or_else(|rejected| panic!("{:?}\n{text}", rejected.diagnostics)).spec
 }
 

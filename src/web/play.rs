@@ -37,8 +37,14 @@ pub fn play(context: &Context, game: Game) -> Answer {
         return Err(Refusal::new("Scaled Cluedo has one, two or three categories"));
     }
     let rules = format!("use scaled_cluedo\n{}", record::scaled_deck(game.categories));
-    let lowered = lower(&Input { name: "game.del", text: &rules, settings: &[], read: context.read })
-        .map_err(|rejected| Refusal::of(&rejected.sources, Trouble::Errors(rejected.diagnostics)))?;
+    let lowered = lower(&Input {
+        name: "game.del",
+        text: &rules,
+        settings: &[],
+        limits: context.options.limits,
+        read: context.read,
+    })
+    .map_err(|rejected| Refusal::of(&rejected.sources, Trouble::Errors(rejected.diagnostics)))?;
     let header = Header { seed: game.seed, seat: PERSON.index(), opponents: vec![opponent] };
     let played = Table::new(&lowered.spec).and_then(|table| Playing::new(table, header)?.through(&game.moves, &rules));
     played.map_err(|stop| Refusal::of(&lowered.spec.sources, stop))

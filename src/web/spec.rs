@@ -34,8 +34,14 @@ pub struct Draft {
 impl Draft {
     pub fn lower(&self, context: &Context) -> Result<Lowered, Refusal> {
         let settings = if self.given { context.settings } else { &[] };
-        lower(&Input { name: &self.name, text: &self.text, settings, read: context.read })
-            .map_err(|rejected| Refusal::of(&rejected.sources, Trouble::Errors(rejected.diagnostics)))
+        lower(&Input {
+            name: &self.name,
+            text: &self.text,
+            settings,
+            limits: context.options.limits,
+            read: context.read,
+        })
+        .map_err(|rejected| Refusal::of(&rejected.sources, Trouble::Errors(rejected.diagnostics)))
     }
 }
 

@@ -290,7 +290,11 @@ impl Repl<'_> {
     }
 
     fn load(&mut self, path: &Path) -> Result<(), Failure> {
-        self.work = Work::new(self.console, Some(Origin::find(path, Vec::new())?), self.work.options.clone())?;
+        self.work = Work::new(
+            self.console,
+            Some(Origin::find(path, Vec::new(), self.work.options.limits)?),
+            self.work.options.clone(),
+        )?;
         (self.last, self.listed) = (None, Vec::new());
         self.greet();
         Ok(())
@@ -301,7 +305,7 @@ impl Repl<'_> {
             return Err(Failure::usage("no file is loaded", "`:load FILE` loads one"));
         };
         let mut next = self.work.clone();
-        let origin = Origin { text: load::contents(Path::new(&old.name))?, ..old };
+        let origin = Origin { text: load::contents(Path::new(&old.name), self.work.options.limits)?, ..old };
         let reloaded = origin.lower(self.console).and_then(|base| {
             (next.origin, next.base) = (Some(origin), Some(base));
             let mut next = next.retold(self.console)?;

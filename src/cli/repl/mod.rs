@@ -50,7 +50,11 @@ pub fn run(args: &Args, console: &mut Console) -> Result<Exit, Failure> {
         return Err(Failure::usage("these flags need a spec", "name a file or an example, as in `delcheck repl hexa`"));
     }
     let options = args.common.start(Reasons::None)?;
-    let origin = args.file.as_deref().map(|path| Origin::find(path, args.common.settings.clone())).transpose()?;
+    let origin = args
+        .file
+        .as_deref()
+        .map(|path| Origin::find(path, args.common.settings.clone(), options.limits))
+        .transpose()?;
     let work = Work::new(console, origin, options)?;
     let mut repl = Repl { console, work, last: None, listed: Vec::new(), written: Written::default(), warned: None };
     let mut input = Input::new(repl.console)?;

@@ -69,8 +69,9 @@ pub fn save(console: &mut Console, work: &mut Work, path: &Path, written: &mut W
     let head = |settings| {
         work.origin.iter().map(|origin| use_line(origin, settings, &folder)).collect::<String>() + &declarations
     };
-    let lower =
-        |heading: &str, settings| lower_with(&name, heading, settings, built_in.map(|origin| origin.text.as_str()));
+    let lower = |heading: &str, settings| {
+        lower_with(&name, heading, settings, work.options.limits, built_in.map(|origin| origin.text.as_str()))
+    };
 
     // The outcomes are those of the saved file, even if the spec has changed since a question was asked.
     let (mut heading, mut caveat) = (head(settings), None);

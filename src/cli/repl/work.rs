@@ -10,7 +10,7 @@ use crate::cli::progress::watched;
 use crate::cli::{Console, Failure, examples, load};
 use crate::complete::Vocabulary;
 use crate::files;
-use crate::limits;
+use crate::limits::{self, Limits};
 use crate::lower::{Input, Lowered, Rejected, lower};
 use crate::render::Style;
 use crate::render::text::{self, View};
@@ -31,9 +31,9 @@ pub struct Origin {
 
 impl Origin {
     /// A file, or else the example of that name.
-    pub fn find(path: &Path, settings: Vec<(String, String)>) -> Result<Origin, Failure> {
+    pub fn find(path: &Path, settings: Vec<(String, String)>, limits: Limits) -> Result<Origin, Failure> {
         let name = path.display().to_string();
-        match (load::contents(path), crate::examples::named(&name)) {
+        match (load::contents(path, limits), crate::examples::named(&name)) {
             (Ok(text), _) => Ok(Origin { name, text, built_in: false, settings }),
             (Err(_), Some(example)) if !path.is_file() => {
                 Ok(Origin { name: example.file_name(), text: example.text.into(), built_in: true, settings })
@@ -133,10 +133,10 @@ impl Work {
         let declarations = self.declarations();
         let lowered = match &self.origin {
             _ if declarations.is_empty() => self.base.clone().ok_or(None),
-            None => lower_with(TYPED, &declarations, &[], None).map_err(Some),
+            None => lower_with(TYPED, &declarations, &[], self.options.limits, None).map_err(Some),
             Some(origin) => {
                 let text = format!("use \"{}\"\n{declarations}", origin.name);
-                lower_with(TYPED, &text, &origin.settings, Some(&origin.text)).map_err(Some)
+                lower_with(TYPED, &text, &origin.settings, self.options.limits, Some(&origin.text)).map_err(Some)
             }
         };
         lowered.iter().for_each(|lowered| self.vocabulary = Vocabulary::of(lowered));
@@ -213,14 +213,15 @@ pub fn lower_with(
     name: &str,
     text: &str,
     settings: &[(String, String)],
+    limits: Limits,
     first: Option<&str>,
 ) -> Result<Lowered, Rejected> {
     let first = Cell::new(first);
     let read = |path: &str| match first.take() {
         Some(text) => Ok(text.into()),
-        None => files::read_text(path).map_err(|error| files::cause(&error)),
+        None => files::read_import(path, limits),
     };
-    lower(&Input { name, text, settings, read: &read })
+    lower(&Input { name, text, settings, limits, read: &read })
 }
 
 pub fn not_interrupted() -> Result<(), Failure> {

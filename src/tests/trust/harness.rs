@@ -15,7 +15,13 @@ use crate::tests::trust::generate::{Flavour, Writer};
 pub const ENGINES: [EngineKind; 2] = [EngineKind::Explicit, EngineKind::Symbolic];
 
 pub fn lowered(text: &str) -> Lowered {
-    let input = Input { name: "case.del", text, settings: &[], read: &|path| Err(format!("no file {path}")) };
+    let input = Input {
+        name: "case.del",
+        text,
+        settings: &[],
+        limits: Default::default(),
+        read: &|path| Err(format!("no file {path}")),
+    };
     lower(&input).unwrap_or_else(|rejected| {
         let error = &rejected.diagnostics[0];
         panic!("refused at {:?}: {}\n{text}", rejected.sources.position(error.span), error.message)
