@@ -105,8 +105,13 @@ impl Console {
 
     /// Gives a result that is no report, as a field of the JSON document or as text.
     pub fn result(&mut self, field: &str, json: impl FnOnce() -> serde_json::Value, text: impl FnOnce() -> String) {
+        self.results(|| serde_json::json!({field: json()}), text);
+    }
+
+    /// The same for an object with several fields.
+    pub fn results(&mut self, json: impl FnOnce() -> serde_json::Value, text: impl FnOnce() -> String) {
         match &mut self.document {
-            Some(document) => _ = document.results.insert(field.into(), json()),
+            Some(document) => document.results.extend(json().as_object_mut().map(std::mem::take).unwrap_or_default()),
             None => self.print(&text()),
         }
     }

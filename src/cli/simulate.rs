@@ -62,7 +62,7 @@ pub fn run(args: &Args, console: &mut Console) -> Result<Exit, Failure> {
     let tally = series.run(threads, &|| bar.inc(1));
     bar.finish_and_clear();
     let tally = tally.map_err(|stop| stopped(console, spec, stop))?;
-    console.print_instead(&if args.json { results_json(&series, &tally) } else { results(&series, &tally) });
+    console.results(|| results_json(&series, &tally), || results(&series, &tally));
     Ok(if tally.unfinished > 0 { Exit::Undecided } else { Exit::Success })
 }
 

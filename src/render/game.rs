@@ -90,12 +90,12 @@ pub fn results(series: &Series, tally: &Tally) -> String {
     text
 }
 
-pub fn results_json(series: &Series, tally: &Tally) -> String {
+pub fn results_json(series: &Series, tally: &Tally) -> Value {
     let by_kind = |value: &dyn Fn(Kind) -> Value| {
         kinds(series).into_iter().map(|(kind, _)| (kind.name().to_owned(), value(kind))).collect::<Map<_, _>>()
     };
     let [min, median, max] = tally.turns();
-    let document = json!({
+    json!({
         "games": tally.games,
         "seed": series.seed,
         "players": series.players.iter().map(|kind| kind.name()).collect::<Vec<_>>(),
@@ -105,6 +105,5 @@ pub fn results_json(series: &Series, tally: &Tally) -> String {
         "wrong_accusations": tally.wrong_accusations,
         "unfinished": tally.unfinished,
         "turns": { "mean": tally.mean_turns(), "median": median, "min": min, "max": max },
-    });
-    format!("{document:#}\n")
+    })
 }

@@ -9,6 +9,7 @@ mod markdown;
 mod notepad;
 mod play;
 mod repl;
+mod schema;
 mod smcdel;
 
 use std::process::{Command, Output, Stdio};
@@ -108,7 +109,7 @@ impl Run {
     #[track_caller]
     fn json(self) -> Value {
         assert_eq!(self.err, "");
-        serde_json::from_str(&self.out).unwrap()
+        schema::valid(&self.out)
     }
 }
 
