@@ -5,7 +5,7 @@ use std::io::{self, ErrorKind, Read};
 use std::path::Path;
 
 use crate::limits::Limits;
-use crate::markdown;
+use crate::{encoding, markdown};
 
 /// A file's bytes. Reading stops at the limit, since a device or a pipe may never end.
 pub fn read_bytes(path: impl AsRef<Path>, limits: Limits) -> io::Result<Vec<u8>> {
@@ -17,19 +17,10 @@ pub fn read_bytes(path: impl AsRef<Path>, limits: Limits) -> io::Result<Vec<u8>>
     Ok(bytes)
 }
 
-/// A file's text, from UTF-8 or from UTF-16 with a byte-order mark.
+/// A file's text, from UTF-8 or UTF-16.
 pub fn read_text(path: impl AsRef<Path>, limits: Limits) -> io::Result<String> {
-    let bytes = read_bytes(path, limits)?;
-    let utf16 = |units: &[u8], unit: fn([u8; 2]) -> u16| match units.as_chunks() {
-        (units, []) => String::from_utf16(&units.iter().copied().map(unit).collect::<Vec<_>>()).ok(),
-        _ => None,
-    };
-    let text = match &bytes[..] {
-        [0xff, 0xfe, units @ ..] => utf16(units, u16::from_le_bytes),
-        [0xfe, 0xff, units @ ..] => utf16(units, u16::from_be_bytes),
-        _ => String::from_utf8(bytes).ok(),
-    };
-    Ok(with_plain_line_ends(text.ok_or(ErrorKind::InvalidData)?))
+    let text = encoding::decode(read_bytes(path, limits)?);
+    text.map(with_plain_line_ends).map_err(|why| io::Error::new(ErrorKind::InvalidData, why))
 }
 
 /// A carriage return alone ends a line too.
@@ -50,7 +41,7 @@ pub fn read_import(path: &str, limits: Limits) -> Result<String, String> {
 pub fn cause(error: &io::Error) -> String {
     match error.kind() {
         ErrorKind::NotFound => "there is no such file".into(),
-        ErrorKind::InvalidData => "it is not UTF-8 text".into(),
+        ErrorKind::InvalidData => error.to_string(),
         ErrorKind::IsADirectory => "it is a folder".into(),
         kind => kind.to_string(),
     }

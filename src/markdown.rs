@@ -5,6 +5,7 @@ use std::ops::Range;
 use pulldown_cmark::{CodeBlockKind, Event, Parser, Tag};
 
 use crate::source::{Diagnostic, FileId, Span};
+use crate::spelling::{Plain, with_line_feeds};
 use crate::syntax::{nearest, open_braces};
 
 /// The endings of the names of such files, in any letter case.
@@ -56,10 +57,21 @@ struct Blocks {
 
 impl<'a> Page<'a> {
     pub fn read(file: FileId, text: &'a str) -> Page<'a> {
+        // A non-breaking space beside a fence would make it prose, or leave its block open.
+        let fed = with_line_feeds(text);
+        let Plain { text: plain, edits } = Plain::spaces(&fed);
+        let Page { mut specs, ignored, mut slips, guesses, .. } = Page::of_plain(file, &plain);
+        for spec in &mut specs {
+            spec.fence = edits.span(spec.fence);
+            spec.code.iter_mut().for_each(|range| *range = edits.range(range.clone()));
+        }
+        slips.iter_mut().chain(specs.iter_mut().flat_map(|spec| &mut spec.cut)).for_each(|slip| edits.restore(slip));
+        Page { text, file, specs, ignored, slips, guesses }
+    }
+
+    fn of_plain(file: FileId, text: &'a str) -> Page<'a> {
         let mut page = Page { text, file, specs: Vec::new(), ignored: 0, slips: Vec::new(), guesses: 0 };
-        let body = text.trim_start_matches('\u{feff}');
-        let shift = |range: Range<usize>| range.start + text.len() - body.len()..range.end + text.len() - body.len();
-        let mut events = Parser::new(body).into_offset_iter().map(|(event, range)| (event, shift(range)));
+        let mut events = Parser::new(text).into_offset_iter();
         while let Some((event, range)) = events.next() {
             match event {
                 Event::Start(Tag::CodeBlock(CodeBlockKind::Fenced(info))) => {
@@ -225,6 +237,7 @@ fn words(info: &str) -> Vec<String> {
         closer = match (closer, c) {
             (None, '"' | '\'') => Some(c),
             (None, '{') => Some('}'),
+            (None, '“') => Some('”'),
             _ => closer.filter(|&closer| closer != c),
         };
         closer.is_none() && (c.is_whitespace() || c == ',')

@@ -78,12 +78,13 @@ impl Sources {
         &self.file(span.file).text[span.start as usize..span.end as usize]
     }
 
-    /// The line and the column where a span starts, both from 1. Columns count characters.
+    /// The line and the column where a span starts, both from 1. Columns count characters, but no byte-order mark.
     pub fn position(&self, span: Span) -> (usize, usize) {
         let file = self.file(span.file);
         let line = file.line_starts.partition_point(|&start| start <= span.start);
         let text = file.written();
         let before = &text[file.line_starts[line - 1] as usize..text.floor_char_boundary(span.start as usize)];
+        let before = if line == 1 { before.trim_start_matches('\u{feff}') } else { before };
         (line, before.chars().count() + 1)
     }
 }

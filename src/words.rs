@@ -8,6 +8,8 @@ use crate::logic::system::{Agent, Domain, Rule, SortId, Type, Var};
 use crate::logic::term::{Arithmetic, Env, Kind, NONE, Slot, Term, Value};
 use crate::source::{Diagnostic, Span};
 use crate::spec::{Notation, Spec, Word};
+use crate::spelling::{is_subscript_letter, plain};
+use crate::syntax::{code_of, is_word_part};
 use crate::util::deep;
 
 impl Spec {
@@ -199,13 +201,17 @@ impl Spec {
         let (mut text, mut at) = (String::new(), span.start);
         for (hole, filling) in holes {
             if hole.start >= at {
-                let _ = write!(text, "{}{filling}", self.sources.text(Span { start: at, end: hole.start, ..span }));
+                // `Kₐp` has neither the underscore nor the space that `K_Ann p` needs.
+                let before = self.sources.text(Span { start: at, end: hole.start, ..span });
+                let is_low = self.sources.text(hole).starts_with(is_subscript_letter);
+                let joint = if is_low && before.ends_with(char::is_alphabetic) { "_" } else { "" };
+                let is_tight = self.sources.text(Span { start: hole.end, ..span }).starts_with(char::is_alphanumeric);
+                let _ = write!(text, "{before}{joint}{filling}{}", if is_low && is_tight { " " } else { "" });
                 at = hole.end;
             }
         }
         text += self.sources.text(Span { start: at, ..span });
-        let code = text.lines().map(|line| line.split('#').next().unwrap_or_default());
-        code.flat_map(str::split_whitespace).collect::<Vec<_>>().join(" ")
+        plain(&text).lines().map(code_of).flat_map(str::split_whitespace).collect::<Vec<_>>().join(" ")
     }
 
     fn find_holes(&self, term: &Term, within: Span, env: &Env, inner: &mut Vec<Slot>, holes: &mut Vec<(Span, String)>) {
@@ -241,7 +247,7 @@ pub fn as_operand(text: String) -> String {
     let mut depth = 0;
     let tight = text.chars().all(|c| {
         depth += i32::from(matches!(c, '(' | '[')) - i32::from(matches!(c, ')' | ']'));
-        depth > 0 || c.is_alphanumeric() || matches!(c, '_' | ',' | ')' | ']')
+        depth > 0 || is_word_part(c) || matches!(c, ',' | ')' | ']')
     });
     if tight { text } else { format!("({text})") }
 }

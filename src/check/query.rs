@@ -13,6 +13,7 @@ use crate::logic::system::{Rule, Var};
 use crate::logic::term::{Env, Kind, Message, Step, Tell, Term};
 use crate::source::{Diagnostic, Span};
 use crate::spec::{Check, Claim, Line, Query, Spec};
+use crate::spelling::caseless;
 
 const VOID: &str = "every `VALID?` from here on is true, and every `WHERE?` empty";
 
@@ -24,8 +25,8 @@ pub fn answer_all(spec: &Spec, options: &Options) -> Report {
         Err(Stop::Limit(limit)) => Err(limit),
         Err(Stop::Error(error)) => return Report { diagnostics: vec![*error], ..report },
     };
-    let filter = options.filter.as_ref().map(|filter| filter.to_lowercase());
-    let is_wanted = |span| filter.as_ref().is_none_or(|filter| spec.sources.text(span).to_lowercase().contains(filter));
+    let filter = options.filter.as_ref().map(|filter| caseless(filter));
+    let is_wanted = |span| filter.as_ref().is_none_or(|filter| caseless(spec.sources.text(span)).contains(filter));
     for line in spec.stories.iter().flat_map(|story| &story.lines) {
         match (line, &mut asker) {
             (Line::Check(check), asker) if is_wanted(check.span) => {

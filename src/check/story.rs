@@ -11,6 +11,7 @@ use crate::logic::ground::Logic;
 use crate::logic::term::{Env, Term};
 use crate::source::Span;
 use crate::spec::{Check, Claim, Line, Spec, Story};
+use crate::spelling::caseless;
 
 pub struct Teller<'s> {
     spec: &'s Spec,
@@ -112,13 +113,13 @@ impl<'s> Teller<'s> {
     }
 
     fn is_wanted(&self, story: Option<&Story>, check: &Check) -> bool {
-        let Some(filter) = self.options.filter.as_ref().map(|filter| filter.to_lowercase()) else { return true };
+        let Some(filter) = self.options.filter.as_ref().map(|filter| caseless(filter)) else { return true };
         let texts = [
             check.name.as_deref(),
             story.and_then(|story| story.name.as_deref()),
             Some(self.spec.sources.text(check.formula.span)),
         ];
-        texts.into_iter().flatten().any(|text| text.to_lowercase().contains(&filter))
+        texts.into_iter().flatten().any(|text| caseless(text).contains(&filter))
     }
 
     fn has_wanted_check(&self, story: &Story, lines: &[Line]) -> bool {

@@ -11,8 +11,11 @@ use crate::files::{self, cause, read_text};
 use crate::limits::Limits;
 use crate::lower::{Input, Lowered, lower};
 use crate::markdown::{self, Page};
+use crate::quotes;
 use crate::smcdel::SUFFIXES;
 use crate::source::FileId;
+use crate::spelling::plain;
+use crate::syntax::{code_of, is_word_part, nearest, offer};
 
 const CLAIMS: [&str; 5] = ["check", "refute", "possible", "story", "VARS"];
 
@@ -43,14 +46,12 @@ fn without_libraries(mut files: Vec<PathBuf>, limits: Limits) -> Vec<PathBuf> {
             let code = (1..=page.specs()).filter_map(|number| page.spec(&name, Some(number)).0);
             text = code.collect::<Vec<_>>().join("\n");
         }
-        for code in text.lines().filter_map(|line| line.split('#').next()) {
+        for code in text.lines().map(|line| plain(code_of(line))) {
             if code.split(|c: char| !c.is_alphanumeric()).any(|word| CLAIMS.contains(&word)) {
                 claiming.insert(file.clone());
             }
-            let library = code
-                .trim()
-                .strip_prefix("use ")
-                .and_then(|rest| rest.split(['"', '(']).find(|it| !it.trim().is_empty()));
+            let named = |rest: &str| quotes::split(rest).map_or_else(|| rest.split('(').take(1).collect(), |it| it.1);
+            let library = code.trim().strip_prefix("use").filter(|it| !it.starts_with(is_word_part)).map(named);
             used.extend(library.and_then(|name| Some(Path::new(name.trim()).file_stem()?.to_owned())));
         }
     }
@@ -78,7 +79,7 @@ fn search(folder: &Path, limits: Limits, found: &mut Vec<PathBuf>) -> Result<(),
 }
 
 pub fn is_named_like_a_spec(path: &Path) -> bool {
-    let name = path.to_string_lossy();
+    let name = path.to_string_lossy().to_lowercase();
     markdown::recognises(&name) || SUFFIXES.iter().chain(&[".del"]).any(|suffix| name.ends_with(suffix))
 }
 
@@ -145,7 +146,10 @@ pub fn settings_are_used(settings: &[(String, String)], specs: &[Lowered]) -> Re
         None => Ok(()),
         Some((name, value)) => Err(Failure::usage(
             format!("--set {name}={value}: there is no constant called `{name}`"),
-            format!("a spec declares one with `const {name} = {value}`"),
+            match nearest(name, specs.iter().flat_map(Lowered::constant_names)) {
+                Some(near) => offer(name, near),
+                None => format!("a spec declares one with `const {name} = {value}`"),
+            },
         )),
     }
 }

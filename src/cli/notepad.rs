@@ -110,9 +110,9 @@ pub fn names(spec: &Spec, sort: SortId) -> &[String] {
 }
 
 pub fn look_up(flag: &str, noun: &str, names: &[String], wanted: &str) -> Result<usize, Failure> {
-    names.iter().position(|name| name == wanted.trim()).ok_or_else(|| {
+    names.iter().position(|name| name == crate::spelling::plain(wanted).trim()).ok_or_else(|| {
         let hint = match nearest(wanted, names.iter().map(String::as_str)) {
-            Some(near) => format!("did you mean `{near}`?"),
+            Some(near) => crate::syntax::offer(wanted, near),
             None if names.is_empty() => format!("this spec has no {noun}s"),
             None => format!("the {noun}s are {}", crate::render::listed(names, "and", 30)),
         };

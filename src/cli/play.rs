@@ -14,6 +14,7 @@ use crate::game::referee::Referee;
 use crate::game::table::{Table, holder_named};
 use crate::logic::system::Agent;
 use crate::spec::Spec;
+use crate::syntax::{alike, offer};
 
 #[derive(clap::Args)]
 #[command(after_help = "The game is `scaled` unless another is named. Type `help` during a game for the moves.")]
@@ -65,10 +66,15 @@ pub fn run(args: &Args, console: &mut Console) -> Result<Exit, Failure> {
 }
 
 fn seat(spec: &Spec, name: &str) -> Result<usize, Failure> {
+    let name = &*crate::spelling::plain(name);
     let number = holder_named(spec, name).map(|it| it as usize).or_else(|| name.parse::<usize>().ok()?.checked_sub(1));
     number.filter(|&seat| seat < spec.system.agents).ok_or_else(|| {
         let names: Vec<_> = (0..spec.system.agents).map(|seat| spec.agent_name(Agent::new(seat))).collect();
-        Failure::usage(format!("--as {name}: there is no such player"), format!("the players are {}", names.join(", ")))
+        let hint = match names.iter().find(|it| alike(it, name)) {
+            Some(near) => offer(name, near),
+            None => format!("the players are {}", names.join(", ")),
+        };
+        Failure::usage(format!("--as {name}: there is no such player"), hint)
     })
 }
 

@@ -10,6 +10,7 @@ use crate::render::counted;
 use crate::render::text::story_title;
 use crate::source::{Diagnostic, FileId, Span};
 use crate::spec::{Line, Spec, Story};
+use crate::spelling::caseless;
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Where to ask")]
@@ -106,10 +107,10 @@ fn story(spec: &Spec, wanted: Option<&str>) -> Result<usize, Failure> {
         return Err(Failure::usage("this spec has no stories", "--then takes steps from the initial model"));
     }
     let named = |fits: &dyn Fn(&str) -> bool| -> Vec<usize> {
-        let fits = |&at: &usize| spec.stories[at].name.as_ref().is_some_and(|name| fits(&name.to_lowercase()));
+        let fits = |&at: &usize| spec.stories[at].name.as_ref().is_some_and(|name| fits(&caseless(name)));
         all.iter().copied().filter(fits).collect()
     };
-    let found = match wanted.map(str::to_lowercase) {
+    let found = match wanted.map(caseless) {
         None => all.clone(),
         Some(wanted) => match wanted.parse::<usize>().ok().and_then(|number| all.get(number.checked_sub(1)?)) {
             Some(&numbered) => vec![numbered],

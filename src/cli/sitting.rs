@@ -49,7 +49,7 @@ pub struct Saved {
 /// The text before and after the line that closes the last story, if only comments follow that line.
 pub fn around_last_brace(text: &str) -> Option<(&str, &str)> {
     let (before, after) = text.rsplit_once("\n}")?;
-    let is_blank = |line: &str| line.split('#').next().is_some_and(|code| code.trim().is_empty());
+    let is_blank = |line: &str| crate::syntax::code_of(line).chars().all(crate::spelling::is_space);
     after.lines().all(is_blank).then_some((before, after))
 }
 

@@ -38,7 +38,9 @@ impl Header {
     }
 
     pub fn read(text: &str) -> Result<Header, String> {
-        let line = text.lines().next().and_then(|line| line.strip_prefix(MARK)?.split_once(':'));
+        let words = crate::spelling::plain(text.trim_start().lines().next().unwrap_or_default());
+        let line = words.split_whitespace().collect::<Vec<_>>().join(" ");
+        let line = line.strip_prefix(MARK).and_then(|line| line.split_once(':'));
         let (format, fields) = line.ok_or("it does not start with the line that `delcheck play` writes")?;
         if format != FORMAT {
             return Err(format!("it is in format {format}, and this version reads format {FORMAT}"));

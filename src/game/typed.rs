@@ -5,6 +5,7 @@ use super::table::{Step, Verb};
 use crate::logic::system::SortId;
 use crate::logic::term::NONE;
 use crate::spec::Spec;
+use crate::spelling::{caseless, plain};
 use crate::syntax::nearest;
 
 const COMMANDS: [&str; 15] = [
@@ -18,9 +19,9 @@ fn names(spec: &Spec, sort: SortId) -> &[String] {
 
 /// A name in any letter case, or the start of only one name.
 fn find(spec: &Spec, sort: SortId, word: &str) -> Result<i64, String> {
-    let (all, lower) = (names(spec, sort), word.to_lowercase());
-    let starts: Vec<_> = (0..all.len()).filter(|&at| all[at].to_lowercase().starts_with(&lower)).collect();
-    let exact = all.iter().position(|it| it == word).or(all.iter().position(|it| it.to_lowercase() == lower));
+    let (all, lower) = (names(spec, sort), caseless(word));
+    let starts: Vec<_> = (0..all.len()).filter(|&at| caseless(&all[at]).starts_with(&lower)).collect();
+    let exact = all.iter().position(|it| it == word).or(all.iter().position(|it| caseless(it) == lower));
     match (exact, &starts[..]) {
         (Some(at), _) | (None, &[at]) => Ok(at as i64),
         (None, []) => Err(match nearest(word, all.iter().map(String::as_str)) {
@@ -106,6 +107,7 @@ pub fn menu(spec: &Spec, choice: &Choice) -> String {
 }
 
 pub fn read(spec: &Spec, choice: &Choice, line: &str) -> Result<Reply, String> {
+    let line = &*plain(line);
     if let Some(step) = choice.steps.iter().find(|step| spec.step_text(&step.instance) == line) {
         return Ok(Reply::Take(step.clone()));
     }
@@ -126,8 +128,7 @@ pub fn read(spec: &Spec, choice: &Choice, line: &str) -> Result<Reply, String> {
             take(Verb::Leave, &[], "You are in the corridors already.".into())
         }
         ("go", [room]) if offers(Verb::Stay) => {
-            let begins =
-                |card: &i64| names(spec, SortId::CARD)[*card as usize].to_lowercase().starts_with(&room.to_lowercase());
+            let begins = |card: &i64| caseless(&names(spec, SortId::CARD)[*card as usize]).starts_with(&caseless(room));
             let in_reach: Vec<i64> =
                 choice.with(Verb::Enter).flat_map(|step| step.object().to_vec()).filter(begins).collect();
             let room = find(spec, SortId::CARD, room)

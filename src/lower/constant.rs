@@ -6,8 +6,9 @@ use super::{Failed, Lower, Lowerer, code, peeled, report, unwritten};
 use crate::logic::system::Type;
 use crate::logic::term::{Kind, Set, Term};
 use crate::source::{Diagnostic, FileId, Span};
+use crate::spelling::plain;
 use crate::syntax::tree::{self, Expr, Name, Statement};
-use crate::syntax::{nearest, parse_formula};
+use crate::syntax::{alike, nearest, offer, parse_formula};
 
 #[derive(Clone, Debug)]
 pub struct Constant {
@@ -34,6 +35,13 @@ impl Constant {
     }
 }
 
+impl super::Lowered {
+    /// The names that `--set` can take.
+    pub fn constant_names(&self) -> impl Iterator<Item = &str> {
+        self.scopes.constants.iter().map(|constant| constant.name.text.as_str())
+    }
+}
+
 impl Lowerer<'_> {
     /// Hands each setting to its constant, and returns the names from `--set` that have none.
     pub(super) fn settings(&mut self, all: &[&Statement], forced: &[(String, String)]) -> Lower<Vec<String>> {
@@ -44,7 +52,7 @@ impl Lowerer<'_> {
             this.each(settings, |this, (name, value)| this.set_in(used, target, name, value)).map(drop)
         })?;
         let unused = self.each(forced, |this, (name, text)| {
-            if this.scopes.constants.iter().all(|constant| constant.name.text != *name) {
+            if this.scopes.constants.iter().all(|constant| constant.name.text != plain(name)) {
                 return Ok(Some(name.clone()));
             }
             let file = this.spec.sources.add(format!("--set {name}"), text);
@@ -52,7 +60,7 @@ impl Lowerer<'_> {
                 this.diagnostics.extend(errors);
                 Failed
             })?;
-            for constant in this.scopes.constants.iter_mut().filter(|constant| constant.name.text == *name) {
+            for constant in this.scopes.constants.iter_mut().filter(|constant| constant.name.text == plain(name)) {
                 constant.forced = Some(value.clone());
             }
             Ok(None)
@@ -70,7 +78,7 @@ impl Lowerer<'_> {
         }
         let names = offered.iter().map(|&at| constants[at].name.text.as_str());
         let hint = match nearest(&name.text, names.clone()) {
-            Some(near) => format!("did you mean `{near}`?"),
+            Some(near) => offer(&name.text, near),
             None => format!("it has {}", report::listed(names)),
         };
         Err(self.refuse(name.span, format!("`{}` has no constant `{}`", library.text, name.text), hint))
@@ -142,7 +150,11 @@ impl Lowerer<'_> {
             let values = self.values_of(*sort);
             let Some(place) = values.iter().position(|value| *value == name.text) else {
                 let message = format!("`{}` is not {}", name.text, self.describe(Type::Named(*sort)));
-                return Err(self.refuse(name.span, message, format!("the values are {}", report::listed(values))));
+                let hint = match values.iter().find(|value| alike(value, &name.text)) {
+                    Some(near) => offer(&name.text, near),
+                    None => format!("the values are {}", report::listed(values)),
+                };
+                return Err(self.refuse(name.span, message, hint));
             };
             return Ok(Item::Term(code(place as i64, Type::Named(*sort))));
         }

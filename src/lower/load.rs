@@ -1,9 +1,12 @@
 //! Finds, reads and parses the files that a spec uses.
 
+use unicode_normalization::UnicodeNormalization;
+
 use super::Input;
 use super::scope::{FileScope, Scopes};
 use crate::markdown::{self, Page};
 use crate::source::{Diagnostic, FileId, Sources, Span};
+use crate::spelling::title;
 use crate::syntax::tree::{Block, Kind, Name};
 use crate::syntax::{self, nearest};
 
@@ -106,6 +109,14 @@ impl Loader<'_> {
         self.loaded.sources.add_page(name.into(), code.unwrap_or_else(|| markdown::blank(&text)), Some(text))
     }
 
+    /// Whatever changed the spaces or accents in a `use` line may have left the file's name as it was.
+    fn read(&self, path: &str) -> Result<String, String> {
+        (self.input.read)(path).or_else(|why| {
+            let others = [title(path), title(path).nfd().collect()];
+            others.iter().filter(|other| *other != path).find_map(|other| (self.input.read)(other).ok()).ok_or(why)
+        })
+    }
+
     fn reject(&mut self, error: Diagnostic) {
         self.loaded.errors.push(error);
         self.loaded.complete = false;
@@ -131,8 +142,11 @@ impl Loader<'_> {
                     Some((name, _)) => format!("a standard library takes no quotes: `use {name}`"),
                     None => "the path is relative to the folder of this file".to_owned(),
                 };
-                let text = (self.input.read)(markdown::address(&path).0);
-                (text.map_err(|why| error(format!("cannot read `{path}`: {why}")).hint(hint))?, None)
+                (
+                    self.read(markdown::address(&path).0)
+                        .map_err(|why| error(format!("cannot read `{path}`: {why}")).hint(hint))?,
+                    None,
+                )
             }
             Some(&(name, text)) => (text.to_owned(), Some(name)),
             None => {

@@ -66,6 +66,7 @@ pub struct Lowered {
 }
 
 pub fn lower(input: &Input) -> Result<Lowered, Rejected> {
+    let input = &Input { text: &crate::spelling::with_line_feeds(input.text), ..*input };
     if !markdown::recognises(markdown::address(input.name).0) && smcdel::recognises(input.name, input.text) {
         let (spec, diagnostics) = smcdel::lower(input.name, input.text);
         if diagnostics.iter().any(Diagnostic::is_error) {

@@ -58,7 +58,8 @@ impl Lowerer<'_> {
 
     /// Reads `K1s2` as `K1 s2`, if that is what it can be. `rest` makes the operand from what is left of the name.
     fn undeclared(&mut self, name: &Name, span: Span, rest: impl FnOnce(Name) -> Form) -> Lower<Item> {
-        let split = split_modal(name).filter(|(.., rest)| rest.text.starts_with(char::is_alphabetic));
+        let split = split_modal(name, self.spec.sources.text(name.span))
+            .filter(|(.., rest)| rest.text.starts_with(char::is_alphabetic));
         let Some((operator, seat, after)) = split.filter(|(.., rest)| {
             self.is_declared(&rest.text) || BUILT_IN.contains(&rest.text.as_str()) || self.spec.system.agents > 0
         }) else {

@@ -5,8 +5,9 @@ use super::{Failed, Lowerer};
 use crate::logic::system::{Domain, SortId, Type};
 use crate::logic::term::NONE;
 use crate::source::{Diagnostic, Span};
+use crate::spelling::plain;
 use crate::syntax::tree::{Expr, Form, Kind, Name, Statement};
-use crate::syntax::{MOST_ERRORS, could_be_operator, nearest, unjoined};
+use crate::syntax::{MOST_ERRORS, alike, could_be_operator, nearest, offer, recased, unjoined};
 
 /// `1 card`, `2 cards`.
 pub fn counted(count: usize, noun: &str) -> String {
@@ -86,7 +87,7 @@ impl Lowerer<'_> {
 
     /// The text at a span, on one line and short enough to quote.
     pub(super) fn quote(&self, span: Span) -> String {
-        let text = self.spec.sources.text(span).split_whitespace().collect::<Vec<_>>().join(" ");
+        let text = plain(self.spec.sources.text(span)).split_whitespace().collect::<Vec<_>>().join(" ");
         match text.char_indices().nth(60) {
             Some((end, _)) => format!("{}…", &text[..end]),
             None => text,
@@ -151,8 +152,9 @@ impl Lowerer<'_> {
         let bound = self.env.bindings().map(|binding| binding.name.as_str());
         let near = nearest(text, declared.chain(bound).chain(BUILT_IN).chain(FUNCTIONS));
         match (text, near) {
-            (_, Some(near)) if near.to_lowercase() == text.to_lowercase() => format!("did you mean `{near}`?"),
+            (_, Some(near)) if alike(near, text) => offer(text, near),
             _ if let Some(family) = self.family(text) => family,
+            _ if let Some(word) = recased(text).filter(|it| could_be_operator(it)) => offer(text, &word),
             ("K" | "B" | "M" | "Kw" | "Kv", _) => {
                 format!("the operator needs its agent: `{text}_Ann φ` or `{text}1 φ`")
             }

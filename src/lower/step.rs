@@ -10,7 +10,10 @@ use crate::logic::term::{Argument, Call, Kind, Set, Subsets, Term};
 use crate::source::{Diagnostic, Span};
 use crate::spec::Word;
 use crate::syntax::tree::{self, Part, Statement};
-use crate::syntax::{KEYWORDS, nearest};
+use crate::syntax::{KEYWORDS, alike, keyword_like, nearest, offer};
+
+/// The keywords of the statements that start with their subject.
+const SECOND_WORDS: [&str; 6] = ["see", "sees", "learn", "learns", "seen", "by"];
 
 /// Whether arguments may be left out of a step.
 #[derive(Clone, Copy, PartialEq)]
@@ -228,11 +231,19 @@ impl Lowerer<'_> {
     fn misspelt_keyword(&mut self, call: &tree::Call) -> Option<Failed> {
         let word = call.parts[0].word().filter(|word| !self.is_declared(&word.text))?;
         let keyword = nearest(&word.text, KEYWORDS)?;
-        Some(self.refuse(
-            word.span,
-            format!("no statement starts with `{}`", word.text),
-            format!("did you mean `{keyword}`?"),
-        ))
+        Some(self.refuse(word.span, format!("no statement starts with `{}`", word.text), offer(&word.text, keyword)))
+    }
+
+    /// The error for `Ann Sees p` and the like, unless the word is meant for an action or a declared name.
+    fn miscased_keyword(&mut self, call: &tree::Call) -> Option<Failed> {
+        let of_actions = || self.spec.names.actions.iter().flatten().filter_map(literal);
+        let (word, keyword) = call.parts.iter().enumerate().find_map(|(at, part)| {
+            let word = part.word().filter(|word| !self.is_declared(&word.text))?;
+            let fits = |it: &&str| if at == 0 { KEYWORDS.contains(it) } else { SECOND_WORDS.contains(it) };
+            let keyword = keyword_like(&word.text).filter(fits)?;
+            of_actions().all(|it| !alike(it, keyword)).then_some((word, keyword))
+        })?;
+        Some(self.refuse(word.span, format!("`{}` is not a keyword", word.text), offer(&word.text, keyword)))
     }
 
     /// The error for a step that would fit an action if the cards that stand side by side were one list.
@@ -257,7 +268,7 @@ impl Lowerer<'_> {
     }
 
     fn unmatched(&mut self, call: &tree::Call) -> Failed {
-        if let Some(failed) = self.missing_comma(call) {
+        if let Some(failed) = self.missing_comma(call).or_else(|| self.miscased_keyword(call)) {
             return failed;
         }
         let error = Diagnostic::error(call.span, "no action has these words");
@@ -280,7 +291,7 @@ impl Lowerer<'_> {
 
     /// The error for a row of words where no step can stand.
     pub(super) fn stray_step(&mut self, call: &tree::Call, place: &str) -> Failed {
-        self.misspelt_keyword(call).unwrap_or_else(|| {
+        self.miscased_keyword(call).or_else(|| self.misspelt_keyword(call)).unwrap_or_else(|| {
             let hint = "if it is a step, it belongs in `story { … }` or `protocol { … }`; a claim starts with `check`";
             self.refuse(call.span, format!("this is not a statement that can stand {place}"), hint)
         })

@@ -150,7 +150,7 @@ pub fn agents(spec: &Spec, agents: &[Agent]) -> String {
 
 /// Quotes an expression, unless it reads as words already.
 pub fn quoted(text: &str) -> String {
-    let is_name = text.chars().all(|c| c.is_alphanumeric() || matches!(c, '_' | '[' | ']'));
+    let is_name = text.chars().all(|c| crate::syntax::is_word_part(c) || matches!(c, '[' | ']'));
     match text {
         "case" => "the case file".into(),
         "deal" => "the deal".into(),

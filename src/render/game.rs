@@ -1,6 +1,7 @@
 //! Games in words: the board, a hint, and the results of a series.
 
 use std::fmt::Write;
+use unicode_width::UnicodeWidthStr;
 
 use serde_json::{Map, Value, json};
 
@@ -37,7 +38,7 @@ pub fn board(spec: &Spec, facts: &[i64]) -> Option<String> {
     };
     let rooms: Vec<i64> = room_of.domain.values().filter(|&room| room != NONE).chain([NONE]).collect();
     let name = |room: i64| if room == NONE { "corridors".into() } else { cards(spec, &[room]) };
-    let (width, mut text) = (rooms.iter().map(|&room| name(room).chars().count()).max()?, String::new());
+    let (width, mut text) = (rooms.iter().map(|&room| name(room).width()).max()?, String::new());
     for &room in &rooms {
         let here = room_of.vars().filter(|var| facts[var.index()] == room).map(|var| room_of.indices_of(var)[0]);
         let pieces: Vec<_> = here.filter(|card| !rooms.contains(card)).map(piece).collect();

@@ -176,7 +176,11 @@ impl Reader {
             Rule::not => {
                 if let Some(number) = next_if(row, Rule::number) {
                     let span = start.to(self.span(&number));
-                    return Ok(Part { term: self.literal(number.as_str(), true, span), span, bulk: Bulk::LEAF });
+                    return Ok(Part {
+                        term: self.literal(number.as_str(), number.as_span().start(), true, span),
+                        span,
+                        bulk: Bulk::LEAF,
+                    });
                 }
                 let body = self.operand(row)?;
                 let span = start.to(body.span);
@@ -234,8 +238,8 @@ impl Reader {
             let negated = bytes[start] == b'~';
             let digits = start + usize::from(negated);
             let end = digits + bytes[digits..].iter().take_while(|byte| byte.is_ascii_digit()).count();
-            let span = Span::new(self.file, offset + start, offset + end);
-            items.terms.push(self.literal(&text[digits..end], negated, span));
+            let span = self.edits.span(Span::new(self.file, offset + start, offset + end));
+            items.terms.push(self.literal(&text[digits..end], offset + digits, negated, span));
             start = end + 1;
         }
     }

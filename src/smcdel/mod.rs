@@ -12,31 +12,34 @@ pub(crate) mod words;
 
 pub use self::convert::convert;
 use self::names::Reader;
-use self::parse::{Rule, parse};
+use self::parse::Rule;
 use crate::logic::system::System;
 use crate::logic::term::Term;
 use crate::source::{Diagnostic, Sources};
 use crate::spec::{Line, Names, Spec};
+use crate::spelling::{Plain, is_space, plain};
 
 /// The endings of the names of such files.
 pub const SUFFIXES: [&str; 2] = [".smcdel.txt", ".smcdel"];
 
 /// Whether a file is in this format, going by its name or its first word.
 pub fn recognises(name: &str, text: &str) -> bool {
-    let mut rest = text.trim_start_matches(parse::is_space);
+    let mut rest = text.trim_start_matches(is_space);
     while let Some(comment) = rest.strip_prefix("--") {
-        rest = comment.split_once('\n').map_or("", |(_, rest)| rest).trim_start_matches(parse::is_space);
+        rest = comment.split_once('\n').map_or("", |(_, rest)| rest).trim_start_matches(is_space);
     }
+    let (name, start) = (name.to_lowercase(), plain(&rest[..rest.floor_char_boundary(32)]));
     SUFFIXES.iter().any(|suffix| name.ends_with(suffix))
-        || rest.strip_prefix("VARS").is_some_and(|rest| !rest.starts_with(|c: char| c.is_alphanumeric() || c == '_'))
+        || start.strip_prefix("VARS").is_some_and(|rest| !rest.starts_with(|c: char| c.is_alphanumeric() || c == '_'))
 }
 
 /// Reads a file. The spec is of no use, but for its sources, if any of the diagnostics is an error.
 pub(crate) fn lower(name: &str, text: &str) -> (Spec, Vec<Diagnostic>) {
     let mut spec =
         Spec { sources: Sources::default(), system: System::default(), names: Names::default(), stories: Vec::new() };
-    let mut reader = Reader::new(spec.sources.add(name, text));
-    let read = parse(reader.file, Rule::file, text, &mut reader.diagnostics).and_then(|it| reader.spec(it, &mut spec));
+    let Plain { text: plain, edits } = Plain::words(text);
+    let mut reader = Reader::new(spec.sources.add(name, text), edits);
+    let read = reader.parse(Rule::file, &plain).and_then(|it| reader.spec(it, &mut spec));
     let diagnostics = reader.finish(read.err());
     (spec, diagnostics)
 }
@@ -58,8 +61,9 @@ fn fragment<T>(
     rule: Rule,
     read: impl FnOnce(&mut Reader, &mut parse::Row) -> parse::Read<T>,
 ) -> Result<T, Vec<Diagnostic>> {
-    let mut reader = Reader::within(spec.sources.add(name, text), spec);
-    match parse(reader.file, rule, text, &mut reader.diagnostics).and_then(|mut row| read(&mut reader, &mut row)) {
+    let Plain { text: plain, edits } = Plain::words(text);
+    let mut reader = Reader::within(spec.sources.add(name, text), edits, spec);
+    match reader.parse(rule, &plain).and_then(|mut row| read(&mut reader, &mut row)) {
         Ok(value) if !reader.diagnostics.iter().any(Diagnostic::is_error) => Ok(value),
         read => Err(reader.finish(read.err())),
     }

@@ -4,12 +4,13 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::parse::Token;
+use super::parse::{Read, Row, Rule, Token, parse};
 use crate::logic::system::{ArrayId, SortId, Type};
 use crate::logic::term::{Kind, Set, Term};
 use crate::source::{Diagnostic, FileId, Span};
 use crate::spec::Spec;
-use crate::syntax::{MOST_ERRORS, nearest};
+use crate::spelling::Edits;
+use crate::syntax::{MOST_ERRORS, nearest, offer};
 
 /// A generated file would repeat one warning thousands of times.
 const MOST_WARNINGS: usize = 10;
@@ -17,6 +18,8 @@ const MOST_WARNINGS: usize = 10;
 #[derive(Default)]
 pub struct Reader {
     pub file: FileId,
+    /// The way from the plain text that the tokens are in to the written one.
+    pub edits: Edits,
     pub diagnostics: Vec<Diagnostic>,
     /// Each atom and its negation, shared by all their uses.
     atoms: FxHashMap<u64, [Arc<Kind>; 2]>,
@@ -34,16 +37,22 @@ pub struct Reader {
 }
 
 impl Reader {
-    pub fn new(file: FileId) -> Reader {
-        Reader { file, ..Reader::default() }
+    pub fn new(file: FileId, edits: Edits) -> Reader {
+        Reader { file, edits, ..Reader::default() }
     }
 
     /// A reader for more text about a spec that has been read.
-    pub fn within(file: FileId, spec: &Spec) -> Reader {
-        let mut reader = Reader::new(file);
+    pub fn within(file: FileId, edits: Edits, spec: &Spec) -> Reader {
+        let mut reader = Reader::new(file, edits);
         spec.names.arrays.iter().flat_map(|name| name.parse()).for_each(|number| reader.add_atom(number));
         spec.names.sorts[SortId::HOLDER.index()].values.iter().for_each(|name| reader.add_agent(name));
         reader
+    }
+
+    pub fn parse<'t>(&mut self, rule: Rule, plain: &'t str) -> Read<Row<'t>> {
+        let row = parse(self.file, rule, plain, &mut self.diagnostics);
+        self.diagnostics.iter_mut().for_each(|warning| self.edits.restore(warning));
+        row.map_err(|error| self.edits.restored(error))
     }
 
     pub fn add_atom(&mut self, number: u64) {
@@ -59,7 +68,7 @@ impl Reader {
 
     pub fn span(&self, token: &Token) -> Span {
         let span = token.as_span();
-        Span::new(self.file, span.start(), span.end())
+        self.edits.span(Span::new(self.file, span.start(), span.end()))
     }
 
     /// Records a mistake that does not stop the reading.
@@ -82,14 +91,15 @@ impl Reader {
     }
 
     pub fn atom(&mut self, token: &Token) -> Term {
-        self.literal(token.as_str(), false, self.span(token))
+        self.literal(token.as_str(), token.as_span().start(), false, self.span(token))
     }
 
+    /// `at` is where the digits start in the plain text.
     #[inline]
-    pub fn literal(&mut self, digits: &str, negated: bool, span: Span) -> Term {
+    pub fn literal(&mut self, digits: &str, at: usize, negated: bool, span: Span) -> Term {
         match digits.parse().ok().and_then(|number: u64| self.atoms.get(&number)) {
             Some(kinds) => Term { kind: kinds[usize::from(negated)].clone(), ty: Type::Bool, span },
-            None => self.unknown_atom(digits, Span { start: span.end - digits.len() as u32, ..span }),
+            None => self.unknown_atom(digits, self.edits.span(Span::new(self.file, at, at + digits.len()))),
         }
     }
 
@@ -122,7 +132,7 @@ impl Reader {
         // The law comes before the agents, and naming one there is an error of its own.
         if !self.in_law && self.is_news(name) {
             let hint = match nearest(name, self.agents.keys().map(String::as_str)) {
-                Some(near) => format!("did you mean `{near}`?"),
+                Some(near) => offer(name, near),
                 None => format!("add it to `OBS`, with the atoms that it sees, if any: `{name}: 1,2`"),
             };
             self.report(Diagnostic::error(self.span(token), format!("there is no agent `{name}`")).hint(hint));

@@ -52,10 +52,6 @@ pub fn inside(token: Token) -> Row {
     token.into_inner().peekable()
 }
 
-pub fn is_space(c: char) -> bool {
-    c.is_whitespace() || c == '\u{feff}'
-}
-
 pub fn too_deep(span: Span) -> Diagnostic {
     Diagnostic::error(span, format!("this is nested more than {} deep", grouped(MOST_DEPTH)))
         .hint("use a flat `AND(…)` or `OR(…)`, and `UPDATE!` for a long series of announcements")

@@ -2,9 +2,10 @@
 
 use pest::error::{Error, ErrorVariant, InputLocation};
 
-use super::parse::{Brackets, Rule, is_space, too_deep};
+use super::parse::{Brackets, Rule, too_deep};
 use crate::source::{Diagnostic, FileId, Span};
-use crate::syntax::nearest;
+use crate::spelling::{is_space, is_word_part, typeset};
+use crate::syntax::{alike, nearest, offer};
 
 const JOBS: [&str; 4] = ["VALID?", "WHERE?", "TRUE?", "UPDATE!"];
 const VERBS: [&str; 3] = ["knows", "comknow", "distknow"];
@@ -30,10 +31,25 @@ pub fn is_reserved(word: &str) -> bool {
     CONNECTIVES.contains(&word) || OPENERS.contains(&word) || word == "OBS"
 }
 
+pub fn is_name_part(c: char) -> bool {
+    c != '_' && is_word_part(c)
+}
+
+/// The error for the word at `at`, if it is one of `words` but for its letter case.
+fn miscased(file: FileId, text: &str, at: usize, words: &[&[&str]]) -> Option<Diagnostic> {
+    let word = first_token(&text[at..]);
+    let marked = text.get(at..at + word.len() + 1).filter(|it| it.ends_with(['?', '!']));
+    let pairs = marked.into_iter().chain([word]).flat_map(|word| words.concat().into_iter().map(move |it| (word, it)));
+    let like: Vec<_> = pairs.filter(|(word, ours)| alike(word, ours)).collect();
+    let &(word, ours) = like.first().filter(|_| like.iter().all(|(word, ours)| word != ours))?;
+    let error = Diagnostic::error(Span::new(file, at, at + word.len()), format!("`{word}` is not a keyword"));
+    Some(error.hint(offer(word, ours)))
+}
+
 /// The word or the one character that a text starts with.
 fn first_token(text: &str) -> &str {
     let foreign = FOREIGN.iter().flat_map(|(theirs, _)| *theirs).filter(|it| !it.starts_with(char::is_alphabetic));
-    let end = match text.find(|c: char| !c.is_ascii_alphanumeric()).unwrap_or(text.len()) {
+    let end = match text.find(|c| !is_name_part(c)).unwrap_or(text.len()) {
         _ if let Some(known) = foreign.chain(&JOBS).chain(&["->"]).find(|it| text.starts_with(**it)) => known.len(),
         0 => text.chars().next().map_or(0, char::len_utf8),
         end => end,
@@ -54,7 +70,7 @@ fn without_tail(mut text: &str) -> &str {
 }
 
 fn last_token(text: &str) -> &str {
-    let start = match text.trim_end_matches(|c: char| c.is_ascii_alphanumeric()).len() {
+    let start = match text.trim_end_matches(is_name_part).len() {
         _ if let Some(known) = JOBS.iter().chain(&["->"]).find(|it| text.ends_with(**it)) => text.len() - known.len(),
         start if start < text.len() => start,
         _ => text.char_indices().next_back().map_or(0, |(at, _)| at),
@@ -79,6 +95,26 @@ pub fn failure(file: FileId, text: &str, error: &Error<Rule>) -> Diagnostic {
         _ => Diagnostic::error(here, format!("expected {what}, but found `{found}`")),
     };
 
+    if let Some((length, keys)) = typeset(&text[at..]) {
+        let sign = &text[at..at + length];
+        return Diagnostic::error(Span::new(file, at, at + length), format!("unexpected `{sign}`")).hint(match keys {
+            "-" => "comments start with `--`, implication is `->`, and negation is `~`".into(),
+            ".." => "list every atom, with commas: `1,2,3`".into(),
+            "->" if text[..at].ends_with('<') => "write `iff`".into(),
+            _ => format!("write `{keys}`"),
+        });
+    }
+    // A word in the wrong case is read as an agent where one can stand, and the grammar stops only after it.
+    let next = text.len() - text[at + found.len()..].trim_start().len();
+    let suspects: [(bool, usize, &[&[&str]]); 4] = [
+        (true, at, &[&["VARS", "LAW", "OBS", "iff"], &JOBS, &VERBS]),
+        (expects(Rule::verb), behind.start as usize, &[&CONNECTIVES, &OPENERS, &JOBS]),
+        (expects(Rule::colon), behind.start as usize, &[&JOBS]),
+        (VERBS.contains(&found), next, &[&["that", "whether"]]),
+    ];
+    if let Some(error) = suspects.iter().filter(|it| it.0).find_map(|&(_, at, words)| miscased(file, text, at, words)) {
+        return error;
+    }
     let doubled = (behind.end == here.start).then(|| &text[behind.start as usize..here.end as usize]);
     for (span, theirs) in [(behind.to(here), doubled.unwrap_or_default()), (here, found), (behind, previous)] {
         if let Some(ours) = ours_for(theirs).filter(|_| span != behind || expects(Rule::verb)) {

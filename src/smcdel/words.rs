@@ -1,9 +1,11 @@
 //! Formulas of such a file as text for reports. The work is bounded, since one formula can run to megabytes.
 
+use super::slips::is_name_part;
 use crate::logic::system::Agent;
 use crate::logic::term::{Kind, Message, Modality, Observable, Set, Step, Tell, Term};
 use crate::source::Span;
 use crate::spec::Spec;
+use crate::spelling::plain;
 use crate::words::as_operand;
 
 /// A text of more than `LONGEST` bytes is cut down to about `HEAD` from its start and `TAIL` from its end.
@@ -17,17 +19,19 @@ const MOST_ITEMS: usize = 8;
 /// The text of a span on one line, without its comments, and without its middle if it is long.
 pub fn excerpt(spec: &Spec, span: Span) -> String {
     let text = spec.sources.text(span);
-    let lines = text[..text.floor_char_boundary(WINDOW)].lines();
+    let window = plain(&text[..text.floor_char_boundary(WINDOW)]);
+    let lines = window.lines();
     let words = lines.flat_map(|line| line.split("--").next().unwrap_or_default().split_whitespace());
     let start = words.take(LONGEST).collect::<Vec<_>>().join(" ");
     if start.len() <= LONGEST && text.len() <= WINDOW {
         return start;
     }
     // Cuts fall between tokens, for a part of a number would read as another atom.
-    let is_break = |c: char| !c.is_ascii_alphanumeric() && c != '~';
+    let is_break = |c: char| !is_name_part(c) && c != '~';
     let head = start[..start.floor_char_boundary(HEAD)].trim_end_matches(|c| !is_break(c));
     // A comment runs to the end of its line, so the last line of a formula has none.
-    let end = &text[text.ceil_char_boundary(text.len().saturating_sub(TAIL))..];
+    let last = plain(&text[text.ceil_char_boundary(text.len().saturating_sub(WINDOW))..]);
+    let end = &last[last.ceil_char_boundary(last.len().saturating_sub(TAIL))..];
     let tail = end.rsplit_once('\n').map_or(end.trim_start_matches(|c| !is_break(c)), |(_, line)| line);
     format!("{} … {}", head.trim_end(), tail.trim_start_matches([',', ' ', '\t']))
 }

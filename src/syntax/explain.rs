@@ -2,8 +2,9 @@
 
 use pest::error::{Error, ErrorVariant, InputLocation};
 
-use super::{Rule, is_space, is_word_part};
+use super::{Rule, is_space, is_word_part, nearest};
 use crate::source::{Diagnostic, FileId, Span};
+use crate::spelling::typeset;
 
 /// Each word that starts a statement, with an example of that statement.
 const EXAMPLES: [(&str, &str); 41] = [
@@ -84,14 +85,6 @@ const EXPECTED: [(Rule, &str); 19] = [
     (Rule::public, "a step"),
 ];
 
-/// The candidate that `word` is most likely a slip for, if any is close.
-pub fn nearest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
-    let (folded, length) = (word.to_lowercase(), word.chars().count());
-    let alike = candidates.into_iter().filter(|it| *it != word && length < 100 && it.len().abs_diff(word.len()) < 8);
-    let distances = alike.map(|candidate| (strsim::osa_distance(&folded, &candidate.to_lowercase()), candidate));
-    distances.min().filter(|&(distance, _)| distance <= (length + 1) / 3).map(|(_, candidate)| candidate)
-}
-
 /// Splits `KAnn`, which lacks its underscore, into `K` and `Ann`.
 pub fn unjoined(word: &str) -> Option<(&'static str, &str)> {
     let mut splits = ["Kw", "Kv", "K", "B", "M"].into_iter().filter_map(|it| Some((it, word.strip_prefix(it)?)));
@@ -114,6 +107,9 @@ pub fn failure(file: FileId, offset: usize, text: &str, error: &Error<Rule>) -> 
     };
     let before = text[..at].trim_end_matches(is_space);
     let rest = text[at..].trim_start_matches(is_space);
+    if let Some(error) = substitute(file, offset + text.len() - rest.len(), &text[..text.len() - rest.len()], rest) {
+        return error;
+    }
     let (found, after) = rest.split_at(first_token(rest).len());
     let failure = Failure { before, found, after, expected };
     // What is missing at the end of a line has no text, so the error points at what it should follow.
@@ -121,6 +117,19 @@ pub fn failure(file: FileId, offset: usize, text: &str, error: &Error<Rule>) -> 
     let length = if found.is_empty() { last_token(before).len() } else { found.len() };
     let (message, hint) = failure.known_slip().unwrap_or_else(|| (failure.message(), failure.hint()));
     Diagnostic::error(Span::new(file, end - length, end), message).hint(hint)
+}
+
+/// The error for a sign at `at` that a word processor put in place of ours.
+fn substitute(file: FileId, at: usize, before: &str, rest: &str) -> Option<Diagnostic> {
+    // `−` alone is a minus, so the grammar stops only after it.
+    let back = if before.ends_with('−') && rest.starts_with('>') { "−" } else { "" };
+    let sign = format!("{back}{}", &rest[..rest.floor_char_boundary(32)]);
+    let (length, keys) = typeset(&sign)?;
+    let lead = if keys == "->" && before[..before.len() - back.len()].ends_with('<') { "<" } else { "" };
+    let span = Span::new(file, at - back.len() - lead.len(), at - back.len() + length);
+    let range = if keys == ".." { ", as in `s1..s4`" } else { "" };
+    let error = Diagnostic::error(span, format!("unexpected `{lead}{}`", &sign[..length]));
+    Some(error.hint(format!("write `{lead}{keys}`{range}")))
 }
 
 fn token_length(characters: impl Iterator<Item = char>) -> usize {
@@ -158,8 +167,11 @@ impl Failure<'_> {
             ("", "//" | "--" | "/") | ("/", "/" | "*") => {
                 ("this is not a comment".into(), "comments start with `#`".into())
             }
-            (_, "“" | "”" | "'" | "‘") => {
-                (format!("unexpected `{found}`"), "a name in quotes takes straight double ones: `\"…\"`".into())
+            (_, "'" | "’" | "`") => {
+                (format!("unexpected `{found}`"), "a name in quotes takes double ones: `\"…\"`".into())
+            }
+            _ if found.contains(|c| matches!(c, '₀'..='₉')) => {
+                (format!("unexpected `{found}`"), "a subscript comes straight after a letter, as in `K₁ s₂`".into())
             }
             ("", "&" | "|" | "->" | "<->" | "+" | "∧" | "∨" | "→") => (
                 format!("a statement cannot start with `{found}`"),

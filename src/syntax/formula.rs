@@ -6,6 +6,7 @@ use super::tree::{Binary, Binder, Call, Chain, Expr, Form, Name, Operator, Part,
 use super::{MOST_DEPTH, Node, Read, Reader, Rule, child, children, first, has, optional, too_deep};
 use crate::logic::term::{Amount, Arithmetic, Comparison, Modality, Path, Temporal, Unit};
 use crate::source::{Diagnostic, Span};
+use crate::spelling::is_invisible;
 use crate::util::deep;
 
 /// From loosest to tightest.
@@ -119,12 +120,18 @@ fn modal_letters(word: &str) -> Option<(Operator, &str)> {
     word.strip_prefix("Kv").map(|rest| (Operator::KnowsValue, rest)).or(modalities.into_iter().find_map(modality))
 }
 
-/// Splits `K1s2` into the operator, the seat and the rest.
-pub fn split_modal(name: &Name) -> Option<(Operator, Expr, Name)> {
+/// Where the rest of a name starts, after some characters of its `written` form.
+fn after_characters(name: &Name, written: &str, count: usize) -> u32 {
+    let mut seen = written.char_indices().filter(|&(_, c)| !is_invisible(c));
+    seen.nth(count).map_or(name.span.end, |(at, _)| name.span.start + at as u32)
+}
+
+/// Splits `K1s2` into the operator, the seat and the rest. `written` is the text at the name's span.
+pub fn split_modal(name: &Name, written: &str) -> Option<(Operator, Expr, Name)> {
     let (operator, after) = modal_letters(&name.text).filter(|_| name.text.starts_with(['K', 'B', 'M']))?;
     let rest = after.trim_start_matches(|c: char| c.is_ascii_digit());
     let seat = after[..after.len() - rest.len()].parse().ok()?;
-    let (start, end) = (name.span.end - after.len() as u32, name.span.end - rest.len() as u32);
+    let [start, end] = [after, rest].map(|tail| after_characters(name, written, name.text.len() - tail.len()));
     let seat = Expr::new(Form::Number(seat), Span { start, end, ..name.span });
     Some((operator, seat, Name { text: rest.to_owned(), span: Span { start: end, ..name.span } }))
 }
@@ -322,7 +329,7 @@ impl<'a> Reader<'a> {
     fn modal(&mut self, token: &Node<'a>, mut body: Expr) -> Read<Expr> {
         let mut rest = self.name(&first(token));
         let mut operators = Vec::new();
-        while let Some((operator, seat, after)) = split_modal(&rest) {
+        while let Some((operator, seat, after)) = split_modal(&rest, self.source(rest.span)) {
             if operators.len() > MOST_DEPTH {
                 return Err(too_deep(rest.span));
             }
@@ -331,7 +338,10 @@ impl<'a> Reader<'a> {
         }
         if let Some((operator, after)) = modal_letters(&rest.text) {
             let text = &after[1..];
-            let span = Span { start: rest.span.end - text.len() as u32, ..rest.span };
+            // `Kₐ` is written without its underscore.
+            let (written, letters) = (self.source(rest.span), rest.text.len() - after.len());
+            let is_joined = written.chars().filter(|&c| !is_invisible(c)).nth(letters) == Some('_');
+            let span = Span { start: after_characters(&rest, written, letters + usize::from(is_joined)), ..rest.span };
             let who = match (token.clone().into_inner().nth(1), text.parse()) {
                 (Some(bracketed), _) => self.primary(bracketed)?,
                 (None, Ok(seat)) => Expr::new(Form::Number(seat), span),

@@ -2,6 +2,8 @@
 
 mod explain;
 mod formula;
+mod near;
+mod recase;
 mod scan;
 mod statement;
 pub mod tree;
@@ -10,12 +12,15 @@ use pest::Parser as _;
 use pest::iterators::Pair;
 use rustc_hash::FxHashSet;
 
-pub use self::explain::{KEYWORDS, nearest, unjoined};
+pub use self::explain::{KEYWORDS, unjoined};
 pub use self::formula::{could_be_operator, split_modal};
 use self::grammar::{Grammar, Rule};
-pub use self::scan::{is_unfinished, open_braces};
+pub use self::near::{alike, keyword_like, nearest, offer, recased};
+pub use self::scan::{code_of, is_unfinished, open_braces};
 use self::tree::{Block, Expr, Name};
 use crate::source::{Diagnostic, FileId, Span};
+pub use crate::spelling::is_word_part;
+use crate::spelling::{Edits, Plain, is_space};
 
 mod grammar {
     #[derive(pest_derive::Parser)]
@@ -31,26 +36,33 @@ pub const MOST_ERRORS: usize = 50;
 /// Reads the statements of a file. A word in `functions` that comes before `(` is a call, even if it is spelt like
 /// an operator.
 pub fn parse(file: FileId, text: &str, functions: &FxHashSet<String>) -> (Block, Vec<Diagnostic>) {
-    let text = scan::without_comments(text);
-    let mut errors = Vec::new();
-    let lines = scan::lines(file, &text, &mut errors);
-    let mut reader = Reader { file, text: &text, functions, offset: 0, depth: 0, slips: Vec::new(), errors };
+    let written = scan::without_comments(text);
+    let plain = Plain::code(&written);
+    let mut reader = Reader::new(file, &written, &plain, functions);
+    let lines = scan::lines(file, &plain.text, &mut reader.errors);
+    reader.errors.iter_mut().for_each(|error| plain.edits.restore(error));
     let block = reader.block(&lines);
     (block, reader.errors)
 }
 
 /// Reads a text that is one formula, expression or set.
 pub fn parse_formula(file: FileId, text: &str, functions: &FxHashSet<String>) -> Result<Expr, Vec<Diagnostic>> {
-    let text = scan::without_comments(text);
-    scan::brackets(file, &text).map_err(|error| vec![error])?;
-    let mut reader = Reader { file, text: &text, functions, offset: 0, depth: 0, slips: Vec::new(), errors: vec![] };
-    let parsed = reader.run(Rule::lone_formula, text.len());
+    let written = scan::without_comments(text);
+    let plain = Plain::code(&written);
+    scan::brackets(file, &plain.text).map_err(|error| vec![plain.edits.restored(error)])?;
+    let (mut reader, end) = (Reader::new(file, &written, &plain, functions), plain.text.len());
+    let parsed = reader.run(Rule::lone_formula, end);
+    let parsed = parsed.map_err(|error| reader.miscased(Rule::lone_formula, end).unwrap_or(error));
     reader.read(parsed, |reader, node| reader.formula(child(&node, Rule::value)))
 }
 
 struct Reader<'a> {
     file: FileId,
+    /// What the spans in the tree and in errors point into.
+    written: &'a str,
+    /// Its plain copy, which the grammar reads and offsets count in.
     text: &'a str,
+    edits: &'a Edits,
     functions: &'a FxHashSet<String>,
     /// Where the statement in hand starts: pest counts from there.
     offset: usize,
@@ -63,20 +75,32 @@ struct Reader<'a> {
 type Node<'a> = Pair<'a, Rule>;
 type Read<T> = Result<T, Diagnostic>;
 
+/// pest recurses at each bracket, diamond, `if` and `where`. This counts all but the brackets.
+fn unbracketed(text: &str) -> usize {
+    let words = text.split(|c| !is_word_part(c)).filter(|word| ["if", "where", "tell"].contains(word)).count();
+    words + text.split('<').skip(1).filter(|it| it.trim_start().starts_with(['!', '?'])).count()
+}
+
+fn run(rule: Rule, text: &str) -> Result<Node<'_>, Box<pest::error::Error<Rule>>> {
+    // pest cannot be given more stack on the way down.
+    let stack = (unbracketed(text) + text.matches(['(', '[', '{']).count().min(scan::MOST_BRACKETS) + 8) * (32 << 10);
+    let mut nodes = stacker::maybe_grow(stack, stack, || Grammar::parse(rule, text).map_err(Box::new))?;
+    Ok(nodes.next().expect("an entry rule makes one node"))
+}
+
 impl<'a> Reader<'a> {
+    fn new(file: FileId, written: &'a str, plain: &'a Plain, functions: &'a FxHashSet<String>) -> Reader<'a> {
+        let (text, edits) = (&*plain.text, &plain.edits);
+        Reader { file, written, text, edits, functions, offset: 0, depth: 0, slips: Vec::new(), errors: Vec::new() }
+    }
+
     /// Matches a rule of the grammar against the text from the offset to `end`.
     fn run(&self, rule: Rule, end: usize) -> Read<Node<'a>> {
         let text = &self.text[self.offset..end];
-        // pest recurses at each bracket, diamond, `if` and `where`, and cannot be given more stack on the way down.
-        let words = text.split(|c| !is_word_part(c)).filter(|word| ["if", "where", "tell"].contains(word)).count();
-        let unbracketed = words + text.split('<').skip(1).filter(|it| it.trim_start().starts_with(['!', '?'])).count();
-        if unbracketed > 5 * MOST_DEPTH {
-            return Err(too_deep(Span::new(self.file, self.offset, end)));
+        if text.len() > 5 * MOST_DEPTH && unbracketed(text) > 5 * MOST_DEPTH {
+            return Err(too_deep(self.place(self.offset, end)));
         }
-        let stack = (unbracketed + text.matches(['(', '[', '{']).count().min(scan::MOST_BRACKETS) + 8) * (32 << 10);
-        stacker::maybe_grow(stack, stack, || Grammar::parse(rule, text))
-            .map(|mut nodes| nodes.next().expect("an entry rule makes one node"))
-            .map_err(|error| explain::failure(self.file, self.offset, text, &error))
+        run(rule, text).map_err(|error| self.edits.restored(explain::failure(self.file, self.offset, text, &error)))
     }
 
     /// Builds the tree of what `run` matched, or gives all its mistakes.
@@ -95,13 +119,18 @@ impl<'a> Reader<'a> {
         Err(slips)
     }
 
+    /// Where the plain text between these offsets was written.
+    fn place(&self, start: usize, end: usize) -> Span {
+        self.edits.span(Span::new(self.file, start, end))
+    }
+
     fn span(&self, node: &Node) -> Span {
         let start = self.offset + node.as_span().start();
-        Span::new(self.file, start, start + node.as_str().trim_end_matches(is_space).len())
+        self.place(start, start + node.as_str().trim_end_matches(is_space).len())
     }
 
     fn source(&self, span: Span) -> &'a str {
-        &self.text[span.start as usize..span.end as usize]
+        &self.written[span.start as usize..span.end as usize]
     }
 
     fn name(&self, node: &Node) -> Name {
@@ -131,14 +160,6 @@ fn first<'a>(node: &Node<'a>) -> Node<'a> {
 
 fn has(node: &Node, rule: Rule) -> bool {
     optional(node, rule).is_some()
-}
-
-fn is_space(c: char) -> bool {
-    c.is_whitespace() || c == '\u{feff}' || c == '\u{200b}'
-}
-
-pub fn is_word_part(c: char) -> bool {
-    pest::unicode::XID_CONTINUE(c)
 }
 
 pub fn too_deep(span: Span) -> Diagnostic {

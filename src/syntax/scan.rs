@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::{MOST_ERRORS, is_space, is_word_part};
+use crate::quotes;
 use crate::source::{Diagnostic, FileId, Span};
 
 pub const MOST_BRACKETS: usize = 256;
@@ -16,17 +17,24 @@ pub struct Line {
     pub broken: bool,
 }
 
+/// A line without its comment.
+pub fn code_of(line: &str) -> &str {
+    let mut at = 0;
+    while let Some(length) = line[at..].find(|c| c == '#' || quotes::opens(c)) {
+        at += length;
+        if line[at..].starts_with('#') {
+            return &line[..at];
+        }
+        at += quotes::length(&line[at..]).unwrap_or_else(|rest| rest);
+    }
+    line
+}
+
 /// The text with its comments turned to spaces, so that every position stays the same.
 pub fn without_comments(text: &str) -> String {
     let mut plain = String::with_capacity(text.len());
     for line in text.split_inclusive('\n') {
-        let (mut quoted, mut escaped) = (false, false);
-        let comment = line.find(|c| {
-            quoted ^= c == '"' && !escaped;
-            escaped = quoted && c == '\\' && !escaped;
-            c == '#' && !quoted
-        });
-        let (code, comment) = line.split_at(comment.unwrap_or(line.len()));
+        let (code, comment) = line.split_at(code_of(line).len());
         plain.push_str(code);
         plain.extend(comment.bytes().map(|byte| if byte == b'\n' { '\n' } else { ' ' }));
     }
@@ -93,7 +101,7 @@ impl<'a> Scanner<'a> {
         self.at = self.text.len() - rest.len();
         let first = rest.chars().next()?;
         let length = match first {
-            '"' => string_length(rest).unwrap_or(1),
+            _ if quotes::opens(first) => quotes::length(rest).unwrap_or_else(|rest| rest),
             _ if is_word_part(first) => rest.find(|c| !is_word_part(c)).unwrap_or(rest.len()),
             _ => first.len_utf8(),
         };
@@ -105,7 +113,7 @@ impl<'a> Scanner<'a> {
     }
 
     fn character_at(&self, at: usize) -> Span {
-        Span::new(self.file, at, at + 1)
+        Span::new(self.file, at, self.text.ceil_char_boundary(at + 1))
     }
 
     fn abandon(&mut self) {
@@ -188,8 +196,7 @@ impl<'a> Scanner<'a> {
             let read = match token {
                 "(" | "[" | "{" => self.skip_brackets().map(|()| ")"),
                 ")" | "]" => Err(self.unopened()),
-                "\"" => Err(Diagnostic::error(self.character_at(start), "this `\"` is never closed")
-                    .hint("end the name with `\"` on the same line")),
+                _ if is_unclosed(token) => Err(self.unclosed(token)),
                 _ => Ok(token),
             };
             match read {
@@ -207,12 +214,13 @@ impl<'a> Scanner<'a> {
         self.errors.push(error);
         self.at = self.text[from..].find('\n').map_or(self.text.len(), |length| from + length);
         line.range.end = self.at;
-        let rest = self.text[from + 1..self.at].trim_end_matches(is_space);
+        let after = self.text.ceil_char_boundary(from + 1);
+        let rest = self.text[after..self.at].trim_end_matches(is_space);
         if rest.ends_with('{') {
-            self.at = from + rest.len();
+            self.at = after + rest.len() - 1;
             line.block = Some(self.inner_block(depth));
         } else if depth > 0 && rest.ends_with('}') && !self.text[from..self.at].contains('{') {
-            self.at = from + rest.len();
+            self.at = after + rest.len() - 1;
         }
         Line { broken: true, ..line }
     }
@@ -234,6 +242,7 @@ impl<'a> Scanner<'a> {
                     let error = Diagnostic::error(self.character_at(last), format!("this `{opener}` is never closed"));
                     return Err(error.hint(format!("add the missing `{}`", self.partner(last))));
                 }
+                Some(token) if is_unclosed(token) => return Err(self.unclosed(token)),
                 Some(_) => {}
             }
         }
@@ -248,6 +257,14 @@ impl<'a> Scanner<'a> {
         }
     }
 
+    /// The error for the name in quotes just read.
+    fn unclosed(&self, token: &str) -> Diagnostic {
+        let opener = token.chars().next().unwrap_or_default();
+        let closer = quotes::closers(opener).chars().next().unwrap_or_default();
+        Diagnostic::error(self.character_at(self.at - token.len()), format!("this `{opener}` is never closed"))
+            .hint(format!("end the name with `{closer}` on the same line"))
+    }
+
     /// The error for the closing bracket just read.
     fn unopened(&self) -> Diagnostic {
         let closer = &self.text[self.at - 1..self.at];
@@ -256,15 +273,8 @@ impl<'a> Scanner<'a> {
     }
 }
 
-fn string_length(text: &str) -> Option<usize> {
-    let mut escaped = false;
-    for (at, c) in text.char_indices().skip(1).take_while(|&(_, c)| c != '\n') {
-        if c == '"' && !escaped {
-            return Some(at + 1);
-        }
-        escaped = c == '\\' && !escaped;
-    }
-    None
+fn is_unclosed(token: &str) -> bool {
+    token.starts_with(quotes::opens) && quotes::length(token).is_err()
 }
 
 const FORMULA_STATEMENTS: [&str; 11] =

@@ -9,6 +9,7 @@ use super::{KEYWORDS, MOST_ERRORS, Node, Read, Reader, Rule};
 use super::{child, children, first, has, is_space, is_word_part, optional};
 use crate::source::{Diagnostic, Span};
 use crate::spec::Claim;
+use crate::{quotes, spelling};
 
 /// A statement, or a further part of the one before it.
 enum Clause {
@@ -60,7 +61,7 @@ impl<'a> Reader<'a> {
         let (start, limit) = (self.offset, line.range.end);
         let word = self.text[start..limit].split(|c| !is_word_part(c)).next();
         let keyword = KEYWORDS.iter().copied().find(|keyword| Some(*keyword) == word);
-        let mut span = Span::new(self.file, start, limit);
+        let mut span = self.place(start, limit);
         if line.broken {
             statements.push(Statement { kind: Kind::Unread { keyword, errors: Vec::new() }, span, call: None });
             return limit;
@@ -78,17 +79,20 @@ impl<'a> Reader<'a> {
         let (headed, matched) = (block.is_some(), parsed.is_ok());
         // `Ann sees p and q` could be a step, but it has the shape of a statement even without a keyword.
         let keyword = keyword.or(matched.then_some("sees"));
+        let is_step = call.is_ok() && !headed;
+        let miscased = (!matched && (keyword.is_some() || !is_step)).then(|| self.miscased(Rule::statement, limit));
+        let (is_miscased, parsed) = miscased.flatten().map_or((false, parsed), |error| (true, Err(error)));
         let kind = match self.read(parsed, |reader, node| reader.clause(&first(&node), block)) {
             Ok(Clause::Whole(kind)) => kind,
             Ok(further) => {
                 self.join(further, span, statements.last_mut());
                 return end;
             }
-            Err(errors) if call.is_ok() && !headed => Kind::Unread { keyword, errors },
+            Err(errors) if is_step => Kind::Unread { keyword, errors },
             Err(errors) => {
                 // Without a keyword to go by, the reading that got further is the likelier.
                 let further = |other: &&Vec<Diagnostic>| other[0].span.start > errors[0].span.start;
-                let likelier = call.as_ref().err().filter(|_| keyword.is_none()).filter(further);
+                let likelier = call.as_ref().err().filter(|_| keyword.is_none() && !is_miscased).filter(further);
                 self.errors.extend_from_slice(likelier.unwrap_or(&errors));
                 Kind::Unread { keyword, errors: Vec::new() }
             }
@@ -128,7 +132,8 @@ impl<'a> Reader<'a> {
     }
 
     fn kind(&mut self, node: &Node<'a>, block: Block) -> Read<Kind> {
-        let title = optional(node, Rule::string).map(|string| unquote(string.as_str()));
+        let quoted = optional(node, Rule::string).map(|string| quotes::unquoted(self.source(self.span(&string))));
+        let title = quoted.as_deref().map(spelling::title);
         if matches!(node.as_rule(), Rule::announce | Rule::tell) {
             return self.tell(node).map(Kind::Tell);
         }
@@ -136,13 +141,16 @@ impl<'a> Reader<'a> {
         let mut list = || lists.next().unwrap_or_default();
         Ok(match node.as_rule() {
             Rule::import => {
-                let quoted = title.is_some();
-                let target = match title {
+                let target = match quoted {
                     Some(text) => Name { text, span: self.span(&child(node, Rule::string)) },
                     None => self.word(node),
                 };
                 let setting = |setting| Ok((self.word(&setting), self.part(&setting, Rule::value)?));
-                Kind::Use { target, quoted, settings: children(node, Rule::setting).map(setting).collect::<Read<_>>()? }
+                Kind::Use {
+                    target,
+                    quoted: title.is_some(),
+                    settings: children(node, Rule::setting).map(setting).collect::<Read<_>>()?,
+                }
             }
             Rule::constant => Kind::Const(self.word(node), self.part(node, Rule::value)?),
             Rule::agents => Kind::Agents(list()),
@@ -266,9 +274,4 @@ impl<'a> Reader<'a> {
         };
         Trail { nodes: self.names(node), links: children(node, Rule::link).map(link).collect() }
     }
-}
-
-fn unquote(string: &str) -> String {
-    let parts = string[1..string.len() - 1].split("\\\\");
-    parts.map(|part| part.replace("\\\"", "\"")).collect::<Vec<_>>().join("\\")
 }

@@ -9,6 +9,7 @@ mod markdown;
 mod notepad;
 mod play;
 mod repl;
+mod saved;
 mod schema;
 mod smcdel;
 

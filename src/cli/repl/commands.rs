@@ -4,6 +4,8 @@ use std::path::{Path, PathBuf};
 
 use rustc_hash::FxHashMap;
 
+use unicode_width::UnicodeWidthStr;
+
 use super::work::{Entry, Origin, Work, troubled};
 use super::{Repl, save};
 use crate::check::figure::Crop;
@@ -219,7 +221,7 @@ impl Repl<'_> {
                 names.push(name.clone());
             }
         }
-        let width = names.iter().map(|name| name.chars().count()).max().unwrap_or(0);
+        let width = names.iter().map(|name| name.width()).max().unwrap_or(0);
         for name in &names {
             let report = self.work.evaluate(self.console, name, Reasons::None)?;
             let outcome = &report.outcomes[0];
@@ -230,7 +232,7 @@ impl Repl<'_> {
                 }
                 _ => self.work.answer(&report, Style::default(), false),
             };
-            self.say(&format!("  {name:width$}  {}", value.trim_end()));
+            self.say(&format!("  {name}{}  {}", " ".repeat(width - name.width()), value.trim_end()));
         }
         if names.is_empty() {
             self.say("This spec has no cards and no variables.");
@@ -249,7 +251,7 @@ impl Repl<'_> {
     }
 
     fn story(&mut self, name: &str) -> Result<(), Failure> {
-        let at = Where { story: Some(name.trim_matches('"').into()), after: None, line: None, then: None };
+        let at = Where { story: Some(bare(name)), after: None, line: None, then: None };
         self.tell(&at).map_err(|failure| match failure {
             Failure::Message { file, message, hint } => {
                 let hint = hint.filter(|hint| !hint.contains("--then")).map(|hint| hint.replace("--story", ":story"));
@@ -352,7 +354,13 @@ fn usage(name: &str, takes: &str) -> String {
 
 /// No shell stands between the prompt and a path, so its quotes, `\ ` and `~` are dealt with here.
 fn path(argument: &str) -> PathBuf {
-    let name = argument.trim_matches('"').replace("\\ ", " ");
+    let name = bare(argument).replace("\\ ", " ");
     let from_home = name.strip_prefix("~/").and_then(|rest| Some(std::env::home_dir()?.join(rest)));
     from_home.unwrap_or_else(|| name.into())
+}
+
+/// An argument without the quotes round it, if it has any.
+fn bare(argument: &str) -> String {
+    let quoted = crate::quotes::split(argument).filter(|(before, _, after)| before.is_empty() && after.is_empty());
+    quoted.map_or_else(|| argument.trim_matches('"').into(), |(_, name, _)| name)
 }

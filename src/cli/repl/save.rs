@@ -119,8 +119,8 @@ fn use_line(origin: &Origin, settings: &[(String, String)], folder: &Path) -> St
 
 /// A typed `use "file"` starts from the working folder, and a saved one from the spec's.
 fn rebased(declaration: &str, folder: &Path) -> String {
-    let quoted = declaration.strip_prefix("use").and_then(|rest| rest.trim_start().strip_prefix('"')?.split_once('"'));
-    quoted.map_or(declaration.into(), |(name, rest)| format!("use \"{}\"{rest}", relative(name, folder)))
+    let quoted = crate::quotes::split(declaration).filter(|(before, ..)| before.trim() == "use");
+    quoted.map_or(declaration.into(), |(_, name, rest)| format!("use \"{}\"{rest}", relative(&name, folder)))
 }
 
 /// The way to a file from a folder whose path is canonical.

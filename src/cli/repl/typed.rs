@@ -103,7 +103,10 @@ pub fn classify(text: &str, is_line: bool) -> Result<Piece, Failure> {
     Ok(match &statement.kind {
         Kind::Check(claim, _, formula) => {
             let (heading, rest) = text.split_at(formula.span.start as usize);
-            let name = heading.find('"').map(|at| format!("{} ", heading[at..].trim_end())).unwrap_or_default();
+            let name = heading
+                .find(crate::quotes::opens)
+                .map(|at| format!("{} ", heading[at..].trim_end()))
+                .unwrap_or_default();
             Piece::Question(Question { text: without_comment(rest), claim: Some((*claim, name)) })
         }
         Kind::Story(..) => {
@@ -128,6 +131,6 @@ pub fn classify(text: &str, is_line: bool) -> Result<Piece, Failure> {
 
 /// A formula on one line, fit to be put in brackets.
 fn without_comment(formula: &str) -> String {
-    let lines: Vec<_> = formula.lines().flat_map(|line| line.split('#').next()).map(str::trim).collect();
+    let lines: Vec<_> = formula.lines().map(crate::syntax::code_of).map(str::trim).collect();
     lines.join(" ").replace("( ", "(").replace(" )", ")")
 }

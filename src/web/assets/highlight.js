@@ -11,9 +11,9 @@ const WORDS = words(`in where sees see learns has seen by forall exists count su
 const TOKEN = new RegExp(
   [
     /(?<comment>#.*)/,
-    /(?<string>"[^"]*"?)/,
-    /(?<modal>\b(?:K[wv]?|[BM])\d+|\b(?:K[wv]?|[BMECD])_(?:\{[^}]*\}|[\p{L}\p{N}_]*))/u,
-    /(?<word>\p{L}[\p{L}\p{N}_]*)/u,
+    /(?<string>"(?:\\.|[^"])*"?|[“”][^”]*”?|„[^“”]*[“”]?|«[^»]*»?|»[^«]*«?|[‘‚](?:’[\p{L}\p{N}]|[^‘’])*[‘’]?)/u,
+    /(?<modal>(?:K[wv]?|[BM])[\d₀-₉]+|(?:K[wv]?|[BMECD])(?:_(?:\{[^}]*\}|[\p{L}\p{M}\p{N}\p{Cf}_]*)|[ₐ-ₜᵢ-ᵪⱼ]+))/u,
+    /(?<word>\p{L}[\p{L}\p{M}\p{N}\p{Cf}_]*)/u,
     /(?<number>\d+)/,
     /(?<operator><->|->|:=|[~&|¬∧∨→↔])/,
   ]
@@ -21,6 +21,12 @@ const TOKEN = new RegExp(
     .join("|"),
   "gu",
 );
+
+/**
+ * Soft hyphens and zero-width characters mean nothing.
+ * @param {string} text
+ */
+const visible = (text) => text.replace(/\p{Cf}/gu, "");
 
 /** @typedef {{start: number, end: number, kind: string}} Token */
 
@@ -32,8 +38,9 @@ function tokens(line) {
   return [...line.matchAll(TOKEN)].flatMap((match) => {
     let kind = Object.entries(match.groups ?? {}).find(([, text]) => text)?.[0];
     if (kind === "word") {
-      const opens = STATEMENTS.has(match[0]) && /(^|[{;])\s*$/.test(line.slice(0, match.index));
-      kind = opens || WORDS.has(match[0]) ? "keyword" : undefined;
+      const word = visible(match[0]);
+      const opens = STATEMENTS.has(word) && /(^|[{;])\s*$/.test(visible(line.slice(0, match.index)));
+      kind = opens || WORDS.has(word) ? "keyword" : undefined;
     }
     return kind ? [{ start: match.index, end: match.index + match[0].length, kind }] : [];
   });
@@ -47,8 +54,8 @@ function tokens(line) {
 export function highlight(lines, markdown) {
   let code = !markdown;
   return lines.map((line) => {
-    const fence = markdown && /^\s*(```|~~~)/.test(line);
-    if (fence) code = /^\s*[`~]+\s*del\b/.test(line);
+    const fence = markdown && /^\s*(```|~~~)/.test(visible(line));
+    if (fence) code = /^\s*[`~]+\s*del\b/.test(visible(line));
     if (fence || !code) return [{ start: 0, end: line.length, kind: "prose" }];
     return line.length > 2000 ? [] : tokens(line);
   });

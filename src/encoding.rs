@@ -1,0 +1,64 @@
+//! A file's bytes as text: UTF-8 or UTF-16. Any other encoding could only be guessed at, and is refused.
+
+const BINARY: &str = "it is not a text file";
+
+/// The text without its byte-order mark, or why there is none.
+pub fn decode(bytes: Vec<u8>) -> Result<String, String> {
+    let mut text = match &bytes[..] {
+        [0xff, 0xfe, 0, 0, ..]
+        | [0, 0, 0xfe, 0xff, ..]
+        | [1..0x80, 0, 0, 0, 1..0x80, 0, 0, 0, ..]
+        | [0, 0, 0, 1..0x80, 0, 0, 0, 1..0x80, ..] => return Err("it is in UTF-32; save it as UTF-8".into()),
+        [0xff, 0xfe, units @ ..] => utf16(units, u16::from_le_bytes)?,
+        [0xfe, 0xff, units @ ..] => utf16(units, u16::from_be_bytes)?,
+        _ if bytes.contains(&0) => unmarked_utf16(&bytes).ok_or(BINARY)?,
+        _ => String::from_utf8(bytes).map_err(|error| not_utf8(error.as_bytes(), error.utf8_error().valid_up_to()))?,
+    };
+    text.drain(..text.len() - text.trim_start_matches('\u{feff}').len());
+    // DOS ends a file with Ctrl-Z.
+    text.truncate(text.trim_end_matches('\u{1a}').len());
+    Ok(text)
+}
+
+fn is_control(c: char) -> bool {
+    c.is_ascii_control() && !matches!(c, '\t'..='\r' | '\u{1a}')
+}
+
+/// The number of the line that this much of a text ends in.
+fn line(before: &str) -> usize {
+    before.matches(['\n', '\r']).count() - before.matches("\r\n").count() + 1
+}
+
+fn utf16(bytes: &[u8], unit: fn([u8; 2]) -> u16) -> Result<String, String> {
+    let (units, odd) = bytes.as_chunks();
+    let text: String = char::decode_utf16(units.iter().copied().map(unit)).map_while(Result::ok).collect();
+    if text.contains('\0') {
+        return Err(BINARY.into());
+    } else if !odd.is_empty() || text.encode_utf16().count() < units.len() {
+        return Err(format!("its UTF-16 breaks off in line {}; save it again, as UTF-8", line(&text)));
+    }
+    Ok(text)
+}
+
+/// Keywords and line ends are ASCII, so the zero bytes of a spec nearly all fall on one side of their pairs.
+fn unmarked_utf16(bytes: &[u8]) -> Option<String> {
+    let [even, odd] = [0, 1].map(|side| bytes.iter().skip(side).step_by(2).filter(|&&byte| byte == 0).count());
+    let unit = if odd > even { u16::from_le_bytes } else { u16::from_be_bytes };
+    let is_clear = even.max(odd) > 4 * even.min(odd) && even.max(odd) >= bytes.len() / 16;
+    is_clear.then(|| utf16(bytes, unit).ok())?.filter(|text| !text.contains(is_control))
+}
+
+fn not_utf8(bytes: &[u8], at: usize) -> String {
+    if bytes.iter().any(|&byte| is_control(byte.into())) {
+        return BINARY.into();
+    }
+    let (line, byte) = (line(&String::from_utf8_lossy(&bytes[..at])), bytes[at]);
+    let seen = match byte {
+        0x85 => Some('…'),
+        0x91..=0x97 => "‘’“”•–—".chars().nth(usize::from(byte - 0x91)),
+        0xa1..=0xac | 0xae.. => Some(byte.into()),
+        _ => None,
+    };
+    let guess = seen.map_or(String::new(), |c| format!(" (`{c}` in Windows-1252)"));
+    format!("line {line} has the byte 0x{byte:02X}{guess}, which is not UTF-8; save the file as UTF-8")
+}
