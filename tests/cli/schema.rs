@@ -75,7 +75,10 @@ fn the_commands_print_every_field_of_the_schema_and_no_other() {
         ("counter.del", &counter),
         ("wide.del", "agents Ann\naction picks <n: 1..99> { n seen by Ann }\nstory { picks ?; check true }"),
         ("page.md", "```del\nagents A\ncheck true\n```\n```del ignore\nx\n```\n"),
-        ("game.del", &(GAME.replace("cluedo", "cluedo(accusations = off)") + "check always P1 has s1 -> K1 ~s1")),
+        (
+            "game.del",
+            &(GAME.replace("cluedo", "cluedo(accusations = off)") + "check always K1 s2 -> M2 s2 within 2 turns"),
+        ),
         ("twice.del", "agents A\nvar p: bool\nvar p: bool"),
         ("a.smcdel.txt", "VARS 1,2 LAW Top OBS a: 1 WHERE? a knows that 1"),
     ]);
