@@ -20,6 +20,23 @@ pub fn decode(bytes: Vec<u8>) -> Result<String, String> {
     Ok(text)
 }
 
+/// A file's bytes with a `new` text in place of the `old` one that they decode to, in the same encoding and marks.
+pub fn encode_like(bytes: &[u8], old: &str, new: &str) -> Vec<u8> {
+    let encodings: [fn(&str) -> Vec<u8>; 3] = [
+        |text| text.encode_utf16().flat_map(u16::to_le_bytes).collect(),
+        |text| text.encode_utf16().flat_map(u16::to_be_bytes).collect(),
+        |text| text.into(),
+    ];
+    let spliced = encodings.into_iter().find_map(|encode| {
+        let (mark, old, mut start) = (encode("\u{feff}"), encode(old), 0);
+        while !bytes[start..].starts_with(&old) {
+            start += bytes[start..].starts_with(&mark).then_some(mark.len())?;
+        }
+        Some([&bytes[..start], &encode(new), &bytes[start + old.len()..]].concat())
+    });
+    spliced.expect("the old text was decoded from these bytes")
+}
+
 fn is_control(c: char) -> bool {
     c.is_ascii_control() && !matches!(c, '\t'..='\r' | '\u{1a}')
 }

@@ -9,9 +9,13 @@ use crate::{encoding, markdown};
 
 /// A file's bytes. Reading stops at the limit, since a device or a pipe may never end.
 pub fn read_bytes(path: impl AsRef<Path>, limits: Limits) -> io::Result<Vec<u8>> {
-    let (file, most) = (File::open(path)?, limits.file_size.saturating_mul(1 << 20));
-    let mut bytes = Vec::new();
-    if file.metadata()?.len() > most || file.take(most.saturating_add(1)).read_to_end(&mut bytes)? as u64 > most {
+    read_all(File::open(path)?, limits)
+}
+
+/// The same for any stream.
+pub fn read_all(stream: impl Read, limits: Limits) -> io::Result<Vec<u8>> {
+    let (mut bytes, most) = (Vec::new(), limits.file_size.saturating_mul(1 << 20));
+    if stream.take(most.saturating_add(1)).read_to_end(&mut bytes)? as u64 > most {
         return Err(ErrorKind::FileTooLarge.into());
     }
     Ok(bytes)
@@ -19,8 +23,12 @@ pub fn read_bytes(path: impl AsRef<Path>, limits: Limits) -> io::Result<Vec<u8>>
 
 /// A file's text, from UTF-8 or UTF-16.
 pub fn read_text(path: impl AsRef<Path>, limits: Limits) -> io::Result<String> {
-    let text = encoding::decode(read_bytes(path, limits)?);
-    text.map(with_plain_line_ends).map_err(|why| io::Error::new(ErrorKind::InvalidData, why))
+    decode(read_bytes(path, limits)?).map(with_plain_line_ends)
+}
+
+/// The text that a file's bytes stand for, with its own line ends.
+pub fn decode(bytes: Vec<u8>) -> io::Result<String> {
+    encoding::decode(bytes).map_err(|why| io::Error::new(ErrorKind::InvalidData, why))
 }
 
 /// A carriage return alone ends a line too.
@@ -30,7 +38,12 @@ pub fn with_plain_line_ends(text: String) -> String {
 
 /// The text of a spec's file, which for `notes.md#2` is the whole page.
 pub fn read_spec(path: &Path, limits: Limits) -> io::Result<String> {
-    read_text(path.to_str().map_or(path, |name| Path::new(markdown::address(name).0)), limits)
+    read_text(file_of(path), limits)
+}
+
+/// The page that `notes.md#2` is part of. Other paths come back whole.
+pub fn file_of(path: &Path) -> &Path {
+    path.to_str().map_or(path, |name| Path::new(markdown::address(name).0))
 }
 
 /// Reads a file that a spec uses, or says why it cannot.

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::flags::Common;
 use super::progress::watched;
-use super::{Console, Exit, Failure, edition, load};
+use super::{Console, Exit, Failure, load, watch, write};
 use crate::check::report::Report;
 use crate::check::{self, Reasons};
 use crate::render::junit::Junit;
@@ -36,28 +36,43 @@ pub struct Args {
     /// Write the results to this file too, as JUnit XML
     #[arg(long, value_name = "FILE")]
     junit: Option<PathBuf>,
+    /// Run again whenever a spec, or a file that one uses, is saved
+    #[arg(long)]
+    watch: bool,
     #[command(flatten)]
     pub common: Common,
 }
 
+impl Args {
+    /// Whether this process only starts runs, and has no results of its own.
+    pub fn is_watcher(&self) -> bool {
+        self.watch && !watch::is_one_run()
+    }
+}
+
 pub fn run(args: &Args, console: &mut Console) -> Result<Exit, Failure> {
+    args.junit.as_deref().map_or(Ok(()), vet_report_path)?;
+    if args.is_watcher() {
+        return watch::run(&args.paths, console);
+    } else if args.watch {
+        watch::stop_when_told();
+    }
     let Some(path) = &args.junit else { return check_all(args, console) };
-    let path = report_path(path)?;
     console.junit = Some(Junit::new(args.strict));
     let exit = check_all(args, console).map_err(|failure| console.fail(failure));
-    console.junit.take().map_or(Ok(()), |junit| edition::replace(&path, &junit.text()))?;
+    console.junit.take().map_or(Ok(()), |junit| write::replace(path, junit.text()))?;
     exit.map_err(|()| Failure::Reported)
 }
 
 /// Where a report may go. `--junit *.del` puts a spec in the report's place, so only XML is ever replaced.
-fn report_path(path: &Path) -> Result<PathBuf, Failure> {
+fn vet_report_path(path: &Path) -> Result<(), Failure> {
     let is_report =
         |bytes: Vec<u8>| bytes.is_empty() || bytes.starts_with(b"<?xml") || bytes.starts_with(b"<testsuite");
     if load::is_named_like_a_spec(path) || (path.exists() && !(path.is_file() && fs::read(path).is_ok_and(is_report))) {
         let message = format!("--junit would write over {}, which is not a report", path.display());
         return Err(Failure::usage(message, "name a file for it, as in `--junit report.xml`"));
     }
-    Ok(path.canonicalize().unwrap_or_else(|_| path.into()))
+    Ok(())
 }
 
 fn check_all(args: &Args, console: &mut Console) -> Result<Exit, Failure> {

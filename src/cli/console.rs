@@ -70,9 +70,13 @@ impl Console {
 
     /// Writes text to standard output, unless that is kept for JSON.
     pub fn print(&mut self, text: &str) {
+        self.print_bytes(text.as_bytes());
+    }
+
+    pub fn print_bytes(&mut self, bytes: &[u8]) {
         if self.document.is_none() {
             let mut out = io::stdout().lock();
-            match out.write_all(text.as_bytes()).and_then(|()| out.flush()) {
+            match out.write_all(bytes).and_then(|()| out.flush()) {
                 // A reader that has seen enough, such as `head`, is no error, and the exit code still counts.
                 Err(error) if error.kind() != ErrorKind::BrokenPipe => self.lost = Some(error),
                 _ => {}

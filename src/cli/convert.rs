@@ -1,10 +1,8 @@
 //! `delcheck convert`: a file in SMCDEL's format as a `.del` spec.
 
-use std::fs::OpenOptions;
-use std::io::{ErrorKind, Write};
 use std::path::PathBuf;
 
-use super::{Console, Exit, Failure, load};
+use super::{Console, Exit, Failure, load, write};
 use crate::smcdel;
 use crate::spec::Notation;
 
@@ -35,13 +33,9 @@ pub fn run(args: &Args, console: &mut Console) -> Result<Exit, Failure> {
     if path.canonicalize().is_ok_and(|path| args.file.canonicalize().is_ok_and(|input| input == path)) {
         return Err(Failure::usage(format!("{name} is the file being converted"), "write the spec to a new .del file"));
     }
-    let file = OpenOptions::new().write(true).create(true).truncate(true).create_new(!args.force).open(path);
-    let name = path.display().to_string();
-    match file.and_then(|mut file| file.write_all(text.as_bytes())) {
-        Ok(()) => Ok(Exit::Success),
-        Err(error) if error.kind() == ErrorKind::AlreadyExists => {
-            Err(Failure::usage(format!("{name} exists already"), "choose another name, or add --force to replace it"))
-        }
-        Err(error) => Err(Failure::in_file(&name, format!("cannot write {name}: {}", error.kind()))),
+    match args.force {
+        true => write::replace(path, text)?,
+        false => write::create(path, &text, "choose another name, or add --force to replace it")?,
     }
+    Ok(Exit::Success)
 }

@@ -10,7 +10,7 @@ use super::flags::Common;
 use super::notepad::{look_up, names};
 use super::point::{self, Where};
 use super::progress::watched;
-use super::{Console, Exit, Failure, edition, explain, load};
+use super::{Console, Exit, Failure, explain, load, write};
 use crate::check::figure::{Crop, Depth, State, Tree};
 use crate::check::report::{Outcome, Report, Verdict};
 use crate::check::visit::Visit;
@@ -112,7 +112,7 @@ pub fn run(args: &Args, console: &mut Console) -> Result<Exit, Failure> {
         Format::Tikz => picture.tikz(),
     };
     match &args.output {
-        Some(path) => edition::replace(path, &text)?,
+        Some(path) => write::replace(path, &text)?,
         None => console.result("picture", || text.as_str().into(), || text.clone()),
     }
     Ok(Exit::Success)

@@ -1,7 +1,6 @@
-//! What `play` and `simulate` share: which game is played, and the files that games are written to.
+//! What `play` and `simulate` share: which game is played.
 
-use std::fs::{self, File};
-use std::io::{self, ErrorKind, Write};
+use std::fs;
 use std::path::{Path, PathBuf};
 
 use super::{Console, Failure, flags, load};
@@ -10,6 +9,9 @@ use crate::game::record::scaled_deck;
 use crate::limits::Stop;
 use crate::lower::Lowered;
 use crate::spec::Spec;
+
+/// The hint for when a game is to be saved under a name that is taken.
+pub const NAME_TAKEN: &str = "name another file; a game that `play` saved goes on with `delcheck play --resume`";
 
 #[derive(clap::Args)]
 pub struct Edition {
@@ -86,32 +88,4 @@ pub fn stopped(console: &mut Console, spec: &Spec, stop: Stop) -> Failure {
         }
         Stop::Limit(limit) => Failure::usage(format!("the game met {limit}"), "try fewer cards or fewer players"),
     }
-}
-
-fn unwritable(path: &Path, error: &io::Error) -> Failure {
-    match error.kind() {
-        ErrorKind::AlreadyExists => Failure::usage(
-            format!("{} exists already", path.display()),
-            "name another file; a game that `play` saved goes on with `delcheck play --resume`",
-        ),
-        ErrorKind::NotFound => Failure::usage(format!("cannot write {}", path.display()), "its folder does not exist"),
-        _ => Failure::in_file(&path.display().to_string(), format!("cannot write {}: {error}", path.display())),
-    }
-}
-
-/// Writes a file that must not exist yet.
-pub fn create(path: &Path, text: &str) -> Result<(), Failure> {
-    File::create_new(path).and_then(|mut file| file.write_all(text.as_bytes())).map_err(|it| unwritable(path, &it))
-}
-
-/// Replaces a file in one step, so that an interrupt leaves either the old text or the new.
-pub fn replace(path: &Path, text: &str) -> Result<(), Failure> {
-    let name = path.file_name().unwrap_or_default().to_string_lossy();
-    let draft = path.with_file_name(format!(".{name}.{}.tmp", std::process::id()));
-    let written =
-        File::create(&draft).and_then(|mut file| file.write_all(text.as_bytes()).and_then(|()| file.sync_data()));
-    written.and_then(|()| fs::rename(&draft, path)).map_err(|error| {
-        _ = fs::remove_file(&draft);
-        unwritable(path, &error)
-    })
 }

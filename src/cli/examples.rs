@@ -4,7 +4,7 @@ use std::fs;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
-use super::{Console, Exit, Failure, edition};
+use super::{Console, Exit, Failure, write};
 use crate::examples::{self, Example};
 use crate::files;
 use crate::render::{counted, listed};
@@ -101,5 +101,5 @@ pub fn provide(path: &Path, text: &str) -> Result<Provided, Failure> {
         let why = if error.kind() == ErrorKind::AlreadyExists { "it is a file".into() } else { files::cause(&error) };
         Failure::usage(format!("cannot make the folder {}: {why}", folder.display()), "name another folder")
     })?;
-    edition::create(path, text).map(|()| Provided::Written)
+    write::create(path, text, "name another folder").map(|()| Provided::Written)
 }

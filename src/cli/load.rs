@@ -21,11 +21,18 @@ const CLAIMS: [&str; 5] = ["check", "refute", "possible", "story", "VARS"];
 
 /// The path itself, or if it is a folder the specs in and below it, in sorted order.
 pub fn find(path: &Path, limits: Limits) -> Result<Vec<PathBuf>, Failure> {
+    let found = with_libraries(path, limits)?;
+    Ok(if path.is_dir() { without_libraries(found, limits) } else { found })
+}
+
+/// The same, and the files that only hold rules for others.
+pub fn with_libraries(path: &Path, limits: Limits) -> Result<Vec<PathBuf>, Failure> {
     if !path.is_dir() {
         return Ok(vec![path.into()]);
     }
     let mut found = Vec::new();
-    search(path, limits, &mut found)?;
+    search(path, &mut found)?;
+    found.retain(|file| !is_only_prose(file, limits));
     if found.is_empty() {
         let name = path.display().to_string();
         return Err(Failure::in_file(
@@ -33,7 +40,7 @@ pub fn find(path: &Path, limits: Limits) -> Result<Vec<PathBuf>, Failure> {
             format!("there is no .del file in {name}, and no Markdown with a `del` block"),
         ));
     }
-    Ok(without_libraries(found, limits))
+    Ok(found)
 }
 
 /// Leaves out each file that makes no claim and that another uses, since it may mean nothing without that one.
@@ -62,7 +69,8 @@ fn without_libraries(mut files: Vec<PathBuf>, limits: Limits) -> Vec<PathBuf> {
     files
 }
 
-fn search(folder: &Path, limits: Limits, found: &mut Vec<PathBuf>) -> Result<(), Failure> {
+/// Adds the files in and below a folder that are named like specs, without reading any.
+pub fn search(folder: &Path, found: &mut Vec<PathBuf>) -> Result<(), Failure> {
     let entries = fs::read_dir(folder).and_then(Iterator::collect::<io::Result<Vec<_>>>);
     let mut entries = entries.map_err(|error| unreadable(folder, &error))?;
     entries.sort_by_key(fs::DirEntry::file_name);
@@ -70,8 +78,8 @@ fn search(folder: &Path, limits: Limits, found: &mut Vec<PathBuf>) -> Result<(),
         let path = entry.path();
         // Links to folders are not followed, since they can lead round in a circle.
         if entry.file_type().is_ok_and(|kind| kind.is_dir()) {
-            search(&path, limits, found)?;
-        } else if is_named_like_a_spec(&path) && !is_only_prose(&path, limits) {
+            search(&path, found)?;
+        } else if is_named_like_a_spec(&path) {
             found.push(path);
         }
     }
@@ -84,7 +92,7 @@ pub fn is_named_like_a_spec(path: &Path) -> bool {
 }
 
 /// Whether it is Markdown with nothing to check. Prose in some other encoding is no error.
-fn is_only_prose(path: &Path, limits: Limits) -> bool {
+pub fn is_only_prose(path: &Path, limits: Limits) -> bool {
     let text = || {
         read_text(path, limits)
             .or_else(|_| files::read_bytes(path, limits).map(|bytes| String::from_utf8_lossy(&bytes).into()))

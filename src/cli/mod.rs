@@ -9,7 +9,9 @@ mod eval;
 mod examples;
 mod explain;
 mod flags;
+mod fmt;
 mod load;
+mod manual;
 mod notepad;
 mod plan;
 mod play;
@@ -19,6 +21,8 @@ mod repl;
 mod serve;
 mod simulate;
 mod sitting;
+mod watch;
+mod write;
 
 use std::process::ExitCode;
 
@@ -62,6 +66,12 @@ enum Command {
     Examples(examples::Args),
     /// Turn a file in SMCDEL's format into a .del spec
     Convert(convert::Args),
+    /// Put specs in the standard layout
+    Fmt(fmt::Args),
+    /// Print a script that completes commands, flags and file names in a shell
+    Completions(manual::Completions),
+    /// Print the manual page
+    Man,
 }
 
 /// How a command ended, from best to worst.
@@ -76,7 +86,9 @@ enum Exit {
 /// Runs the command that the process's arguments name.
 pub fn main() -> ExitCode {
     let exit = match Cli::parse().command {
-        Command::Check(args) => Console::run(args.common.json, |console| check::run(&args, console)),
+        Command::Check(args) => {
+            Console::run(args.common.json && !args.is_watcher(), |console| check::run(&args, console))
+        }
         Command::Eval(args) => Console::run(args.common.json, |console| eval::run(&args, console)),
         Command::Explain(args) => Console::run(args.common.json, |console| explain::run(&args, console)),
         Command::Plan(args) => Console::run(args.common.json, |console| plan::run(&args, console)),
@@ -88,6 +100,9 @@ pub fn main() -> ExitCode {
         Command::Notepad(args) => Console::run(args.common.json, |console| notepad::run(&args, console)),
         Command::Examples(args) => Console::run(false, |console| examples::run(&args, console)),
         Command::Convert(args) => Console::run(false, |console| convert::run(&args, console)),
+        Command::Fmt(args) => Console::run(false, |console| fmt::run(&args, console)),
+        Command::Completions(args) => Console::run(false, |console| manual::completions(&args, console)),
+        Command::Man => Console::run(false, manual::man),
     };
     ExitCode::from(match exit {
         Exit::Success => 0,

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::edition::{self, Edition, stopped};
 use super::sitting::{Saved, Sitting, around_last_brace};
-use super::{Console, Exit, Failure, load};
+use super::{Console, Exit, Failure, load, write};
 use crate::files;
 use crate::game::chance::Luck;
 use crate::game::players::Kind;
@@ -61,7 +61,7 @@ pub fn run(args: &Args, console: &mut Console) -> Result<Exit, Failure> {
         (1..).map(|number| PathBuf::from(format!("game-{number}.del"))).find(|it| it.symlink_metadata().is_err());
     let path = args.save.clone().or(free).unwrap_or_default();
     let text = format!("{start}}}\n");
-    edition::create(&path, &text)?;
+    write::create(&path, &text, edition::NAME_TAKEN)?;
     Sitting { lowered: &lowered, table, referee, header, saved: Saved { path, text, steps: 0 } }.run(console)
 }
 

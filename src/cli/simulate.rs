@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use indicatif::{ProgressBar, ProgressStyle};
 
 use super::edition::{self, Edition, stopped};
-use super::{Console, Exit, Failure};
+use super::{Console, Exit, Failure, write};
 use crate::game::players::Kind;
 use crate::game::record;
 use crate::game::series::Series;
@@ -50,7 +50,7 @@ pub fn run(args: &Args, console: &mut Console) -> Result<Exit, Failure> {
     if let Some(number) = args.story {
         let text = story(&series, &rules, number).map_err(|stop| stopped(console, spec, stop))?;
         match &args.save {
-            Some(path) => edition::create(path, &text)?,
+            Some(path) => write::create(path, &text, edition::NAME_TAKEN)?,
             None => console.print(&text),
         }
         return Ok(Exit::Success);

@@ -3,8 +3,8 @@
 use std::io::{self, BufRead, IsTerminal};
 use std::path::PathBuf;
 
-use super::edition::{self, stopped};
-use super::{Console, Exit, Failure};
+use super::edition::stopped;
+use super::{Console, Exit, Failure, write};
 use crate::files;
 use crate::game::chance::Luck;
 use crate::game::logician::Logician;
@@ -60,7 +60,7 @@ impl Saved {
         let (before, after) = around_last_brace(&now).or(around_last_brace(&self.text)).unwrap_or_default();
         let text = format!("{before}\n{}{after}", record::ending(spec, referee, self.steps).trim_end());
         (self.text, self.steps) = (text, referee.steps().len());
-        edition::replace(&self.path, &self.text)
+        write::replace(&self.path, &self.text)
     }
 }
 

@@ -65,6 +65,11 @@ pub struct Lowered {
     scopes: Scopes,
 }
 
+/// Asks the input for each file that the spec uses, and does no more.
+pub fn read_imports(input: &Input) {
+    load::load(input);
+}
+
 pub fn lower(input: &Input) -> Result<Lowered, Rejected> {
     let input = &Input { text: &crate::spelling::with_line_feeds(input.text), ..*input };
     if !markdown::recognises(markdown::address(input.name).0) && smcdel::recognises(input.name, input.text) {

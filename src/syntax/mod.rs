@@ -1,6 +1,7 @@
 //! Text to a tree with spans. It knows what can be written, and nothing of what it means.
 
 mod explain;
+pub mod format;
 mod formula;
 mod near;
 mod recase;
@@ -13,6 +14,7 @@ use pest::iterators::Pair;
 use rustc_hash::FxHashSet;
 
 pub use self::explain::{KEYWORDS, unjoined};
+pub use self::format::format;
 pub use self::formula::{could_be_operator, split_modal};
 use self::grammar::{Grammar, Rule};
 pub use self::near::{alike, keyword_like, nearest, offer, recased};

@@ -45,6 +45,12 @@ pub fn lines(file: FileId, text: &str, errors: &mut Vec<Diagnostic>) -> Vec<Line
     Scanner { file, text, at: 0, errors, abandoned: false }.block(None, 0)
 }
 
+/// The places of the words, strings, line ends and other characters of a text without comments.
+pub fn tokens(text: &str) -> Vec<Range<usize>> {
+    let mut scanner = Scanner { file: FileId::default(), text, at: 0, errors: &mut Vec::new(), abandoned: false };
+    std::iter::from_fn(|| scanner.token().map(|token| scanner.at - token.len()..scanner.at)).collect()
+}
+
 /// Checks the brackets of a text that is all one formula.
 pub fn brackets(file: FileId, text: &str) -> Result<(), Diagnostic> {
     let mut scanner = Scanner { file, text, at: 0, errors: &mut Vec::new(), abandoned: false };

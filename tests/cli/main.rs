@@ -2,9 +2,11 @@
 
 mod docs;
 mod examples;
+mod fmt;
 #[path = "../support/games.rs"]
 mod games;
 mod junit;
+mod manual;
 mod markdown;
 mod notepad;
 mod play;
@@ -12,6 +14,7 @@ mod repl;
 mod saved;
 mod schema;
 mod smcdel;
+mod watch;
 
 use std::process::{Command, Output, Stdio};
 

@@ -9,7 +9,7 @@ use super::work::{Entry, Origin, Work, lower_with, not_interrupted, troubled};
 use crate::check::Reasons;
 use crate::check::report::{Report, Verdict};
 use crate::cli::examples::{Provided, provide};
-use crate::cli::{Console, Failure, edition};
+use crate::cli::{Console, Failure, write};
 use crate::markdown;
 use crate::render::text::{self, View};
 use crate::session::{Session, Trouble};
@@ -37,7 +37,11 @@ impl Written {
     }
 
     pub fn write(&mut self, path: &Path, extension: &str, text: String) -> Result<(), Failure> {
-        if self.vet(path, extension)? { edition::replace(path, &text) } else { edition::create(path, &text) }?;
+        if self.vet(path, extension)? {
+            write::replace(path, &text)
+        } else {
+            write::create(path, &text, "choose another name")
+        }?;
         self.0.insert(path.into(), text);
         Ok(())
     }

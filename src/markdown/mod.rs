@@ -1,9 +1,12 @@
 //! Finds the specs in a Markdown page. A spec's code is the page with all else blanked, so its spans are the page's.
 
+mod format;
+
 use std::ops::Range;
 
 use pulldown_cmark::{CodeBlockKind, Event, Parser, Tag};
 
+pub use self::format::format;
 use crate::source::{Diagnostic, FileId, Span};
 use crate::spelling::{Plain, with_line_feeds};
 use crate::syntax::{nearest, open_braces};

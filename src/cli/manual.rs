@@ -1,0 +1,99 @@
+//! `delcheck completions` and `delcheck man`: the command line described to a shell, and as a manual page.
+
+use clap::{Command, CommandFactory};
+use clap_complete::Shell;
+use clap_mangen::Man;
+use clap_mangen::roff::{Roff, bold, roman};
+
+use super::{Cli, Console, Exit, Failure};
+
+const DESCRIPTION: &str = "A spec describes a card game, a puzzle or a protocol, and states who knows what. delcheck \
+    proves each claim, or shows the history that breaks it. A spec is a .del file, the del blocks of a Markdown page, \
+    or a file in SMCDEL's format. Results go to standard output, and errors, warnings and notes to standard error.";
+
+const EXIT_CODES: [(&str, &str); 4] = [
+    ("0", "Every check came out as expected, or the command did what was asked."),
+    (
+        "1",
+        "A check failed, --strict met a warning, no plan exists, a cell is not certain, or fmt --check would change a file.",
+    ),
+    ("2", "Bad input or usage. This comes before all other codes."),
+    ("3", "Nothing failed, but something is undecided at a limit."),
+];
+
+const ENVIRONMENT: [(&str, &str); 1] = [("NO_COLOR", "If it is set and not empty, no colour is used on a terminal.")];
+
+const EXAMPLES: [(&str, &str); 3] = [
+    ("delcheck examples tutorial --into .", "Write the lessons into ./tutorial."),
+    ("delcheck check --watch puzzle.del", "Check a spec again each time it is saved."),
+    ("delcheck explain puzzle.del 'K1 s2' --after 2", "Say why a formula is true or false after two steps of a story."),
+];
+
+#[derive(clap::Args)]
+pub struct Completions {
+    /// The shell to write the script for
+    shell: Shell,
+}
+
+pub fn completions(args: &Completions, console: &mut Console) -> Result<Exit, Failure> {
+    let mut script = Vec::new();
+    clap_complete::generate(args.shell, &mut shown(), "delcheck", &mut script);
+    console.print_bytes(&script);
+    Ok(Exit::Success)
+}
+
+pub fn man(console: &mut Console) -> Result<Exit, Failure> {
+    let mut command = shown().disable_help_subcommand(true);
+    command.build();
+    let man = Man::new(command.clone()).title("DELCHECK").manual("User Commands");
+    let mut page = part(|out| man.render_title(out)) + &part(|out| man.render_name_section(out));
+    page += &part(|out| man.render_synopsis_section(out));
+    page += &Roff::new().control("SH", ["DESCRIPTION"]).text([roman(DESCRIPTION)]).to_roff();
+    page += &part(|out| man.render_options_section(out));
+    page += &Roff::new().control("SH", ["COMMANDS"]).to_roff();
+    page.extend(command.get_subcommands().map(subsection));
+    for (heading, entries) in [("EXIT STATUS", &EXIT_CODES[..]), ("ENVIRONMENT", &ENVIRONMENT), ("EXAMPLES", &EXAMPLES)]
+    {
+        let mut section = Roff::new();
+        section.control("SH", [heading]);
+        for (term, meaning) in entries {
+            section.control("TP", []).text([bold(*term)]).text([roman(*meaning)]);
+        }
+        page += &section.to_roff();
+    }
+    console.print(&page);
+    Ok(Exit::Success)
+}
+
+/// The command line without its hidden parts, which the scripts for some shells would offer.
+fn shown() -> Command {
+    let all = Cli::command();
+    let commands = all.get_subcommands().filter(|command| !command.is_hide_set()).map(|command| {
+        let args = command.get_arguments().filter(|arg| !arg.is_hide_set()).cloned();
+        let bare = Command::new(&*command.get_name().to_owned().leak()).groups(command.get_groups().cloned());
+        bare.about(command.get_about().cloned().unwrap_or_default()).args(args)
+    });
+    let about = all.get_about().cloned().unwrap_or_default();
+    Command::new("delcheck")
+        .version(env!("CARGO_PKG_VERSION"))
+        .about(about)
+        .subcommand_required(true)
+        .subcommands(commands)
+}
+
+/// What would be a command's own page, with its sections run together under one heading.
+fn subsection(command: &Command) -> String {
+    let man = Man::new(command.clone());
+    let about = format!("{}.", command.get_about().cloned().unwrap_or_default());
+    let mut text = Roff::new().control("SS", [command.get_name()]).text([roman(about)]).to_roff();
+    for line in (part(|out| man.render_synopsis_section(out)) + &part(|out| man.render_options_section(out))).lines() {
+        text.extend([if line.starts_with(".SH") { ".PP" } else { line }, "\n"]);
+    }
+    text
+}
+
+fn part(render: impl FnOnce(&mut Vec<u8>) -> std::io::Result<()>) -> String {
+    let mut bytes = Vec::new();
+    render(&mut bytes).expect("memory can be written to");
+    String::from_utf8_lossy(&bytes).into()
+}

@@ -1,0 +1,81 @@
+//! How every command writes a file, so that nothing is lost or left half written.
+
+use std::fs::{self, File, Metadata, OpenOptions};
+use std::io::{self, ErrorKind, Write};
+use std::path::{Path, PathBuf};
+use std::sync::Mutex;
+
+use super::Failure;
+
+/// As many as Linux follows.
+const MOST_LINKS: usize = 40;
+
+/// Held while a draft exists. A thread that ends the process takes it first, so that no draft is left behind.
+pub static WRITING: Mutex<()> = Mutex::new(());
+
+/// Writes a file that must not exist yet. `if_taken` is the hint for when it does.
+pub fn create(path: &Path, text: &str, if_taken: &str) -> Result<(), Failure> {
+    let mut file = File::create_new(path).map_err(|error| match error.kind() {
+        ErrorKind::AlreadyExists => Failure::usage(format!("{} exists already", path.display()), if_taken),
+        _ => unwritable(path, &error),
+    })?;
+    file.write_all(text.as_bytes()).map_err(|error| {
+        _ = fs::remove_file(path);
+        unwritable(path, &error)
+    })
+}
+
+/// Writes a file in one step, so that an interrupt leaves either the old contents or the new. A link is followed,
+/// and a file that exists keeps its permissions.
+pub fn replace(path: &Path, contents: impl AsRef<[u8]>) -> Result<(), Failure> {
+    let written = match fs::metadata(path) {
+        Ok(old) if old.permissions().readonly() => {
+            let message = format!("{} is read-only", path.display());
+            return Err(Failure::usage(message, "it was left as it is; make it writable first"));
+        }
+        // Renaming would put a file in the place of a pipe or a device.
+        Ok(old) if !old.is_file() => fs::write(path, contents),
+        // Renaming asks only the folder's leave, so the file's is asked here.
+        Ok(old) => OpenOptions::new().write(true).open(path).and_then(|_| swap(path, contents.as_ref(), Some(&old))),
+        Err(error) if error.kind() == ErrorKind::NotFound => swap(path, contents.as_ref(), None),
+        Err(error) => Err(error),
+    };
+    written.map_err(|error| unwritable(path, &error))
+}
+
+fn swap(path: &Path, contents: &[u8], old: Option<&Metadata>) -> io::Result<()> {
+    let _writing = WRITING.lock();
+    let path = target(path);
+    let draft = path.with_file_name(format!(".delcheck.{}.tmp", std::process::id()));
+    let mut file = File::create_new(&draft)?;
+    let written = old
+        .map_or(Ok(()), |old| inherit(&file, old))
+        .and_then(|()| file.write_all(contents))
+        .and_then(|()| file.sync_data());
+    drop(file);
+    written.and_then(|()| fs::rename(&draft, path)).inspect_err(|_| _ = fs::remove_file(&draft))
+}
+
+/// Where a chain of links ends, whether or not a file is there yet.
+fn target(path: &Path) -> PathBuf {
+    let next = |path: &PathBuf| Some(path.parent()?.join(fs::read_link(path).ok()?));
+    std::iter::successors(Some(path.into()), next).take(MOST_LINKS + 1).last().unwrap_or_default()
+}
+
+fn inherit(file: &File, old: &Metadata) -> io::Result<()> {
+    #[cfg(unix)]
+    {
+        use std::os::unix::fs::{MetadataExt, fchown};
+        // Only root may give a file away, but anybody may keep a group that they are in.
+        _ = fchown(file, Some(old.uid()), Some(old.gid())).or_else(|_| fchown(file, None, Some(old.gid())));
+    }
+    file.set_permissions(old.permissions())
+}
+
+fn unwritable(path: &Path, error: &io::Error) -> Failure {
+    let name = path.display().to_string();
+    match error.kind() {
+        ErrorKind::NotFound => Failure::usage(format!("cannot write {name}"), "its folder does not exist"),
+        _ => Failure::in_file(&name, format!("cannot write {name}: {error}")),
+    }
+}
