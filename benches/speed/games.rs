@@ -74,16 +74,20 @@ pub fn deal(players: usize, random: &mut Random) -> Vec<usize> {
     holders
 }
 
-fn names(cards: impl IntoIterator<Item = usize>) -> String {
+pub fn names(cards: impl IntoIterator<Item = usize>) -> String {
     cards.into_iter().map(|card| CARDS[card]).collect::<Vec<_>>().join(",")
 }
 
 impl Game {
     pub fn new(players: usize, seed: u64) -> Game {
+        Game::lasting(players, seed, TURNS)
+    }
+
+    pub fn lasting(players: usize, seed: u64, turns: usize) -> Game {
         let random = &mut Random::new(seed * 10 + players as u64);
         let mut game = Game { players, holders: deal(players, random), turns: Vec::new(), questions: Vec::new() };
         let mut shown = None;
-        for turn in 1..=TURNS {
+        for turn in 1..=turns {
             shown = game.play((turn - 1) % players, random).or(shown);
             if QUESTIONED_AFTER.contains(&turn) {
                 game.question(turn, shown, random);
@@ -153,13 +157,23 @@ impl Game {
         text + "}\n"
     }
 
-    /// The spec, with a `refute` for each question whose answer is given as false, and otherwise a `check`.
-    pub fn spec(&self, answers: &[Option<bool>]) -> String {
+    /// The spec, with one claim made after every turn.
+    pub fn checked_each_turn(&self, formula: &str) -> String {
+        self.turns.iter().fold(self.opening(), |text, steps| text + steps + "  check " + formula + "\n") + "}\n"
+    }
+
+    fn opening(&self) -> String {
         let mut text = format!("{}\nstory \"A random game\" {{\n", setting(self.players));
         for (seat, player) in PLAYERS[..self.players].iter().enumerate() {
             let hand = (0..CARDS.len()).filter(|&card| self.holders[card] == seat);
             text += &format!("  given {player} has {}\n", names(hand));
         }
+        text
+    }
+
+    /// The spec, with a `refute` for each question whose answer is given as false, and otherwise a `check`.
+    pub fn spec(&self, answers: &[Option<bool>]) -> String {
+        let mut text = self.opening();
         for (steps, turn) in self.turns.iter().zip(1..) {
             text += &format!("\n{steps}");
             for (at, question) in self.questions.iter().enumerate().filter(|(_, question)| question.turn == turn) {

@@ -5,6 +5,7 @@
 mod cluedo;
 mod explorer;
 mod games;
+mod growth;
 mod measure;
 mod notepad;
 mod peer;
@@ -72,6 +73,8 @@ enum Group {
     Games,
     /// The explorer's answers, over HTTP
     Explorer,
+    /// Long stories and many checks
+    Growth,
 }
 
 struct Bench {
@@ -89,11 +92,15 @@ impl Bench {
         Ok(folder.join(name))
     }
 
-    /// Runs `delcheck check --json`, and returns its checks too.
-    fn check(&self, file: &Path, flags: &[&str], runs: u32) -> io::Result<(Measured, Vec<Value>)> {
+    /// Runs `delcheck check`.
+    fn measure(&self, file: &Path, flags: &[&str], runs: u32) -> io::Result<Measured> {
         let mut command = Command::new(env!("CARGO_BIN_EXE_delcheck"));
-        command.args(["check", "--json"]).arg(file).args(flags);
-        let measured = measure::median(&mut command, runs, self.scratch.path())?;
+        measure::median(command.arg("check").arg(file).args(flags), runs, self.scratch.path())
+    }
+
+    /// The same with `--json`, and returns its checks too.
+    fn check(&self, file: &Path, flags: &[&str], runs: u32) -> io::Result<(Measured, Vec<Value>)> {
+        let measured = self.measure(file, &[flags, &["--json"]].concat(), runs)?;
         let document: Value = serde_json::from_str(&measured.output).unwrap_or_default();
         for error in document["errors"].as_array().into_iter().flatten() {
             eprintln!("{}: {}", file.display(), error["message"]);
@@ -144,6 +151,7 @@ fn run(args: Args) -> io::Result<Vec<String>> {
             Group::Notepad => notepad::run(&mut bench)?,
             Group::Cluedo => cluedo::run(&mut bench)?,
             Group::Games => playing::run(&mut bench)?,
+            Group::Growth => growth::run(&mut bench)?,
             Group::Explorer => explorer::run(&mut bench)?,
         }
     }
