@@ -73,17 +73,18 @@ fn format_file(args: &Args, console: &mut Console, path: &Path, is_named: bool) 
 /// What a file's bytes become. One in SMCDEL's format stays as it is, and is refused if it was asked for by name.
 fn formatted(console: &mut Console, path: &Path, bytes: &[u8], is_named: bool) -> Result<Vec<u8>, Failure> {
     let name = path.display().to_string();
-    let text = files::decode(bytes.into()).map_err(|error| load::unreadable(path, &error))?;
-    let result = if markdown::recognises(&name) {
-        markdown::format(&text)
-    } else if !smcdel::recognises(&name, &text) {
-        syntax::format(&text)
-    } else if is_named {
+    let text = files::decode(bytes.into());
+    if !markdown::recognises(&name) && smcdel::recognises(&name, text.as_deref().unwrap_or_default()) {
         let hint = "only .del specs and Markdown are formatted; `delcheck convert` turns it into a .del spec";
-        return Err(Failure::usage(format!("{name} is in SMCDEL's format"), hint));
-    } else {
-        return Ok(bytes.into());
-    };
+        let refusal = Failure::usage(format!("{name} is in SMCDEL's format"), hint);
+        return if is_named { Err(refusal) } else { Ok(bytes.into()) };
+    } else if name != STANDARD_INPUT && !load::is_named_like_a_spec(path) {
+        // Any row of words reads as a step, so `fmt *` would otherwise rewrite files that are no specs.
+        let hint = "end its name in .del or .md, or give it to `delcheck fmt -`";
+        return Err(Failure::usage(format!("{name} is not named like a spec"), hint));
+    }
+    let text = text.map_err(|error| load::unreadable(path, &error))?;
+    let result = if markdown::recognises(&name) { markdown::format(&text) } else { syntax::format(&text) };
     result.map(|new| encoding::encode_like(bytes, &text, &new)).map_err(|errors| {
         let mut sources = Sources::default();
         sources.add(name, spelling::with_line_feeds(&text));

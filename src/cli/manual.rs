@@ -1,6 +1,6 @@
 //! `delcheck completions` and `delcheck man`: the command line described to a shell, and as a manual page.
 
-use clap::{Command, CommandFactory};
+use clap::{Command, CommandFactory, ValueEnum};
 use clap_complete::Shell;
 use clap_mangen::Man;
 use clap_mangen::roff::{Roff, bold, roman};
@@ -38,14 +38,35 @@ pub struct Completions {
 pub fn completions(args: &Completions, console: &mut Console) -> Result<Exit, Failure> {
     let mut script = Vec::new();
     clap_complete::generate(args.shell, &mut shown(), "delcheck", &mut script);
-    console.print_bytes(&script);
+    console.print(&mended(args.shell, &String::from_utf8_lossy(&script)));
     Ok(Exit::Success)
 }
 
+/// Mends what the generated scripts do with arguments that are not flags.
+fn mended(shell: Shell, script: &str) -> String {
+    match shell {
+        // It offers only flags just after a command, where most commands take a file.
+        Shell::Bash => {
+            script.replace("${COMP_CWORD} -eq 2 ]]", "${COMP_CWORD} -eq 2 && ${prev} =~ ^(completions|help)$ ]]")
+        }
+        // It offers no flag after the first of several paths.
+        Shell::Zsh => script.replace("'*::", "'*:"),
+        Shell::Fish => {
+            let shells: Vec<_> = Shell::value_variants().iter().map(Shell::to_string).collect();
+            let condition = "__fish_delcheck_using_subcommand completions";
+            format!("{script}complete -c delcheck -n '{condition}' -f -a '{}'\n", shells.join(" "))
+        }
+        _ => script.into(),
+    }
+}
+
 pub fn man(console: &mut Console) -> Result<Exit, Failure> {
-    let mut command = shown().disable_help_subcommand(true);
+    let mut command = shown()
+        .disable_help_subcommand(true)
+        .subcommand_value_name("COMMAND")
+        .mut_subcommands(|it| it.disable_help_flag(true));
     command.build();
-    let man = Man::new(command.clone()).title("DELCHECK").manual("User Commands");
+    let man = Man::new(command.clone()).title("DELCHECK");
     let mut page = part(|out| man.render_title(out)) + &part(|out| man.render_name_section(out));
     page += &part(|out| man.render_synopsis_section(out));
     page += &Roff::new().control("SH", ["DESCRIPTION"]).text([roman(DESCRIPTION)]).to_roff();
@@ -83,10 +104,12 @@ fn shown() -> Command {
 
 /// What would be a command's own page, with its sections run together under one heading.
 fn subsection(command: &Command) -> String {
-    let man = Man::new(command.clone());
     let about = format!("{}.", command.get_about().cloned().unwrap_or_default());
-    let mut text = Roff::new().control("SS", [command.get_name()]).text([roman(about)]).to_roff();
-    for line in (part(|out| man.render_synopsis_section(out)) + &part(|out| man.render_options_section(out))).lines() {
+    let usage = command.clone().render_usage().to_string();
+    let mut heading = Roff::new();
+    heading.control("SS", [command.get_name()]).text([bold(usage.trim_start_matches("Usage: "))]);
+    let mut text = heading.control("PP", []).text([roman(about)]).to_roff();
+    for line in part(|out| Man::new(command.clone()).render_options_section(out)).lines() {
         text.extend([if line.starts_with(".SH") { ".PP" } else { line }, "\n"]);
     }
     text

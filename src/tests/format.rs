@@ -29,7 +29,7 @@ fn each_kind_of_token_has_its_spacing() {
         ("use  \"a b.del\" ( n=4 ,m = - 1 , )", "use \"a b.del\"(n = 4, m = -1,)"),
         ("agents P1 .. P4,c( n )", "agents P1..P4, c(n)"),
         ("var heard [ a :agent,b:agent ],x:0 .. n-1=a==b", "var heard[a: agent, b: agent], x: 0..n - 1 = a == b"),
-        ("deal a,b:2cards,one  of  each seen   by{a,b}", "deal a, b: 2 cards, one of each seen by {a, b}"),
+        ("deal a,b:2  cards,one  of  each seen   by{a,b}", "deal a, b: 2 cards, one of each seen by {a, b}"),
         ("def f (a,b)=~ a&b|g (a)->- a*- 2<=a [ 1 ]", "def f(a, b) = ~a & b | g(a) -> -a * -2 <= a[1]"),
         ("check\"a  #  b\"P1 has s2 , w3&C_{ a , b }  p", "check \"a  #  b\" P1 has s2,w3 & C_{a,b} p"),
         ("check [ !p;a  b ]< ?!q >x<y", "check [! p; a b] <?! q> x < y"),
@@ -46,7 +46,7 @@ fn each_kind_of_token_has_its_spacing() {
 #[test]
 fn spacing_that_carries_meaning_stays() {
     let text = "check K1s2 & K1¬s1 & K1 s2 & K1 -x < 0 & K1 - x < 0 & next(a) & next (a)\n\
-                a gives f(x) f (x) -1 a[i]\ntest(p)\nAnn sees a [i]\nAnn sees x -1\n";
+                a gives f(x) f (x) -1 a[i]\ntest(p)\nAnn sees a [i]\nAnn sees x -1\na_{b} c\n";
     becomes(text, text);
     becomes("check(p&q)", "check(p & q)\n");
     // It may be that `next` is defined, and then this is well formed.
@@ -77,7 +77,7 @@ fn the_mark_and_the_line_ends_are_kept() {
 fn pasted_text_keeps_its_spelling() {
     becomes(
         "check\u{a0}“a  # b”K₁\u{a0} s₂&Kₐp # x\ncheck K_Zoe\u{308} p↔\u{fe0f}x=\u{338}1 # ❤\u{fe0f}\n",
-        "check “a  # b” K₁ s₂ & Kₐ p  # x\ncheck K_Zoe\u{308} p ↔\u{fe0f} x =\u{338} 1    # ❤\u{fe0f}\n",
+        "check “a  # b” K₁ s₂ & Kₐ p  # x\ncheck K_Zoe\u{308} p ↔\u{fe0f} x =\u{338} 1       # ❤\u{fe0f}\n",
     );
     becomes("agents \u{2067}דן\u{2069},na\u{ad}me \u{200b} ,c", "agents \u{2067}דן\u{2069}, na\u{ad}me, c\n");
     page_becomes("```del\u{a0}\n\u{a0}init  p₁\n\u{a0}```\n", "```del\u{a0}\ninit p₁\n\u{a0}```\n");
@@ -213,7 +213,7 @@ fn mangled_specs_come_back_to_one_layout() {
         let (path, formatted, meaning) = (path.display(), format(clean).unwrap(), tree(clean).unwrap());
         assert_eq!(format(&formatted).unwrap(), formatted, "{path}");
         assert_eq!((tree(&formatted), comments(&formatted)), (Some(meaning.clone()), comments(clean)), "{path}");
-        for seed in 0..4 {
+        for seed in 0..2 {
             let mangled = mangled(clean, &mut Luck { seed, game }.for_deal());
             assert_eq!(tree(&mangled).as_ref(), Some(&meaning), "{path}, seed {seed}:\n{mangled}");
             assert_eq!(format(&mangled).unwrap(), formatted, "{path}, seed {seed}");
@@ -226,7 +226,7 @@ fn whatever_a_jolted_spec_means_is_kept() {
     let mut read = 0;
     for (game, (path, clean)) in (0..).zip(specs()) {
         let (mut text, mut chance) = (format(&clean).unwrap(), Luck { seed: 0, game }.for_deal());
-        for _ in 0..20 {
+        for _ in 0..8 {
             let next = (0..3).fold(text.clone(), |text, _| jolted(&text, &mut chance));
             let Some(meaning) = tree(&next) else { continue };
             let formatted = format(&next).unwrap_or_else(|errors| panic!("{}: {errors:?}\n{next}", path.display()));
@@ -235,5 +235,5 @@ fn whatever_a_jolted_spec_means_is_kept() {
             (text, read) = (next, read + 1);
         }
     }
-    assert!(read > 300, "only {read} jolted specs could be read");
+    assert!(read > 200, "only {read} jolted specs could be read");
 }

@@ -52,6 +52,13 @@ fn a_bad_file_is_left_alone_and_stops_no_other() {
 }
 
 #[test]
+fn words_that_are_no_spec_are_not_rewritten() {
+    let files = folder(&[("list.txt", "eggs\n\tand  milk\n")]);
+    files.run(&["fmt", "list.txt"]).exits(2).complains("not named like a spec");
+    assert_eq!(files.read("list.txt"), "eggs\n\tand  milk\n");
+}
+
+#[test]
 fn the_encoding_and_the_line_ends_are_kept() {
     let encodings: [fn(&str) -> Vec<u8>; 3] = [
         |text| text.into(),

@@ -11,7 +11,7 @@ fn commands() -> Vec<(String, Vec<String>)> {
     let flags = |name| {
         let help = help(&[name, "--help"]);
         let words = help.lines().filter_map(|line| line.split_whitespace().take(2).find(|it| it.starts_with("--")));
-        words.map(|flag| flag.trim_end_matches([',', '.']).to_owned()).collect()
+        words.filter(|flag| *flag != "--help").map(|flag| flag.trim_end_matches([',', '.']).to_owned()).collect()
     };
     let commands: Vec<_> = listed.filter(|name| *name != "help").map(|name| (name.into(), flags(name))).collect();
     assert!(commands.len() > 12);
@@ -40,4 +40,29 @@ fn every_shell_is_told_of_every_command_and_of_nothing_hidden() {
         assert!(!script.contains("worker"), "{shell}");
     }
     folder(&[]).run(&["completions", "dos"]).exits(2).complains("possible values: bash");
+}
+
+/// Where the script offers nothing, bash completes file names.
+#[cfg(unix)]
+#[test]
+fn bash_offers_commands_flags_values_and_files() {
+    let script = folder(&[]).run(&["completions", "bash"]).exits(0).out;
+    assert!(script.contains("-o default"));
+    let files = folder(&[("script", &script)]);
+    for (typed, offered) in [
+        ("che", "check"),
+        ("check a.del --wa", "--watch"),
+        ("check --engine sy", "symbolic"),
+        ("completions z", "zsh"),
+        ("check ''", ""),
+        ("eval ''", ""),
+    ] {
+        let program = format!(
+            "source ./script; COMP_WORDS=(delcheck {typed}); COMP_CWORD=$((${{#COMP_WORDS[@]}} - 1))
+             _delcheck delcheck \"${{COMP_WORDS[COMP_CWORD]}}\" \"${{COMP_WORDS[COMP_CWORD - 1]}}\"
+             echo \"${{COMPREPLY[*]}}\""
+        );
+        let output = Command::new("bash").current_dir(files.0.path()).args(["-c", &program]).output().unwrap();
+        assert_eq!(Run::from(output).exits(0).out.trim_end(), offered, "{typed}");
+    }
 }

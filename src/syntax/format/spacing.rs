@@ -35,6 +35,8 @@ pub fn spaces(row: &str) -> Vec<bool> {
     for [left, right] in tokens.array_windows() {
         let punctuation = match (&row[left.clone()], &row[right.clone()]) {
             ("(" | "[" | "{", _) | (_, ")" | "]" | "}" | "," | ";") => Some(Gap::Tight),
+            // To the scanner, `_{` opens a set and `_ {` may open a block.
+            (word, "{") if word.ends_with('_') => Some(Gap::AsWritten),
             (";", _) => Some(Gap::Space),
             _ => None,
         };
