@@ -5,7 +5,7 @@ use crate::spec::Word;
 use crate::syntax::{KEYWORDS, is_word_part};
 
 /// Words that only stand inside a statement.
-const INNER_WORDS: [&str; 21] = [
+pub const INNER_WORDS: [&str; 21] = [
     "always",
     "any",
     "eventually",
@@ -70,6 +70,12 @@ impl Vocabulary {
         }
     }
 
+    /// Adds names that the lowering does not give, such as those bound where one is typing.
+    pub fn add(&mut self, name: String, is_agent: bool) {
+        self.agents.extend(is_agent.then(|| name.clone()));
+        self.names.push(name);
+    }
+
     pub fn declares(&self, name: &str) -> bool {
         self.names.iter().any(|known| known == name)
     }
@@ -77,7 +83,7 @@ impl Vocabulary {
     /// Completes the end of `typed`. `steps` are the steps that may come here, written out in full.
     pub fn complete(&self, typed: &str, steps: &[String]) -> Completions {
         let start = typed.trim_end_matches(is_word_part).len();
-        let statement = typed[..start].rsplit([';', '\n', '{']).next().unwrap_or_default().trim_start();
+        let statement = last_statement(&typed[..start]);
         if let Some((operator, _)) = typed[start..].split_once('_').filter(|split| OPERATORS.contains(&split.0)) {
             let found = Completions::among(typed, start + operator.len() + 1, self.agents.iter().map(String::as_str));
             if !found.words.is_empty() {
@@ -96,6 +102,11 @@ impl Vocabulary {
         let fixed = fixed.filter(|_| start < typed.len());
         Completions::among(typed, start, self.names.iter().map(String::as_str).chain(fixed))
     }
+}
+
+/// What there is so far of the statement being typed.
+pub fn last_statement(typed: &str) -> &str {
+    typed.rsplit([';', '\n', '{']).next().unwrap_or_default().trim_start()
 }
 
 #[cfg(test)]

@@ -36,6 +36,7 @@ mod util;
 
 mod api;
 mod check;
+mod child;
 mod cli;
 mod complete;
 mod encoding;
@@ -47,6 +48,7 @@ mod graph;
 mod limits;
 mod logic;
 mod lower;
+mod lsp;
 mod markdown;
 mod quotes;
 mod render;

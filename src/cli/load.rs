@@ -122,8 +122,7 @@ pub fn parts(path: &Path, text: &str) -> (Vec<String>, usize) {
         return (vec![name], 0);
     }
     let page = Page::read(FileId::default(), text);
-    let numbered = page.numbers().map(|number| format!("{name}#{number}")).collect();
-    (if page.specs() > 1 { numbered } else { vec![name] }, page.ignored)
+    (page.addresses(&name), page.ignored)
 }
 
 /// The same for a spec that is in memory.

@@ -11,6 +11,7 @@ mod explain;
 mod flags;
 mod fmt;
 mod load;
+mod lsp;
 mod manual;
 mod notepad;
 mod plan;
@@ -56,6 +57,8 @@ enum Command {
     Draw(draw::Args),
     /// Take steps and ask questions at a prompt
     Repl(repl::Args),
+    /// Give an editor errors, verdicts, completion and more, as a language server
+    Lsp(lsp::Args),
     /// Play Cluedo or Scaled Cluedo against the computer
     Play(play::Args),
     /// Have computer players play many games, and report who wins
@@ -95,6 +98,7 @@ pub fn main() -> ExitCode {
         Command::Serve(args) => Console::run(args.common.json, |console| serve::run(&args, console)),
         Command::Draw(args) => Console::run(args.common.json, |console| draw::run(&args, console)),
         Command::Repl(args) => Console::run(false, |console| repl::run(&args, console)),
+        Command::Lsp(args) => Console::run(false, |_| lsp::run(&args)),
         Command::Play(args) => Console::run(false, |console| play::run(&args, console)),
         Command::Simulate(args) => Console::run(args.json, |console| simulate::run(&args, console)),
         Command::Notepad(args) => Console::run(args.common.json, |console| notepad::run(&args, console)),

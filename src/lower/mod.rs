@@ -27,9 +27,11 @@ mod variable;
 
 use std::sync::Arc;
 
-pub use self::load::LIBRARIES;
+pub use self::load::{LIBRARIES, Loaded, load};
+pub(crate) use self::report::stem_and_number;
 pub(crate) use self::scope::{BUILT_IN, FUNCTIONS};
 use self::scope::{Env, Place, Scopes};
+pub(crate) use self::step::{align, best_fits};
 use crate::limits::Limits;
 use crate::logic::system::{System, Type};
 use crate::logic::term::{Kind, Term};
@@ -65,14 +67,15 @@ pub struct Lowered {
     scopes: Scopes,
 }
 
-/// Asks the input for each file that the spec uses, and does no more.
-pub fn read_imports(input: &Input) {
-    load::load(input);
+impl Input<'_> {
+    pub fn is_smcdel(&self) -> bool {
+        !markdown::recognises(markdown::address(self.name).0) && smcdel::recognises(self.name, self.text)
+    }
 }
 
 pub fn lower(input: &Input) -> Result<Lowered, Rejected> {
     let input = &Input { text: &crate::spelling::with_line_feeds(input.text), ..*input };
-    if !markdown::recognises(markdown::address(input.name).0) && smcdel::recognises(input.name, input.text) {
+    if input.is_smcdel() {
         let (spec, diagnostics) = smcdel::lower(input.name, input.text);
         if diagnostics.iter().any(Diagnostic::is_error) {
             return Err(Rejected { sources: spec.sources, diagnostics });
@@ -80,7 +83,7 @@ pub fn lower(input: &Input) -> Result<Lowered, Rejected> {
         let unused_settings = input.settings.iter().map(|(name, _)| name.clone()).collect();
         return Ok(Lowered { spec, warnings: diagnostics, unused_settings, scopes: Scopes::default() });
     }
-    let loaded = load::load(input);
+    let loaded = load(input);
     let mut scopes = loaded.scopes;
     let mut spec =
         Spec { sources: loaded.sources, system: System::default(), names: Names::default(), stories: Vec::new() };

@@ -31,7 +31,7 @@ fn literal(word: &Word) -> Option<&str> {
 
 /// The part that stands for each word of a heading, up to the last one said, if the parts fit it. They may leave out
 /// an end that has an argument, and after the verb any words with the arguments that follow them.
-fn align<'a>(heading: &[Word], parts: &'a [Part]) -> Option<Vec<Option<&'a Part>>> {
+pub fn align<'a>(heading: &[Word], parts: &'a [Part]) -> Option<Vec<Option<&'a Part>>> {
     let (mut said, mut has_verb) = (Vec::new(), false);
     for part in parts {
         while literal(heading.get(said.len())?).is_some_and(|text| part.word().is_none_or(|it| it.text != text)) {
@@ -45,6 +45,23 @@ fn align<'a>(heading: &[Word], parts: &'a [Part]) -> Option<Vec<Option<&'a Part>
     }
     let left = &heading[said.len()..];
     (has_verb && (left.is_empty() || left.iter().any(|word| literal(word).is_none()))).then_some(said)
+}
+
+/// The numbers of the headings that fit a step best. `file` ranks the file of each, nearest first.
+pub fn best_fits<Rank: Ord + Copy>(
+    headings: &[Vec<Word>],
+    file: impl Fn(usize) -> Rank,
+    call: &tree::Call,
+) -> Vec<usize> {
+    let ranked = headings.iter().enumerate().filter_map(|(id, heading)| {
+        let said = align(heading, &call.parts)?;
+        let blanks = heading.iter().zip(&said).filter(|(word, part)| part.is_some() && literal(word).is_none()).count();
+        let shortened = (said.len() > call.parts.len(), heading.len() > call.parts.len());
+        Some(((shortened, file(id), blanks), id))
+    });
+    let ranked: Vec<_> = ranked.collect();
+    let best = ranked.iter().map(|it| it.0).min();
+    ranked.into_iter().filter(|it| Some(it.0) == best).map(|it| it.1).collect()
 }
 
 impl Lowerer<'_> {
@@ -62,18 +79,8 @@ impl Lowerer<'_> {
 
     /// The actions that fit a step best.
     pub(super) fn matches(&self, call: &tree::Call) -> Vec<ActionId> {
-        let headings = self.spec.names.actions.iter().zip(&self.spec.system.actions).enumerate();
-        let ranked = headings.filter_map(|(id, (heading, action))| {
-            let said = align(heading, &call.parts)?;
-            let file = self.search_order().position(|file| file == action.span.file);
-            let blanks =
-                heading.iter().zip(&said).filter(|(word, part)| part.is_some() && literal(word).is_none()).count();
-            let shortened = (said.len() > call.parts.len(), heading.len() > call.parts.len());
-            Some(((shortened, file, blanks), ActionId::new(id)))
-        });
-        let ranked: Vec<_> = ranked.collect();
-        let best = ranked.iter().map(|it| it.0).min();
-        ranked.into_iter().filter(|it| Some(it.0) == best).map(|it| it.1).collect()
+        let file = |id: usize| self.search_order().position(|file| file == self.spec.system.actions[id].span.file);
+        best_fits(&self.spec.names.actions, file, call).into_iter().map(ActionId::new).collect()
     }
 
     pub(super) fn show_heading(&self, action: ActionId) -> String {

@@ -99,6 +99,17 @@ impl<'a> Page<'a> {
         self.specs.iter().zip(1..).filter(|(spec, _)| spec.cut.is_none()).map(|(_, number)| number)
     }
 
+    /// The names by which the lowering takes those specs.
+    pub fn addresses(&self, name: &str) -> Vec<String> {
+        let numbered = self.numbers().map(|number| format!("{name}#{number}"));
+        if self.specs.len() > 1 { numbered.collect() } else { vec![name.into()] }
+    }
+
+    /// The number of the spec whose code has this byte.
+    pub fn spec_at(&self, byte: usize) -> Option<usize> {
+        self.specs.iter().position(|spec| spec.code.iter().any(|range| range.contains(&byte))).map(|at| at + 1)
+    }
+
     /// Whether the page has a spec, or something that was likely meant to be one.
     pub fn is_meant_for_checking(&self) -> bool {
         !self.specs.is_empty() || self.slips.len() > self.guesses

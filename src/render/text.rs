@@ -104,7 +104,7 @@ fn check(page: &mut Page, spec: &Spec, outcome: &Outcome, digits: usize, view: V
 }
 
 /// `in 3 of 36 actual worlds`, if they disagree.
-fn split(outcome: &Outcome) -> Option<String> {
+pub fn split(outcome: &Outcome) -> Option<String> {
     let (holds, all) = outcome.tally.as_ref().filter(|(holds, all)| *holds != BigUint::ZERO && holds != all)?;
     Some(format!("in {} of {} actual worlds", grouped(holds), grouped(all)))
 }

@@ -18,7 +18,7 @@ pub use self::format::format;
 pub use self::formula::{could_be_operator, split_modal};
 use self::grammar::{Grammar, Rule};
 pub use self::near::{alike, keyword_like, nearest, offer, recased};
-pub use self::scan::{code_of, is_unfinished, open_braces};
+pub use self::scan::{code_of, is_unfinished, open_braces, tokens_and_comments};
 use self::tree::{Block, Expr, Name};
 use crate::source::{Diagnostic, FileId, Span};
 pub use crate::spelling::is_word_part;

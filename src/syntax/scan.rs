@@ -51,6 +51,17 @@ pub fn tokens(text: &str) -> Vec<Range<usize>> {
     std::iter::from_fn(|| scanner.token().map(|token| scanner.at - token.len()..scanner.at)).collect()
 }
 
+/// The same for any text, with each comment as one more token.
+pub fn tokens_and_comments(text: &str) -> Vec<Range<usize>> {
+    let (mut all, mut start) = (tokens(&without_comments(text)), 0);
+    for line in text.split('\n') {
+        all.extend(Some(start + code_of(line).len()..start + line.len()).filter(|comment| !comment.is_empty()));
+        start += line.len() + 1;
+    }
+    all.sort_by_key(|token| token.start);
+    all
+}
+
 /// Checks the brackets of a text that is all one formula.
 pub fn brackets(file: FileId, text: &str) -> Result<(), Diagnostic> {
     let mut scanner = Scanner { file, text, at: 0, errors: &mut Vec::new(), abandoned: false };

@@ -298,7 +298,7 @@ impl Part {
 }
 
 impl Form {
-    fn children(&self, visit: &mut dyn FnMut(&Expr)) {
+    pub fn children(&self, visit: &mut dyn FnMut(&Expr)) {
         match self {
             Form::Number(_) | Form::Name(_) | Form::OneOfEach => {}
             Form::Call(_, all) | Form::Index(_, all) | Form::Group(all) | Form::Listed(all) | Form::Chain(_, all) => {

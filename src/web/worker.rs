@@ -13,6 +13,7 @@ use tokio::sync::Semaphore;
 
 use super::Context;
 use super::problem::Refusal;
+use crate::child;
 use crate::limits::Limit;
 
 /// How many questions are worked on at once. The others wait.
@@ -59,12 +60,8 @@ impl Workers {
 
 /// Reads a line with the kind of question and a line with the question, and writes the reply.
 pub fn work(context: &Context) -> io::Result<()> {
-    let line = || io::stdin().lines().next().unwrap_or(Err(io::ErrorKind::UnexpectedEof.into()));
-    let (kind, question) = (line()?, line()?);
-    std::thread::Builder::new().spawn(|| {
-        let _ = io::copy(&mut io::stdin(), &mut io::sink());
-        std::process::exit(1);
-    })?;
+    let (kind, question) = (child::line()?, child::line()?);
+    child::end_with_parent()?;
     let mut output = io::stdout().lock();
     output.write_all(super::answer(context, &kind, &question).to_string().as_bytes())?;
     output.flush()

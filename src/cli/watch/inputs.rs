@@ -53,7 +53,7 @@ impl<'a> Inputs<'a> {
                 inputs.prose.insert(file.clone());
             } else if let Ok(text) = files::read_text(file, limits) {
                 for name in load::parts(file, &text).0 {
-                    lower::read_imports(&Input { name: &name, text: &text, settings: &[], limits, read: &read });
+                    lower::load(&Input { name: &name, text: &text, settings: &[], limits, read: &read });
                 }
             }
         }
