@@ -1,6 +1,13 @@
 //! A file's bytes as text: UTF-8 or UTF-16. Any other encoding could only be guessed at, and is refused.
 
 const BINARY: &str = "it is not a text file";
+/// How every refusal of a text ends.
+const REMEDY: &str = "save the file as UTF-8";
+
+/// Parts a reason why a file cannot be read from the hint that [`decode`] put at its end, if it did.
+pub fn with_hint(why: &str) -> (&str, Option<&'static str>) {
+    why.strip_suffix(REMEDY).and_then(|why| why.strip_suffix("; ")).map_or((why, None), |why| (why, Some(REMEDY)))
+}
 
 /// The text without its byte-order mark, or why there is none.
 pub fn decode(bytes: Vec<u8>) -> Result<String, String> {
@@ -8,10 +15,10 @@ pub fn decode(bytes: Vec<u8>) -> Result<String, String> {
         [0xff, 0xfe, 0, 0, ..]
         | [0, 0, 0xfe, 0xff, ..]
         | [1..0x80, 0, 0, 0, 1..0x80, 0, 0, 0, ..]
-        | [0, 0, 0, 1..0x80, 0, 0, 0, 1..0x80, ..] => return Err("it is in UTF-32; save it as UTF-8".into()),
+        | [0, 0, 0, 1..0x80, 0, 0, 0, 1..0x80, ..] => return Err(format!("it is in UTF-32; {REMEDY}")),
         [0xff, 0xfe, units @ ..] => utf16(units, u16::from_le_bytes)?,
         [0xfe, 0xff, units @ ..] => utf16(units, u16::from_be_bytes)?,
-        _ if bytes.contains(&0) => unmarked_utf16(&bytes).ok_or(BINARY)?,
+        _ if bytes.contains(&0) => unmarked_utf16(&bytes).ok_or_else(|| with_zero(&bytes))?,
         _ => String::from_utf8(bytes).map_err(|error| not_utf8(error.as_bytes(), error.utf8_error().valid_up_to()))?,
     };
     text.drain(..text.len() - text.trim_start_matches('\u{feff}').len());
@@ -52,7 +59,7 @@ fn utf16(bytes: &[u8], unit: fn([u8; 2]) -> u16) -> Result<String, String> {
     if text.contains('\0') {
         return Err(BINARY.into());
     } else if !odd.is_empty() || text.encode_utf16().count() < units.len() {
-        return Err(format!("its UTF-16 breaks off in line {}; save it again, as UTF-8", line(&text)));
+        return Err(format!("its UTF-16 breaks off in line {}; {REMEDY}", line(&text)));
     }
     Ok(text)
 }
@@ -63,6 +70,16 @@ fn unmarked_utf16(bytes: &[u8]) -> Option<String> {
     let unit = if odd > even { u16::from_le_bytes } else { u16::from_be_bytes };
     let is_clear = even.max(odd) > 4 * even.min(odd) && even.max(odd) >= bytes.len() / 16;
     is_clear.then(|| utf16(bytes, unit).ok())?.filter(|text| !text.contains(is_control))
+}
+
+/// A few zero bytes in what is otherwise text are damage that can be mended.
+fn with_zero(bytes: &[u8]) -> String {
+    match str::from_utf8(bytes).ok().filter(|text| text.matches(is_control).count() * 8 < text.len()) {
+        Some(text) => {
+            format!("line {} has a zero byte, which no text has", line(text.split('\0').next().unwrap_or("")))
+        }
+        None => BINARY.into(),
+    }
 }
 
 fn not_utf8(bytes: &[u8], at: usize) -> String {
@@ -77,5 +94,5 @@ fn not_utf8(bytes: &[u8], at: usize) -> String {
         _ => None,
     };
     let guess = seen.map_or(String::new(), |c| format!(" (`{c}` in Windows-1252)"));
-    format!("line {line} has the byte 0x{byte:02X}{guess}, which is not UTF-8; save the file as UTF-8")
+    format!("line {line} has the byte 0x{byte:02X}{guess}, which is not UTF-8; {REMEDY}")
 }

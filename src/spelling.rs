@@ -207,6 +207,11 @@ impl Edits {
     }
 }
 
+/// The error for the escape character at this place, which comes with text that was saved from a terminal.
+pub fn colour_code(span: Span) -> Diagnostic {
+    Diagnostic::error(span, "this is a terminal's colour code").hint("save the text again, without its colours")
+}
+
 /// What a word processor's sign at the start of a text stands for: its length, and the keys to type.
 pub fn typeset(text: &str) -> Option<(usize, &'static str)> {
     let rest = text.trim_start_matches(['‐', '‑', '‒', '–', '—', '―', '−', '-']);

@@ -103,7 +103,9 @@ pub fn is_only_prose(path: &Path, limits: Limits) -> bool {
 
 pub fn unreadable(path: &Path, error: &io::Error) -> Failure {
     let name = path.display().to_string();
-    Failure::in_file(&name, format!("cannot read {name}: {}", cause(error)))
+    let cause = cause(error);
+    let (why, hint) = crate::encoding::with_hint(&cause);
+    Failure::Message { message: format!("cannot read {name}: {why}"), file: Some(name), hint: hint.map(Into::into) }
 }
 
 /// Lowers one spec, and gives its errors and warnings.

@@ -163,7 +163,7 @@ impl Sitting<'_> {
         console.print(&menu);
         loop {
             let Some(line) = prompt(console) else { return Ok(None) };
-            let text = match line.to_lowercase().as_str() {
+            let text = match crate::spelling::caseless(&line).trim() {
                 "quit" | "exit" => return Ok(None),
                 "help" | "?" => format!("{HELP}{menu}"),
                 "hand" => self.hand(),

@@ -142,11 +142,11 @@ impl Loader<'_> {
                     Some((name, _)) => format!("a standard library takes no quotes: `use {name}`"),
                     None => "the path is relative to the folder of this file".to_owned(),
                 };
-                (
-                    self.read(markdown::address(&path).0)
-                        .map_err(|why| error(format!("cannot read `{path}`: {why}")).hint(hint))?,
-                    None,
-                )
+                let unreadable = |why: String| {
+                    let (why, remedy) = crate::encoding::with_hint(&why);
+                    error(format!("cannot read `{path}`: {why}")).hint(remedy.unwrap_or(&hint))
+                };
+                (self.read(markdown::address(&path).0).map_err(unreadable)?, None)
             }
             Some(&(name, text)) => (text.to_owned(), Some(name)),
             None => {

@@ -8,7 +8,7 @@ use miette::{SourceCode, SourceSpan, SpanContents};
 use super::page::{Style, WIDTH};
 use crate::source::{Diagnostic, Severity, Sources, Span};
 
-/// A longer line would bury the message, so only its place is given.
+/// A longer line would bury the message, so only its place is given. So it is for one with a terminal's codes.
 const LONGEST_LINE: usize = 400;
 
 pub fn text(sources: &Sources, diagnostic: &Diagnostic, style: Style) -> String {
@@ -52,7 +52,7 @@ fn whole_lines(text: &str, start: usize, end: usize) -> (usize, usize) {
 fn fits(sources: &Sources, span: Span) -> bool {
     let text = sources.file(span.file).written();
     let (start, end) = whole_lines(text, span.start as usize, span.end as usize);
-    start < end && text[start..end].lines().all(|line| line.len() <= LONGEST_LINE)
+    start < end && text[start..end].lines().all(|line| line.len() <= LONGEST_LINE && !line.contains('\u{1b}'))
 }
 
 /// One message, with its labels in one file.

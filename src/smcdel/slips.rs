@@ -4,7 +4,7 @@ use pest::error::{Error, ErrorVariant, InputLocation};
 
 use super::parse::{Brackets, Rule, too_deep};
 use crate::source::{Diagnostic, FileId, Span};
-use crate::spelling::{is_space, is_word_part, typeset};
+use crate::spelling::{colour_code, is_space, is_word_part, typeset};
 use crate::syntax::{alike, nearest, offer};
 
 const JOBS: [&str; 4] = ["VALID?", "WHERE?", "TRUE?", "UPDATE!"];
@@ -95,7 +95,9 @@ pub fn failure(file: FileId, text: &str, error: &Error<Rule>) -> Diagnostic {
         _ => Diagnostic::error(here, format!("expected {what}, but found `{found}`")),
     };
 
-    if let Some((length, keys)) = typeset(&text[at..]) {
+    if found == "\u{1b}" {
+        return colour_code(here);
+    } else if let Some((length, keys)) = typeset(&text[at..]) {
         let sign = &text[at..at + length];
         return Diagnostic::error(Span::new(file, at, at + length), format!("unexpected `{sign}`")).hint(match keys {
             "-" => "comments start with `--`, implication is `->`, and negation is `~`".into(),

@@ -213,6 +213,10 @@ impl Failure<'_> {
             (_, ":=" | "==") if self.expects(Rule::equals) => {
                 (format!("expected `=`, found `{found}`"), format!("write `{} ={}`", self.before, self.after))
             }
+            _ if self.start() == "agents" && is_word && previous != "agents" && previous.starts_with(is_word_part) => (
+                format!("unexpected `{found}`"),
+                format!("write `{previous}, {found}` for two agents, or `{previous}_{found}` for one"),
+            ),
             ("]", "[") => ("indices share one pair of brackets".into(), "write them as in `heard[a, b]`".into()),
             (_, "." | "...") => {
                 (format!("unexpected `{found}`"), "numbers are whole, and a range has two dots: `1..4`".into())

@@ -5,6 +5,7 @@ use std::ops::Range;
 use super::{MOST_ERRORS, is_space, is_word_part};
 use crate::quotes;
 use crate::source::{Diagnostic, FileId, Span};
+use crate::spelling::colour_code;
 
 pub const MOST_BRACKETS: usize = 256;
 const MOST_BLOCKS: usize = 64;
@@ -214,6 +215,7 @@ impl<'a> Scanner<'a> {
                 "(" | "[" | "{" => self.skip_brackets().map(|()| ")"),
                 ")" | "]" => Err(self.unopened()),
                 _ if is_unclosed(token) => Err(self.unclosed(token)),
+                "\u{1b}" => Err(colour_code(self.character_at(start))),
                 _ => Ok(token),
             };
             match read {
@@ -260,6 +262,7 @@ impl<'a> Scanner<'a> {
                     return Err(error.hint(format!("add the missing `{}`", self.partner(last))));
                 }
                 Some(token) if is_unclosed(token) => return Err(self.unclosed(token)),
+                Some("\u{1b}") => return Err(colour_code(self.character_at(self.at - 1))),
                 Some(_) => {}
             }
         }

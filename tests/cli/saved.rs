@@ -2,8 +2,9 @@
 
 use serde_json::Value;
 use unicode_normalization::UnicodeNormalization;
+use unicode_width::UnicodeWidthStr;
 
-use super::{Folder, folder, snapshot, spec};
+use super::{Folder, Run, folder, snapshot, spec};
 
 /// In each sample, `@` stands before a name that can be spoilt.
 const DEL: &str = "\
@@ -232,6 +233,7 @@ fn a_word_processors_sign_is_refused_with_the_keys_to_type() {
     let del = [
         "cards room: r1…r4", "var x: 0…3", "check p –> p", "check p —> p", "check p −> p", "check p <–> p",
         "check top – 1 == 1", "check top == 1₂", "check K ₁ p", "check “it\" p", "check \"it” p", "check 'it' p",
+        "agents Mary Jane",
     ];
     let smcdel = ["VALID? 1 –> 1", "– a comment", "VALID? OR(1…1)"];
     snapshot("signs", &(hints("a.del", CAST, &del) + &hints("a.smcdel", "VARS 1 LAW Top OBS ann: 1\n", &smcdel)));
@@ -275,9 +277,10 @@ fn a_used_file_is_found_however_its_accents_are_spelt() {
 fn other_encodings_are_refused_by_name() {
     let utf32 = |text: &str| text.chars().flat_map(|c| u32::from(c).to_le_bytes()).collect::<Vec<_>>();
     let cut = [&utf16("\u{feff}agents A\ncheck", u16::to_le_bytes)[..], &[0x20]].concat();
-    let cases: [(&[u8], &str); 6] = [
+    let cases: [(&[u8], &str); 7] = [
         (b"agents A\r\n\r\nvar caf\xe9: bool\r\n", "line 3 has the byte 0xE9 (`é` in Windows-1252)"),
-        (&utf32("\u{feff}agents A"), "it is in UTF-32; save it as UTF-8"),
+        (&utf32("\u{feff}agents A"), "help: save the file as UTF-8"),
+        (b"agents Ann\ncheck true\0\n", "line 2 has a zero byte"),
         (&utf32("agents A"), "it is in UTF-32"),
         (&cut, "its UTF-16 breaks off in line 2"),
         (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", "it is not a text file"),
@@ -288,4 +291,48 @@ fn other_encodings_are_refused_by_name() {
             saved(name, bytes).run(&["check", name]).exits(2).complains(why);
         }
     }
+    let folder = saved("old.del", cases[0].0);
+    std::fs::write(folder.0.path().join("a.del"), "use \"old.del\"").unwrap();
+    folder.run(&["check", "a.del"]).exits(2).complains("line 3 has").complains("help: save the file as UTF-8");
+}
+
+#[test]
+fn colour_codes_are_named_and_never_printed() {
+    for (name, text) in samples() {
+        let folder = saved(name, text.replace('@', "\u{1b}[32m").as_bytes());
+        let run = folder.run(&["check", name]).exits(2).complains("colour code");
+        assert!(!run.err.contains('\u{1b}'), "{}", run.err);
+    }
+}
+
+#[test]
+fn a_table_is_aligned_whatever_the_width_of_its_names() {
+    let text = "agents 小明, Zoe\u{308}, मीरा\ncards 色: 紅, 深緑, x\ndeal agents: 1 card\n\
+                story { given 小明 has 紅 & Zoë has 深緑; check K_小明 (Zoë has 深緑) }";
+    let out = spec(text, "").run(&["check", "a.del"]).exits(1).out;
+    let columns: Vec<_> = out.lines().filter_map(|line| Some(line.split_once('≠')?.0.width())).collect();
+    assert!(columns.len() > 1 && columns.iter().all(|&column| column == columns[0]), "{out}");
+}
+
+#[test]
+fn agents_of_any_script_are_converted() {
+    let folder = saved("a.smcdel", SMCDEL.replace('@', "").nfd().collect::<String>().as_bytes());
+    folder.run(&["convert", "a.smcdel"]).exits(0).prints("agents Zoë, P1, 明");
+}
+
+#[test]
+fn a_game_takes_names_and_moves_in_any_spelling() {
+    let game = "use scaled_cluedo\nagents Zoë, Émile\ncards suspect: é1..é4\ndeal Zoë, Émile, table, case: 1 suspect";
+    let folder = spec(game, "");
+    let play = |args: &[&str], moves: &str| {
+        std::fs::write(folder.0.path().join("moves"), moves).unwrap();
+        let moves = std::fs::File::open(folder.0.path().join("moves")).unwrap();
+        Run::from(folder.command(args).stdin(moves).output().unwrap()).exits(0)
+    };
+    play(&["play", "a.del", "--as", "Zoe\u{308}", "--seed", "1", "--save", "g.del"], "ask\u{a0}E\u{301}₂\nquit\n");
+    let game = folder.read("g.del");
+    assert!(game.contains("Zoë asks é2"), "{game}");
+    let resaved = quoted(&game, "“", "”").replace(' ', "\u{a0}").replace('\n', "\r\n");
+    std::fs::write(folder.0.path().join("g.del"), utf16(&format!("\u{feff}{resaved}"), u16::to_le_bytes)).unwrap();
+    play(&["play", "--resume", "g.del"], "log\nquit\n").prints("é2");
 }
