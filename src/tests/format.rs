@@ -154,7 +154,7 @@ fn tree(text: &str) -> Option<String> {
 
 /// A line's code and its comment.
 fn split(line: &str) -> (&str, &str) {
-    let comment = line.match_indices('#').find(|(at, _)| line[..*at].matches('"').count() % 2 == 0);
+    let comment = line.match_indices('#').find(|(at, _)| line[..*at].matches('"').count().is_multiple_of(2));
     line.split_at(comment.map_or(line.len(), |it| it.0))
 }
 
