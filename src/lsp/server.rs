@@ -25,8 +25,16 @@ pub fn serve(launcher: Launcher, limits: Limits) -> io::Result<bool> {
         std::iter::from_fn(|| transport::read(&mut input)).for_each(|it| _ = sender.send(Event::Received(it)));
         _ = sender.send(Event::Closed);
     })?;
-    let mut server =
-        Server { jobs, limits, workspace: None, client: Value::Null, completing: None, asked: 0, is_shut_down: false };
+    let mut server = Server {
+        jobs,
+        limits,
+        workspace: None,
+        client: Value::Null,
+        completing: None,
+        refresh: Refresh::Settled,
+        asked: 0,
+        is_shut_down: false,
+    };
     // All that has come is read before any work starts, so a burst of keys starts it only once.
     while let Ok(first) = events.recv() {
         if std::iter::once(first).chain(events.try_iter()).try_for_each(|event| server.handle(event)).is_break() {
@@ -48,9 +56,19 @@ struct Server {
     /// What the editor can do.
     client: Value,
     completing: Option<Completing>,
+    refresh: Refresh,
     /// How many requests the server has sent.
     asked: i32,
     is_shut_down: bool,
+}
+
+/// The editor is told twice that its hints are stale, the second time once it has fetched the new ones. If Neovim
+/// redraws between the telling and the fetching, it draws the old hints and takes them for the new.
+#[derive(PartialEq)]
+enum Refresh {
+    Sent,
+    Fetched,
+    Settled,
 }
 
 /// The one kind of request that is not answered at once.
@@ -111,7 +129,9 @@ impl Server {
     fn proceed(&mut self) {
         let Some(workspace) = &mut self.workspace else { return };
         workspace.proceed(&mut self.jobs);
-        if std::mem::take(&mut workspace.are_hints_stale) && workspace.has_hints {
+        let is_stale = std::mem::take(&mut workspace.are_hints_stale) && workspace.has_hints;
+        if is_stale || self.refresh == Refresh::Fetched {
+            self.refresh = if is_stale { Refresh::Sent } else { Refresh::Settled };
             self.ask("workspace/inlayHint/refresh", Value::Null);
         }
     }
@@ -198,6 +218,9 @@ impl Server {
             }
             "textDocument/formatting" => json!(format::edits(document(workspace, params)?)),
             "textDocument/inlayHint" => {
+                if self.refresh == Refresh::Sent {
+                    self.refresh = Refresh::Fetched;
+                }
                 let (verdicts, range) = (&document(workspace, params)?.verdicts, field::<Range>(params, "/range")?);
                 verdicts
                     .iter()

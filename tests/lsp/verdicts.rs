@@ -47,6 +47,16 @@ fn so_does_a_change_to_a_used_file() {
 }
 
 #[test]
+fn the_editor_is_told_to_refresh_its_hints_before_and_after_it_fetches_them() {
+    let mut editor = Editor::new();
+    editor.open("a.del", COIN);
+    for _ in 0..2 {
+        editor.next(|message| message["method"] == "workspace/inlayHint/refresh");
+        assert_eq!(editor.hints("a.del").len(), 2);
+    }
+}
+
+#[test]
 fn without_inlay_hints_a_pass_is_a_diagnostic() {
     let mut editor = Editor::spawn(&[]).able(json!({}));
     editor.open("a.del", COIN);
