@@ -4,19 +4,19 @@ use std::fs::File;
 use std::io::{self, ErrorKind, Read};
 use std::path::Path;
 
-use crate::limits::Limits;
+use crate::limits::{self, Limits};
 use crate::{encoding, markdown};
 
 /// A file's bytes. Reading stops at the limit, since a device or a pipe may never end.
 pub fn read_bytes(path: impl AsRef<Path>, limits: Limits) -> io::Result<Vec<u8>> {
-    read_all(File::open(path)?, limits)
+    read_all(limits::waiting(|| File::open(path))?, limits)
 }
 
 /// The same for any stream.
 pub fn read_all(stream: impl Read, limits: Limits) -> io::Result<Vec<u8>> {
-    let (mut bytes, most) = (Vec::new(), limits.file_size.saturating_mul(1 << 20));
-    if stream.take(most.saturating_add(1)).read_to_end(&mut bytes)? as u64 > most {
-        return Err(ErrorKind::FileTooLarge.into());
+    let (mut bytes, most) = (Vec::new(), limits.file_bytes());
+    if limits::waiting(|| stream.take(most.saturating_add(1)).read_to_end(&mut bytes))? as u64 > most {
+        return Err(io::Error::new(ErrorKind::FileTooLarge, format!("it is {}", limits.too_large())));
     }
     Ok(bytes)
 }
@@ -54,7 +54,7 @@ pub fn read_import(path: &str, limits: Limits) -> Result<String, String> {
 pub fn cause(error: &io::Error) -> String {
     match error.kind() {
         ErrorKind::NotFound => "there is no such file".into(),
-        ErrorKind::InvalidData => error.to_string(),
+        ErrorKind::InvalidData | ErrorKind::FileTooLarge => error.to_string(),
         ErrorKind::IsADirectory => "it is a folder".into(),
         kind => kind.to_string(),
     }

@@ -50,6 +50,7 @@ mod logic;
 mod lower;
 mod lsp;
 mod markdown;
+mod memory;
 mod quotes;
 mod render;
 mod session;
@@ -65,6 +66,6 @@ mod web;
 mod words;
 
 pub use api::{Alternative, Answer, Error, History, Loader, Problem, Reason, Report, Spec, Story};
-/// The body of the `delcheck` command. It is public only because the binary is a crate of its own.
+/// The body of the `delcheck` command, and its allocator. They are public only because the binary is a crate of its own.
 #[doc(hidden)]
-pub use cli::main as run_command_line;
+pub use cli::{Allocator, main as run_command_line};

@@ -1,10 +1,11 @@
 //! Limits on work, and the two ways in which work stops early: bad input, or a limit.
 
 use std::fmt;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering};
 use std::sync::{Arc, LazyLock};
 use std::time::{Duration, Instant};
 
+use crate::memory::{self, Gauge};
 use crate::source::Diagnostic;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -15,17 +16,63 @@ pub struct Limits {
     pub states: u64,
     /// Instances of one action, quantifier or loop.
     pub instances: u64,
-    /// Megabytes for one state graph, or for the decision diagrams of one story.
+    /// Megabytes of resident memory.
     pub memory: u64,
     /// Seconds for one check or step.
     pub time: u64,
     /// Megabytes in one file.
     pub file_size: u64,
+    /// Named values in one sort, such as the cards of the deck.
+    pub values: u64,
+    /// Variables in a spec, and its parts with definitions written out.
+    pub size: u64,
 }
 
 impl Default for Limits {
     fn default() -> Limits {
-        Limits { worlds: 5_000_000, states: 200_000_000, instances: 1_000_000, memory: 2048, time: 60, file_size: 64 }
+        Limits {
+            worlds: 5_000_000,
+            states: 200_000_000,
+            instances: 1_000_000,
+            memory: 2048,
+            time: 60,
+            file_size: 64,
+            values: 10_000,
+            size: 1_000_000,
+        }
+    }
+}
+
+impl Limits {
+    /// Places in a file are counted in 32 bits.
+    pub const MOST_FILE_SIZE: u64 = 4000;
+    /// The cards of a deal are counted in 16 bits.
+    pub const MOST_VALUES: u64 = 60_000;
+    /// Variables and their levels in a diagram are counted in 32 bits.
+    pub const MOST_SIZE: u64 = 20_000_000;
+
+    /// These limits, as far as the system and the program can honour them.
+    pub fn in_force(self) -> Limits {
+        Limits {
+            memory: self.memory.min(memory::allowance().unwrap_or(u64::MAX)),
+            file_size: self.file_size.min(Limits::MOST_FILE_SIZE),
+            values: self.values.min(Limits::MOST_VALUES),
+            size: self.size.min(Limits::MOST_SIZE),
+            ..self
+        }
+    }
+
+    pub fn memory_bytes(self) -> u64 {
+        self.memory.saturating_mul(1 << 20)
+    }
+
+    pub fn file_bytes(self) -> u64 {
+        self.file_size.saturating_mul(1 << 20)
+    }
+
+    /// Why a file is refused for its size.
+    pub fn too_large(self) -> String {
+        format!("larger than the limit of {} MB; --max-file-size raises it", crate::util::grouped(self.file_size))
     }
 }
 
@@ -49,6 +96,17 @@ impl Limit {
             Limit::Memory(_) => "--max-memory",
             Limit::Time(_) => "--max-time",
         }
+    }
+
+    /// What to do about it, if that is something other than raising its flag.
+    pub fn imposed(self) -> Option<&'static str> {
+        let imposed = memory::allowance().is_some_and(|megabytes| self == Limit::Memory(megabytes));
+        imposed.then_some("the system allows this process no more, whatever --max-memory says")
+    }
+
+    /// A clause to follow its name.
+    pub fn remedy(self) -> String {
+        self.imposed().map_or_else(|| format!("{} raises it", self.flag()), String::from)
     }
 }
 
@@ -109,27 +167,86 @@ pub fn resume() {
     INTERRUPTED.store(false, Ordering::Relaxed);
 }
 
+static EPOCH: LazyLock<Instant> = LazyLock::new(Instant::now);
+/// When work last began afresh, in milliseconds from `EPOCH`.
+static PULSE: AtomicU64 = AtomicU64::new(0);
+static WAITING: AtomicUsize = AtomicUsize::new(0);
+
+/// Says that a new piece of work begins, which has the whole of the time limit.
+pub fn pulse() {
+    PULSE.store(EPOCH.elapsed().as_millis() as u64, Ordering::Relaxed);
+}
+
+/// How long the present piece of work has taken.
+pub fn since_pulse() -> Duration {
+    match WAITING.load(Ordering::SeqCst) {
+        0 => EPOCH.elapsed().saturating_sub(Duration::from_millis(PULSE.load(Ordering::Relaxed))),
+        _ => Duration::ZERO,
+    }
+}
+
+pub fn is_waiting() -> bool {
+    WAITING.load(Ordering::SeqCst) > 0
+}
+
+/// Reads or writes. The other end of a pipe may take as long as it likes.
+pub fn waiting<T>(transfer: impl FnOnce() -> T) -> T {
+    WAITING.fetch_add(1, Ordering::SeqCst);
+    let result = transfer();
+    pulse();
+    WAITING.fetch_sub(1, Ordering::SeqCst);
+    result
+}
+
+/// Microseconds for which a look at the resident memory holds good.
+const LOOK_EVERY: u64 = 5000;
+
 /// The limits, with a running clock.
 #[derive(Clone)]
 pub struct Budget {
     pub limits: Limits,
     started: Instant,
+    gauge: Gauge,
+    /// When the next look at the gauge is due, for [`Budget::clock`] and for [`Budget::bytes`].
+    looks: Arc<[AtomicU64; 2]>,
     watcher: Option<Watcher>,
 }
 
 impl Budget {
     pub fn new(limits: Limits, watcher: Option<Watcher>) -> Budget {
-        Budget { limits, started: Instant::now(), watcher }
+        pulse();
+        Budget { limits, started: Instant::now(), gauge: Gauge::new(), looks: Arc::default(), watcher }
     }
 
     /// Gives the next piece of work its full time.
     pub fn restart(&mut self) {
+        pulse();
         self.started = Instant::now();
     }
 
+    /// Looks at the time, and now and then at the memory in use.
     pub fn clock(&self) -> Work<()> {
-        let in_time = self.started.elapsed() <= Duration::from_secs(self.limits.time);
-        allow(in_time && !is_interrupted(), Limit::Time(self.limits.time))
+        let now = Instant::now();
+        if now - self.started > Duration::from_secs(self.limits.time) || is_interrupted() {
+            // Work that is stopping by itself is left to do so.
+            pulse();
+            return Err(Limit::Time(self.limits.time).into());
+        }
+        self.look(now, &self.looks[0], self.limits.memory_bytes())
+    }
+
+    fn look(&self, now: Instant, due: &AtomicU64, most: u64) -> Work<()> {
+        let now = (now - *EPOCH).as_micros() as u64;
+        if now >= due.load(Ordering::Relaxed) {
+            allow(!self.gauge.exceeds(most), Limit::Memory(self.limits.memory))?;
+            due.store(now + LOOK_EVERY, Ordering::Relaxed);
+        }
+        Ok(())
+    }
+
+    /// Whether what is kept only in case it is needed again should go.
+    pub fn is_crowded(&self) -> bool {
+        self.gauge.exceeds(self.limits.memory_bytes() / 2)
     }
 
     pub fn worlds(&self, worlds: usize) -> Work<()> {
@@ -144,8 +261,15 @@ impl Budget {
         allow(instances <= self.limits.instances, Limit::Instances(self.limits.instances))
     }
 
+    /// Allows something to grow to about this size. Growth stops a tenth short of the limit in real use, which leaves
+    /// room to read an answer from what there is.
     pub fn bytes(&self, bytes: usize) -> Work<()> {
-        allow(bytes as u64 >> 20 < self.limits.memory, Limit::Memory(self.limits.memory))
+        allow(bytes as u64 >> 20 < self.limits.memory, Limit::Memory(self.limits.memory))?;
+        // Small things are many, and reading the clock for each would slow a search.
+        if bytes < 1 << 16 {
+            return Ok(());
+        }
+        self.look(Instant::now(), &self.looks[1], self.limits.memory_bytes() / 10 * 9)
     }
 
     pub fn report(&self, progress: Progress) {

@@ -10,7 +10,7 @@ use crate::logic::ground::Logic;
 use crate::logic::term::{Env, Term};
 use crate::lower::Lowered;
 use crate::source::{Diagnostic, Span};
-use crate::spec::{Claim, Line, Spec};
+use crate::spec::{Claim, Line, Spec, first_check};
 
 #[derive(Clone)]
 pub struct Session {
@@ -110,21 +110,19 @@ impl Session {
     pub fn cues(&self, story: usize) -> Result<Vec<Cue>, Trouble> {
         let (spec, mut cues) = (self.spec(), Vec::new());
         let mut logic = Logic::new(&spec.system, Budget::new(self.options.limits, None));
-        write_out(spec, &mut logic, &spec.stories[story].lines, &Env::default(), &mut cues)?;
+        write_out(spec, &mut logic, &spec.stories[story].lines, &Env::default(), &mut cues, &mut 0)?;
         Ok(cues)
     }
 }
 
-fn first_check(lines: &[Line]) -> Option<Span> {
-    lines.iter().find_map(|line| match line {
-        Line::Check(check) => Some(check.span),
-        Line::For(_, body) => first_check(body),
-        Line::If(_, then, otherwise) => first_check(then).or_else(|| first_check(otherwise)),
-        Line::Given(_) | Line::Step(_) | Line::Test(_) => None,
-    })
-}
-
-fn write_out(spec: &Spec, logic: &mut Logic, lines: &[Line], env: &Env, cues: &mut Vec<Cue>) -> Work<()> {
+fn write_out(
+    spec: &Spec,
+    logic: &mut Logic,
+    lines: &[Line],
+    env: &Env,
+    cues: &mut Vec<Cue>,
+    rounds: &mut u64,
+) -> Work<()> {
     for line in lines {
         logic.budget.clock()?;
         logic.budget.instances(cues.len() as u64)?;
@@ -137,8 +135,8 @@ fn write_out(spec: &Spec, logic: &mut Logic, lines: &[Line], env: &Env, cues: &m
                 (spec.term_text(&check.formula, env), check.span, kind)
             }
             Line::For(..) | Line::If(..) => {
-                for (body, env) in check::unroll(logic, line, env)? {
-                    write_out(spec, logic, body, &env, cues)?;
+                for (body, env) in check::unroll(logic, line, env, rounds)? {
+                    write_out(spec, logic, body, &env, cues, rounds)?;
                 }
                 continue;
             }

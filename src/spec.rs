@@ -97,3 +97,12 @@ pub enum Query {
     /// Is it true at this state?
     True,
 }
+
+pub fn first_check(lines: &[Line]) -> Option<Span> {
+    lines.iter().find_map(|line| match line {
+        Line::Check(check) => Some(check.span),
+        Line::For(_, body) => first_check(body),
+        Line::If(_, then, otherwise) => first_check(then).or_else(|| first_check(otherwise)),
+        Line::Given(_) | Line::Step(_) | Line::Test(_) => None,
+    })
+}

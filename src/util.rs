@@ -98,5 +98,6 @@ pub fn grouped(number: impl ToString) -> String {
 
 /// Runs a whole piece of work on a large stack, whatever the caller's is. Decision diagrams recurse without [`deep`].
 pub fn roomy<T>(work: impl FnOnce() -> T) -> T {
-    stacker::maybe_grow(128 << 20, 256 << 20, work)
+    let stack = crate::memory::stack(256 << 20);
+    stacker::maybe_grow(stack / 2, stack, work)
 }

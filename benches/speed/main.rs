@@ -3,9 +3,12 @@
 //! A missed target is reported in its table. A wrong answer makes the exit code 1.
 
 mod cluedo;
+#[path = "../../tests/support/excesses.rs"]
+mod excesses;
 mod explorer;
 mod games;
 mod growth;
+mod limits;
 mod measure;
 mod notepad;
 mod peer;
@@ -75,6 +78,8 @@ enum Group {
     Explorer,
     /// Long stories and many checks
     Growth,
+    /// Specs that go past a limit
+    Limits,
 }
 
 struct Bench {
@@ -152,6 +157,7 @@ fn run(args: Args) -> io::Result<Vec<String>> {
             Group::Cluedo => cluedo::run(&mut bench)?,
             Group::Games => playing::run(&mut bench)?,
             Group::Growth => growth::run(&mut bench)?,
+            Group::Limits => limits::run(&mut bench)?,
             Group::Explorer => explorer::run(&mut bench)?,
         }
     }

@@ -58,7 +58,7 @@ impl Loader {
         Loader { limits: Limits { instances, ..self.limits }, ..self }
     }
 
-    /// Limits the memory of one search.
+    /// Limits how far the resident memory of the process grows during one call, by all of its threads together.
     pub fn max_memory(self, megabytes: u64) -> Loader {
         Loader { limits: Limits { memory: megabytes, ..self.limits }, ..self }
     }
@@ -68,13 +68,28 @@ impl Loader {
         Loader { limits: Limits { time: seconds, ..self.limits }, ..self }
     }
 
+    /// Limits the size of one file. The most is 4,000.
+    pub fn max_file_size(self, megabytes: u64) -> Loader {
+        Loader { limits: Limits { file_size: megabytes, ..self.limits }, ..self }
+    }
+
+    /// Limits the named values of one sort, such as the cards of the deck. The most is 60,000.
+    pub fn max_values(self, values: u64) -> Loader {
+        Loader { limits: Limits { values, ..self.limits }, ..self }
+    }
+
+    /// Limits the variables of a spec, and its parts with definitions written out. The most is 20,000,000.
+    pub fn max_size(self, size: u64) -> Loader {
+        Loader { limits: Limits { size, ..self.limits }, ..self }
+    }
+
     /// As [`Spec::open`].
     pub fn open(&self, path: impl AsRef<Path>) -> Result<Spec, Error> {
         let name = path.as_ref().display().to_string();
-        let text = files::read_spec(path.as_ref(), self.limits);
+        let text = files::read_spec(path.as_ref(), self.limits.in_force());
         let text =
             text.map_err(|error| Error::in_file(&name, format!("cannot read {name}: {}", files::cause(&error))))?;
-        self.lower(&name, &text, &|path| files::read_import(path, self.limits))
+        self.lower(&name, &text, &|path| files::read_import(path, self.limits.in_force()))
     }
 
     /// As [`Spec::parse`].
@@ -85,11 +100,12 @@ impl Loader {
     }
 
     fn lower(&self, name: &str, text: &str, read: &dyn Fn(&str) -> Result<String, String>) -> Result<Spec, Error> {
-        let lowered = roomy(|| lower(&Input { name, text, settings: &self.settings, limits: self.limits, read }))
+        let limits = self.limits.in_force();
+        let lowered = roomy(|| lower(&Input { name, text, settings: &self.settings, limits, read }))
             .map_err(|rejected| Error::new(&rejected.sources, Trouble::Errors(rejected.diagnostics)))?;
         match lowered.unused_settings.first() {
             Some(unused) => Err(Error::in_file(name, format!("there is no constant called `{unused}`"))),
-            None => Ok(Spec { lowered, limits: self.limits }),
+            None => Ok(Spec { lowered, limits }),
         }
     }
 }

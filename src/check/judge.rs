@@ -31,6 +31,7 @@ impl Stage<'_> {
             (self.judge_now(scene, check.claim, formula, outcome)?, None)
         };
         outcome.engine = scene.engine.kind();
+        self.options.record_verdict(outcome);
         let Some(mut trail) = trail else { return Ok(()) };
         let strategic =
             matches!(self.logic.store.node(formula), Node::Force { .. }) && matches!(outcome.verdict, Verdict::Holds);
@@ -148,6 +149,7 @@ impl Stage<'_> {
             return Ok((None, None));
         };
         outcome.verdict = if holds { Verdict::Holds } else { Verdict::Fails };
+        self.options.record_verdict(outcome);
         let (situation, Known { must, may }) = (scene.engine.explicit(&mut self.logic)?, &answer.known);
         if (must & &actual) == (may & &actual) && (holds || images.is_none()) {
             outcome.tally = Some((situation.histories(must), situation.histories(&actual)));

@@ -4,6 +4,7 @@ pub mod evidence;
 mod explain;
 mod explain_time;
 pub mod figure;
+pub mod journal;
 mod judge;
 mod query;
 pub mod report;
@@ -18,9 +19,13 @@ mod values;
 pub mod visit;
 mod witness;
 
+use std::sync::Arc;
+
 use crate::limits::{Limits, Watcher};
 use crate::logic::term::Term;
-use crate::spec::{Line, Notation, Spec};
+use crate::spec::{Check, Line, Notation, Spec, Story};
+use crate::spelling::caseless;
+use journal::{Journal, Task};
 use report::{EngineKind, Report};
 pub(crate) use story::unroll;
 
@@ -41,6 +46,19 @@ pub struct Options {
     /// Record how long each check takes.
     pub timings: bool,
     pub watcher: Option<Watcher>,
+    /// Gets the results as they come. It serves one run.
+    pub journal: Option<Arc<Journal>>,
+}
+
+impl Options {
+    /// Whether a check passes the filter.
+    fn wants(&self, spec: &Spec, story: Option<&Story>, check: &Check) -> bool {
+        let Some(filter) = self.filter.as_ref().map(|filter| caseless(filter)) else { return true };
+        let text =
+            spec.sources.text(if spec.names.notation == Notation::Del { check.formula.span } else { check.span });
+        let texts = [check.name.as_deref(), story.and_then(|story| story.name.as_deref()), Some(text)];
+        texts.into_iter().flatten().any(|text| caseless(text).contains(&filter))
+    }
 }
 
 /// Which outcomes get a reason. Traces are always given.
@@ -74,10 +92,13 @@ pub enum Place {
 }
 
 pub fn run(spec: &Spec, options: &Options) -> Report {
-    match spec.names.notation {
+    let report = match spec.names.notation {
         Notation::Del => story::Teller::tell_all(spec, options),
         Notation::Smcdel => query::answer_all(spec, options),
-    }
+    };
+    options.record(&report, || Task::Finished);
+    crate::limits::pulse();
+    report
 }
 
 /// Evaluates a formula or an expression at a point. The report has one outcome, unless it has an error.

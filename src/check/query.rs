@@ -3,6 +3,7 @@
 use std::time::Instant;
 
 use super::explain::Explainer;
+use super::journal::Task;
 use super::report::{EngineKind, Outcome, Report, Verdict};
 use super::scene::{Scene, Stage};
 use super::{Options, Reasons};
@@ -13,7 +14,6 @@ use crate::logic::system::{Rule, Var};
 use crate::logic::term::{Env, Kind, Message, Step, Tell, Term};
 use crate::source::{Diagnostic, Span};
 use crate::spec::{Check, Claim, Line, Query, Spec};
-use crate::spelling::caseless;
 
 const VOID: &str = "every `VALID?` from here on is true, and every `WHERE?` empty";
 
@@ -25,11 +25,9 @@ pub fn answer_all(spec: &Spec, options: &Options) -> Report {
         Err(Stop::Limit(limit)) => Err(limit),
         Err(Stop::Error(error)) => return Report { diagnostics: vec![*error], ..report },
     };
-    let filter = options.filter.as_ref().map(|filter| caseless(filter));
-    let is_wanted = |span| filter.as_ref().is_none_or(|filter| caseless(spec.sources.text(span)).contains(filter));
     for line in spec.stories.iter().flat_map(|story| &story.lines) {
         match (line, &mut asker) {
-            (Line::Check(check), asker) if is_wanted(check.span) => {
+            (Line::Check(check), asker) if options.wants(spec, None, check) => {
                 ask(spec, options, asker.as_mut().map_err(|limit| *limit), check, &mut report);
             }
             (Line::Step(Step::Tell(tell)), Ok(going)) => match going.update(tell, &mut report) {
@@ -51,23 +49,14 @@ pub fn answer_all(spec: &Spec, options: &Options) -> Report {
 
 fn ask(spec: &Spec, options: &Options, asker: Result<&mut Asker, Limit>, check: &Check, report: &mut Report) {
     let started = options.timings.then(Instant::now);
+    let verdict = Verdict::Undecided { limit: Limit::Time(options.limits.time), advice: Vec::new() };
+    let text = spec.term_text(&check.formula, &Env::default());
     let mut outcome = Outcome {
-        span: check.span,
-        story: 0,
-        name: None,
-        claim: check.claim,
-        text: spec.term_text(&check.formula, &Env::default()),
         state: check.state.as_ref().map(|state| spec.term_text(state, &Env::default())),
-        verdict: Verdict::Undecided { limit: Limit::Time(options.limits.time), advice: Vec::new() },
-        tally: None,
         steps: asker.as_ref().map_or(0, |asker| asker.updates.len()),
-        turn: None,
-        engine: options.engine.unwrap_or(EngineKind::Symbolic),
-        searches: Vec::new(),
-        trace: None,
-        reason: None,
-        time: None,
+        ..Outcome::open(check, 0, text, verdict, options.engine.unwrap_or(EngineKind::Symbolic))
     };
+    options.record(report, || Task::Check(Box::new(outcome.clone())));
     match asker.map_err(Stop::Limit).and_then(|asker| asker.answer(check, &mut outcome)) {
         // The answer stands, though its reason could not be had.
         _ if outcome.as_expected().is_some() => {}
@@ -109,6 +98,7 @@ impl<'s> Asker<'s> {
     }
 
     fn update(&mut self, tell: &Tell, report: &mut Report) -> Work<()> {
+        self.stage.options.record(report, || Task::Step(tell.span));
         self.updates.push((tell.span, self.scene.clone()));
         let (stage, env) = (&mut self.stage, Env::default());
         let (Some(scene), Message::That(term)) = (&mut self.scene, &tell.message) else { return Ok(()) };
@@ -186,6 +176,7 @@ impl Stage<'_> {
         if !wanted {
             return Ok(());
         }
+        self.options.record_verdict(outcome);
         self.logic.budget.restart();
         if check.state.is_none() {
             let mut weigh = |formula| scene.engine.weigh(&mut self.logic, formula);

@@ -9,7 +9,7 @@ use crate::limits::Limit;
 use crate::logic::system::Agent;
 use crate::logic::term::Unit;
 use crate::source::{Diagnostic, Span};
-use crate::spec::Claim;
+use crate::spec::{Check, Claim};
 
 #[derive(Clone, Debug, Default)]
 pub struct Report {
@@ -111,6 +111,27 @@ pub enum Reduction {
 }
 
 impl Outcome {
+    /// For a check before any step, with nothing found yet.
+    pub(super) fn open(check: &Check, story: usize, text: String, verdict: Verdict, engine: EngineKind) -> Outcome {
+        Outcome {
+            span: check.span,
+            story,
+            name: check.name.clone(),
+            claim: check.claim,
+            text,
+            state: None,
+            verdict,
+            tally: None,
+            steps: 0,
+            turn: None,
+            engine,
+            searches: Vec::new(),
+            trace: None,
+            reason: None,
+            time: None,
+        }
+    }
+
     /// Whether it came out as its claim expects, or `None` if undecided.
     pub fn as_expected(&self) -> Option<bool> {
         match self.verdict {

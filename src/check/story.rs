@@ -2,6 +2,7 @@
 
 use std::time::Instant;
 
+use super::journal::Task;
 use super::report::{EngineKind, Outcome, Report, Verdict};
 use super::scene::{Scene, Stage};
 use super::visit::Visit;
@@ -10,8 +11,7 @@ use crate::limits::{Limit, Stop, Work};
 use crate::logic::ground::Logic;
 use crate::logic::term::{Env, Term};
 use crate::source::Span;
-use crate::spec::{Check, Claim, Line, Spec, Story};
-use crate::spelling::caseless;
+use crate::spec::{Check, Claim, Line, Spec, Story, first_check};
 
 pub struct Teller<'s> {
     spec: &'s Spec,
@@ -31,6 +31,8 @@ struct Telling {
     until: Option<Place>,
     /// The steps written in the story so far, which leaves out tests taken in passing.
     steps: usize,
+    /// The rounds of the outermost loop under way, with those of the loops inside it.
+    rounds: Option<u64>,
 }
 
 impl<'s> Teller<'s> {
@@ -98,7 +100,7 @@ impl<'s> Teller<'s> {
     }
 
     fn begin(&self, story: usize, until: Option<Place>) -> Telling {
-        Telling { story, scene: self.opening.clone(), until, steps: 0 }
+        Telling { story, scene: self.opening.clone(), until, steps: 0, rounds: None }
     }
 
     fn record(&mut self, result: Work<()>) {
@@ -112,19 +114,9 @@ impl<'s> Teller<'s> {
         }
     }
 
-    fn is_wanted(&self, story: Option<&Story>, check: &Check) -> bool {
-        let Some(filter) = self.options.filter.as_ref().map(|filter| caseless(filter)) else { return true };
-        let texts = [
-            check.name.as_deref(),
-            story.and_then(|story| story.name.as_deref()),
-            Some(self.spec.sources.text(check.formula.span)),
-        ];
-        texts.into_iter().flatten().any(|text| caseless(text).contains(&filter))
-    }
-
     fn has_wanted_check(&self, story: &Story, lines: &[Line]) -> bool {
         lines.iter().any(|line| match line {
-            Line::Check(check) => self.is_wanted(Some(story), check),
+            Line::Check(check) => self.options.wants(self.spec, Some(story), check),
             Line::For(_, body) => self.has_wanted_check(story, body),
             Line::If(_, then, otherwise) => {
                 self.has_wanted_check(story, then) || self.has_wanted_check(story, otherwise)
@@ -140,18 +132,16 @@ impl<'s> Teller<'s> {
                 Line::Given(term) | Line::Test(term) => term.span,
                 Line::Step(step) => step.span(),
                 Line::Check(check)
-                    if telling.until.is_none() && self.is_wanted(self.spec.stories.get(telling.story), check) =>
+                    if telling.until.is_none()
+                        && self.options.wants(self.spec, self.spec.stories.get(telling.story), check) =>
                 {
                     self.check(telling, check, env)?;
                     continue;
                 }
                 Line::Check(_) => continue,
                 Line::For(..) | Line::If(..) => {
-                    let logic = &mut self.stage.as_mut().map_err(|limit| *limit)?.logic;
-                    for (body, env) in unroll(logic, line, env)? {
-                        if !crate::util::deep(|| self.lines(telling, body, &env))? {
-                            return Ok(false);
-                        }
+                    if !self.block(telling, line, env)? {
+                        return Ok(false);
                     }
                     continue;
                 }
@@ -167,6 +157,34 @@ impl<'s> Teller<'s> {
         Ok(true)
     }
 
+    /// Tells a `for`, `repeat` or `if`. One that meets a limit stops the story, as a step does.
+    fn block(&mut self, telling: &mut Telling, line: &Line, env: &Env) -> Work<bool> {
+        if telling.rounds.is_some() {
+            return self.rounds(telling, line, env);
+        }
+        let story = self.spec.stories.get(telling.story);
+        let span = story.and_then(|story| story.heading).or_else(|| first_check(std::slice::from_ref(line)));
+        let span = span.unwrap_or(self.spec.system.span);
+        self.options.record(&self.report, || Task::Step(span));
+        let told = self.rounds(telling, line, env);
+        telling.rounds = None;
+        let Err(Stop::Limit(limit)) = told else { return told };
+        self.report.stalled.push((span, limit));
+        telling.scene = Err(limit);
+        Ok(true)
+    }
+
+    fn rounds(&mut self, telling: &mut Telling, line: &Line, env: &Env) -> Work<bool> {
+        let logic = &mut self.stage.as_mut().map_err(|limit| *limit)?.logic;
+        logic.budget.restart();
+        for (body, env) in unroll(logic, line, env, telling.rounds.get_or_insert(0))? {
+            if !crate::util::deep(|| self.lines(telling, body, &env))? {
+                return Ok(false);
+            }
+        }
+        Ok(true)
+    }
+
     fn step(&mut self, telling: &mut Telling, line: &Line, span: Span, env: &Env) -> Work<()> {
         let (stage, scene) = match (&mut self.stage, &mut telling.scene) {
             (Ok(stage), Ok(scene)) => (stage, scene),
@@ -175,6 +193,7 @@ impl<'s> Teller<'s> {
                 return Ok(());
             }
         };
+        self.options.record(&self.report, || Task::Step(span));
         stage.logic.budget.restart();
         let taken = match line {
             Line::Given(term) => stage.given(scene, term, env),
@@ -193,23 +212,14 @@ impl<'s> Teller<'s> {
     /// An error in a check is recorded, and the story goes on.
     fn check(&mut self, telling: &mut Telling, check: &Check, env: &Env) -> Work<()> {
         let undecided = |limit| Verdict::Undecided { limit, advice: Vec::new() };
+        let engine = telling.scene.as_ref().map_or(EngineKind::Explicit, |scene| scene.engine.kind());
+        let text = self.spec.term_text(&check.formula, env);
         let mut outcome = Outcome {
-            span: check.span,
-            story: telling.story,
-            name: check.name.clone(),
-            claim: check.claim,
-            text: self.spec.term_text(&check.formula, env),
-            state: None,
-            verdict: undecided(Limit::Time(self.options.limits.time)),
-            tally: None,
             steps: telling.steps,
             turn: telling.scene.as_ref().ok().and_then(|scene| scene.taken.iter().rev().find_map(|taken| taken.turn)),
-            engine: telling.scene.as_ref().map_or(EngineKind::Explicit, |scene| scene.engine.kind()),
-            searches: Vec::new(),
-            trace: None,
-            reason: None,
-            time: None,
+            ..Outcome::open(check, telling.story, text, undecided(Limit::Time(self.options.limits.time)), engine)
         };
+        self.options.record(&self.report, || Task::Check(Box::new(outcome.clone())));
         let started = self.options.timings.then(Instant::now);
         let judged = match (&mut self.stage, &mut telling.scene) {
             (Err(limit), _) | (_, Err(limit)) => Err(Stop::Limit(*limit)),
@@ -227,6 +237,7 @@ impl<'s> Teller<'s> {
             }
         };
         telling.scene.iter_mut().for_each(|scene| scene.engine.release());
+        self.stage.iter_mut().for_each(Stage::make_room);
         match judged {
             Err(Stop::Limit(limit)) if outcome.as_expected().is_none() => outcome.verdict = undecided(limit),
             Err(Stop::Error(error)) if outcome.as_expected().is_none() => {
@@ -242,8 +253,9 @@ impl<'s> Teller<'s> {
     }
 }
 
-/// The blocks that a `for`, `repeat` or `if` stands for, each with its bound names.
-pub fn unroll<'a>(logic: &mut Logic, line: &'a Line, env: &Env) -> Work<Vec<(&'a [Line], Env)>> {
+/// The blocks that a `for`, `repeat` or `if` stands for, each with its bound names. A loop's rounds are added
+/// to `spent`, so that loops inside one another share the limit.
+pub fn unroll<'a>(logic: &mut Logic, line: &'a Line, env: &Env, spent: &mut u64) -> Work<Vec<(&'a [Line], Env)>> {
     let mut rounds = Vec::new();
     match line {
         Line::If(condition, then, otherwise) => {
@@ -251,7 +263,10 @@ pub fn unroll<'a>(logic: &mut Logic, line: &'a Line, env: &Env) -> Work<Vec<(&'a
             rounds.push((&branch[..], env.clone()));
         }
         Line::For(binder, body) => {
-            for value in logic.members(&binder.domain, &mut env.clone())? {
+            let members = logic.members(&binder.domain, &mut env.clone())?;
+            *spent += members.len() as u64;
+            logic.budget.instances(*spent)?;
+            for value in members {
                 let mut env = env.with(binder.slot, value);
                 if binder.filter.as_ref().map_or(Ok(1), |filter| logic.constant(filter, &mut env))? != 0 {
                     rounds.push((&body[..], env));

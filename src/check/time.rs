@@ -81,13 +81,17 @@ impl<'s> Stage<'s> {
     /// Forgets the graphs of other scenes, and all of them once they take much of the memory allowed.
     pub(super) fn tidy_graphs(&mut self, scene: &Scene) {
         self.graphs.entries.retain(|entry| entry.key.0 == scene.number || entry.key.0 == 0);
-        if self
-            .logic
-            .budget
-            .bytes(4 * self.graphs.entries.iter().map(|entry| entry.graph.bytes()).sum::<usize>())
-            .is_err()
-        {
+        let kept: usize = self.graphs.entries.iter().map(|entry| entry.graph.bytes()).sum();
+        if 4 * kept as u64 >= self.logic.budget.limits.memory_bytes() {
             self.graphs.entries.drain(..self.graphs.entries.len().saturating_sub(1));
+        }
+    }
+
+    /// Drops the graphs if keeping them would leave the rest of the spec too little room.
+    pub(super) fn make_room(&mut self) {
+        if !self.graphs.entries.is_empty() && self.logic.budget.is_crowded() {
+            crate::limits::pulse();
+            self.graphs.entries.clear();
         }
     }
 

@@ -2,12 +2,13 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use super::flags::Common;
 use super::progress::watched;
-use super::{Console, Exit, Failure, load, watch, write};
+use super::{Console, Exit, Failure, load, watch};
 use crate::check::report::Report;
-use crate::check::{self, Reasons};
+use crate::check::{self, Options, Reasons};
 use crate::render::junit::Junit;
 use crate::render::text::{self, Summary, View};
 use crate::spec::Spec;
@@ -57,11 +58,10 @@ pub fn run(args: &Args, console: &mut Console) -> Result<Exit, Failure> {
     } else if args.watch {
         watch::stop_when_told();
     }
-    let Some(path) = &args.junit else { return check_all(args, console) };
-    console.junit = Some(Junit::new(args.strict));
-    let exit = check_all(args, console).map_err(|failure| console.fail(failure));
-    console.junit.take().map_or(Ok(()), |junit| write::replace(path, junit.text()))?;
-    exit.map_err(|()| Failure::Reported)
+    if let Some(path) = &args.junit {
+        console.keep_junit(Junit::new(args.strict), path.clone());
+    }
+    check_all(args, console)
 }
 
 /// Where a report may go. `--junit *.del` puts a spec in the report's place, so only XML is ever replaced.
@@ -105,7 +105,11 @@ fn check_all(args: &Args, console: &mut Console) -> Result<Exit, Failure> {
     }
 
     let view = View { style: console.style, quiet: args.quiet, explain: args.explain };
-    for (name, spec) in names.iter().zip(specs.iter().map(|lowered| &lowered.spec)) {
+    let specs: Arc<[Spec]> = specs.into_iter().map(|lowered| lowered.spec).collect();
+    let ending = Ending { specs: specs.clone(), view, strict: args.strict };
+    for (at, (name, spec)) in names.iter().zip(specs.iter()).enumerate() {
+        options.journal = Some(Arc::default());
+        ending.prepare(console, at, &options, summary);
         let report = watched(&options, |options| check::run(spec, options));
         summary.add(&report);
         console.report(spec, &report, || match text::report(spec, &report, view) {
@@ -114,24 +118,55 @@ fn check_all(args: &Args, console: &mut Console) -> Result<Exit, Failure> {
             _ => without_checks(name, spec, &report),
         });
     }
+    ending.prepare(console, specs.len(), &options, summary);
     if let Some(only) = &args.only
         && summary.checks() + summary.stalled + console.errors == 0
     {
         return Err(no_match(only));
     }
 
-    (summary.errors, summary.warnings) = (console.errors, console.warnings);
-    if summary.ignored > 0 {
-        console.result("ignored_blocks", || summary.ignored.into(), String::new);
+    Ok(ending.sum_up(console, summary))
+}
+
+/// What it takes to end the report on some specs, at whatever point.
+#[derive(Clone)]
+struct Ending {
+    specs: Arc<[Spec]>,
+    view: View,
+    strict: bool,
+}
+
+impl Ending {
+    /// Leaves word for the watchdog that the specs before `next` have been reported.
+    fn prepare(&self, console: &mut Console, next: usize, options: &Options, mut summary: Summary) {
+        let (ending, mut options) = (self.clone(), options.clone());
+        console.if_cut_short(move |console, limit| {
+            for spec in &ending.specs[next..] {
+                let report = options.journal.take().unwrap_or_default().cut_short(spec, &options, limit);
+                summary.add(&report);
+                console.report(spec, &report, || match text::report(spec, &report, ending.view) {
+                    text if text.is_empty() => text,
+                    text => text + "\n",
+                });
+            }
+            ending.sum_up(console, summary)
+        });
     }
-    console.print(&summary.text(console.style));
-    Ok(if summary.failed > 0 || (args.strict && summary.warnings > 0) {
-        Exit::Failed
-    } else if summary.undecided + summary.stalled > 0 {
-        Exit::Undecided
-    } else {
-        Exit::Success
-    })
+
+    fn sum_up(&self, console: &mut Console, mut summary: Summary) -> Exit {
+        (summary.errors, summary.warnings) = (console.errors, console.warnings);
+        if summary.ignored > 0 {
+            console.result("ignored_blocks", || summary.ignored.into(), String::new);
+        }
+        console.print(&summary.text(console.style));
+        if summary.failed > 0 || (self.strict && summary.warnings > 0) {
+            Exit::Failed
+        } else if summary.undecided + summary.stalled > 0 {
+            Exit::Undecided
+        } else {
+            Exit::Success
+        }
+    }
 }
 
 pub fn no_match(only: &str) -> Failure {

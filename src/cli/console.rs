@@ -1,10 +1,14 @@
 //! Where results and complaints go: to the terminal as they come, or into one JSON document at the end.
 
 use std::io::{self, ErrorKind, IsTerminal, Write};
+use std::mem;
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use super::Exit;
+use super::watchdog::{self, GRACE, TICK, Vigil};
+use super::{Exit, write};
 use crate::check::report::Report;
-use crate::limits::Limits;
+use crate::limits::{self, Limit, Limits};
 use crate::render::json::Document;
 use crate::render::junit::Junit;
 use crate::render::{Style, diagnostic};
@@ -15,6 +19,8 @@ use crate::spec::Spec;
 pub enum Failure {
     /// The diagnostics have been given.
     Reported,
+    /// It ends undecided.
+    Limit(Limit),
     Message {
         file: Option<String>,
         message: String,
@@ -32,10 +38,65 @@ impl Failure {
     }
 }
 
-pub struct Console {
+/// What is written only at the end.
+#[derive(Default)]
+struct Pending {
     document: Option<Document>,
-    /// Gets every report and complaint as well.
-    pub junit: Option<Junit>,
+    /// Gets every report and complaint as well, and then goes to this file.
+    junit: Option<(Junit, PathBuf)>,
+    /// The errors and the warnings so far.
+    counts: (usize, usize),
+}
+
+/// Reports what a command had established when a limit ended it.
+type LastWords = Box<dyn FnOnce(&mut Console, Limit) -> Exit + Send>;
+
+/// The part of a console that the watchdog shares.
+#[derive(Clone)]
+pub struct Ledger {
+    json: bool,
+    pending: Arc<Mutex<Pending>>,
+    last_words: Arc<Mutex<Option<LastWords>>>,
+}
+
+impl Ledger {
+    fn new(json: bool) -> Ledger {
+        let pending = Pending { document: json.then(Document::default), ..Pending::default() };
+        Ledger { json, pending: Arc::new(Mutex::new(pending)), last_words: Arc::default() }
+    }
+
+    fn pending(&self) -> MutexGuard<'_, Pending> {
+        self.pending.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Ends the output from another thread. The command's own thread can write nothing from here on.
+    pub fn cut_short(self, limit: Limit, limits: Limits) -> Exit {
+        let mut console = Console::new(Ledger::new(self.json), limits);
+        // If the lock stays taken, its holder is the work that is stuck, and what it guards is lost.
+        let mut patience = GRACE;
+        while patience > 0 {
+            if let Ok(mut pending) = self.pending.try_lock() {
+                (console.errors, console.warnings) = pending.counts;
+                *console.ledger.pending() = mem::take(&mut *pending);
+                mem::forget(pending);
+                break;
+            }
+            patience -= u32::from(!limits::is_waiting());
+            std::thread::sleep(TICK);
+        }
+        if style_for(&io::stderr()).colour {
+            // This wipes a spinner.
+            complain("\r\x1b[2K");
+        }
+        let last_words = self.last_words.try_lock().ok().and_then(|mut words| words.take());
+        let exit = last_words.map_or(Exit::Undecided, |words| words(&mut console, limit));
+        console.fail(Failure::Limit(limit));
+        console.finish(exit.max(Exit::Undecided))
+    }
+}
+
+pub struct Console {
+    ledger: Ledger,
     /// For standard output.
     pub style: Style,
     /// For all that the command reads and runs.
@@ -46,26 +107,62 @@ pub struct Console {
 }
 
 impl Console {
+    fn new(ledger: Ledger, limits: Limits) -> Console {
+        Console { ledger, style: style_for(&io::stdout()), limits, errors: 0, warnings: 0, lost: None }
+    }
+
     /// Runs a command. Any error on the way makes it one of bad input, whatever it returns.
-    pub fn run(json: bool, command: impl FnOnce(&mut Console) -> Result<Exit, Failure>) -> Exit {
-        let (document, style) = (json.then(Document::default), style_for(&io::stdout()));
-        let mut console =
-            Console { document, junit: None, style, limits: Limits::default(), errors: 0, warnings: 0, lost: None };
+    pub fn run(
+        json: bool,
+        (limits, vigil): (Limits, Vigil),
+        command: impl FnOnce(&mut Console) -> Result<Exit, Failure>,
+    ) -> Exit {
+        let mut console = Console::new(Ledger::new(json), limits);
+        watchdog::start(console.ledger.clone(), limits, vigil);
         let exit = command(&mut console).unwrap_or_else(|failure| {
+            let exit = if matches!(failure, Failure::Limit(_)) { Exit::Undecided } else { Exit::BadInput };
             console.fail(failure);
-            Exit::BadInput
+            exit
         });
-        if let Some(document) = console.document.take() {
-            console.print(&document.text());
+        console.finish(exit)
+    }
+
+    fn finish(&mut self, exit: Exit) -> Exit {
+        limits::pulse();
+        let junit = self.ledger.pending().junit.as_ref().map(|(junit, path)| (junit.text(), path.clone()));
+        if let Some(Err(failure)) = junit.map(|(text, path)| limits::waiting(|| write::replace(&path, text))) {
+            self.fail(failure);
         }
-        if let Some(error) = console.lost.take() {
-            console.fail(Failure::Message {
+        let text = self.ledger.pending().document.as_ref().map(Document::text);
+        text.iter().for_each(|text| self.print_instead(text));
+        if let Some(error) = self.lost.take() {
+            self.fail(Failure::Message {
                 file: None,
                 message: format!("cannot write the output: {error}"),
                 hint: None,
             });
         }
-        if console.errors > 0 { Exit::BadInput } else { exit }
+        if self.errors > 0 { Exit::BadInput } else { exit }
+    }
+
+    /// Has the results written to this file too, at the end.
+    pub fn keep_junit(&mut self, junit: Junit, path: PathBuf) {
+        self.ledger.pending().junit = Some((junit, path));
+    }
+
+    /// Says what to report if, from now on, the watchdog ends the command.
+    pub fn if_cut_short(&mut self, words: impl FnOnce(&mut Console, Limit) -> Exit + Send + 'static) {
+        *self.ledger.last_words.lock().unwrap_or_else(PoisonError::into_inner) = Some(Box::new(words));
+    }
+
+    /// Adds to the JUnit report and the JSON document, and says whether there is such a document.
+    fn keep(&mut self, in_junit: impl FnOnce(&mut Junit), in_document: impl FnOnce(&mut Document)) -> bool {
+        let pending = &mut *self.ledger.pending();
+        pending.counts = (self.errors, self.warnings);
+        if let Some((junit, _)) = &mut pending.junit {
+            in_junit(junit);
+        }
+        pending.document.as_mut().map(in_document).is_some()
     }
 
     /// Writes text to standard output, unless that is kept for JSON.
@@ -74,9 +171,11 @@ impl Console {
     }
 
     pub fn print_bytes(&mut self, bytes: &[u8]) {
-        if self.document.is_none() {
+        // The lock is held while writing, so that the watchdog does not break in.
+        let pending = self.ledger.pending();
+        if pending.document.is_none() {
             let mut out = io::stdout().lock();
-            match out.write_all(bytes).and_then(|()| out.flush()) {
+            match limits::waiting(|| out.write_all(bytes).and_then(|()| out.flush())) {
                 // A reader that has seen enough, such as `head`, is no error, and the exit code still counts.
                 Err(error) if error.kind() != ErrorKind::BrokenPipe => self.lost = Some(error),
                 _ => {}
@@ -86,23 +185,21 @@ impl Console {
 
     /// Writes a command's own output, in place of the usual JSON document if one was asked for.
     pub fn print_instead(&mut self, text: &str) {
-        self.document = None;
+        self.ledger.pending().document = None;
         self.print(text);
     }
 
     /// A remark for a person, kept out of the way of pipes.
     pub fn remark(&self, text: &str) {
-        if self.document.is_none() {
+        if self.ledger.pending().document.is_none() {
             complain(&format!("{text}\n"));
         }
     }
 
     /// Gives a report's results, as `text` or as JSON, and then its diagnostics.
     pub fn report(&mut self, spec: &Spec, report: &Report, text: impl FnOnce() -> String) {
-        self.junit.iter_mut().for_each(|junit| junit.add_report(spec, report));
-        match &mut self.document {
-            Some(document) => document.add_report(spec, report),
-            None => self.print(&text()),
+        if !self.keep(|junit| junit.add_report(spec, report), |document| document.add_report(spec, report)) {
+            self.print(&text());
         }
         self.diagnostics(&spec.sources, &report.diagnostics);
     }
@@ -114,32 +211,35 @@ impl Console {
 
     /// The same for an object with several fields.
     pub fn results(&mut self, json: impl FnOnce() -> serde_json::Value, text: impl FnOnce() -> String) {
-        match &mut self.document {
-            Some(document) => document.results.extend(json().as_object_mut().map(std::mem::take).unwrap_or_default()),
-            None => self.print(&text()),
+        let fields = || json().as_object_mut().map(mem::take).unwrap_or_default();
+        if !self.keep(|_| (), |document| document.results.extend(fields())) {
+            self.print(&text());
         }
     }
 
     pub fn diagnostics(&mut self, sources: &Sources, diagnostics: &[Diagnostic]) {
         for found in diagnostics {
             *if found.is_error() { &mut self.errors } else { &mut self.warnings } += 1;
-            self.junit.iter_mut().for_each(|junit| junit.add_diagnostic(sources, found));
-            match &mut self.document {
-                Some(document) => document.add_diagnostic(sources, found),
-                None => complain(&(diagnostic::text(sources, found, style_for(&io::stderr())) + "\n")),
+            if !self.keep(|junit| junit.add_diagnostic(sources, found), |it| it.add_diagnostic(sources, found)) {
+                complain(&(diagnostic::text(sources, found, style_for(&io::stderr())) + "\n"));
             }
         }
     }
 
     pub fn fail(&mut self, failure: Failure) {
-        let Failure::Message { file, message, hint } = failure else { return };
-        self.errors += 1;
-        self.junit.iter_mut().for_each(|junit| junit.add_error(file.as_deref(), &message, hint.as_deref()));
-        match &mut self.document {
-            Some(document) => document.add_error(file.as_deref(), &message, hint.as_deref()),
-            None => {
-                let hint = hint.map(|hint| format!("  help: {hint}\n")).unwrap_or_default();
-                complain(&format!("  × {message}\n{hint}"));
+        match failure {
+            Failure::Reported => {}
+            Failure::Limit(limit) => {
+                self.keep(|junit| junit.add_stop(limit), |document| document.add_stop(limit));
+                self.remark(&format!("  ? the command was stopped by {limit}; {}", limit.remedy()));
+            }
+            Failure::Message { file, message, hint } => {
+                self.errors += 1;
+                let (file, hint) = (file.as_deref(), hint.as_deref());
+                if !self.keep(|junit| junit.add_error(file, &message, hint), |it| it.add_error(file, &message, hint)) {
+                    let hint = hint.map(|hint| format!("  help: {hint}\n")).unwrap_or_default();
+                    complain(&format!("  × {message}\n{hint}"));
+                }
             }
         }
     }
@@ -147,7 +247,7 @@ impl Console {
 
 fn complain(text: &str) {
     // There is nowhere left to report a failure to write here.
-    let _ = io::stderr().write_all(text.as_bytes());
+    let _ = limits::waiting(|| io::stderr().write_all(text.as_bytes()));
 }
 
 fn style_for(stream: &impl IsTerminal) -> Style {

@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use super::flags::SizeFlags;
 use super::{Console, Exit, Failure, load, write};
 use crate::smcdel;
 use crate::spec::Notation;
@@ -16,6 +17,8 @@ pub struct Args {
     /// Replace OUT if it exists
     #[arg(long, requires = "output")]
     force: bool,
+    #[command(flatten)]
+    pub sizes: SizeFlags,
 }
 
 pub fn run(args: &Args, console: &mut Console) -> Result<Exit, Failure> {
@@ -23,7 +26,7 @@ pub fn run(args: &Args, console: &mut Console) -> Result<Exit, Failure> {
     if spec.names.notation != Notation::Smcdel {
         return Err(Failure::usage(format!("{name} is a .del spec already"), "`convert` reads SMCDEL's format"));
     }
-    let text = smcdel::convert(&spec).map_err(|why| {
+    let text = smcdel::convert(&spec, console.limits).map_err(|why| {
         Failure::usage(format!("{name} is beyond the limits of a .del spec: {why}"), "`check` reads it as it is")
     })?;
     let Some(path) = &args.output else {

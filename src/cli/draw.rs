@@ -101,7 +101,7 @@ pub fn run(args: &Args, console: &mut Console) -> Result<Exit, Failure> {
     let picture = match drawing? {
         Ok(picture) => picture,
         Err(limit) => {
-            console.remark(&format!("nothing was drawn: undecided at {limit}; {} raises it", limit.flag()));
+            console.remark(&format!("nothing was drawn: undecided at {limit}; {}", limit.remedy()));
             console.result("picture", || serde_json::Value::Null, String::new);
             return Ok(Exit::Undecided);
         }

@@ -86,6 +86,6 @@ pub fn stopped(console: &mut Console, spec: &Spec, stop: Stop) -> Failure {
             console.diagnostics(&spec.sources, &[*error]);
             Failure::Reported
         }
-        Stop::Limit(limit) => Failure::usage(format!("the game met {limit}"), "try fewer cards or fewer players"),
+        Stop::Limit(limit) => Failure::Limit(limit),
     }
 }

@@ -8,6 +8,7 @@ use super::Failure;
 use crate::check::report::EngineKind;
 use crate::check::{Options, Reasons};
 use crate::limits::Limits;
+use crate::util::grouped;
 
 #[derive(clap::Args)]
 pub struct Common {
@@ -28,6 +29,12 @@ pub struct Common {
     #[arg(long, value_name = "N", help_heading = "Engine")]
     threads: Option<NonZeroUsize>,
 
+    #[command(flatten)]
+    pub limits: LimitFlags,
+}
+
+#[derive(clap::Args)]
+pub struct LimitFlags {
     /// Worlds in one explicit model
     #[arg(long, value_name = "N", value_parser = amount, default_value_t = Limits::default().worlds)]
     #[arg(help_heading = "Limits")]
@@ -40,7 +47,7 @@ pub struct Common {
     #[arg(long, value_name = "N", value_parser = amount, default_value_t = Limits::default().instances)]
     #[arg(help_heading = "Limits")]
     max_instances: u64,
-    /// Megabytes for one search
+    /// Megabytes of memory
     #[arg(long, value_name = "MB", value_parser = amount, default_value_t = Limits::default().memory)]
     #[arg(help_heading = "Limits")]
     max_memory: u64,
@@ -48,6 +55,45 @@ pub struct Common {
     #[arg(long, value_name = "S", value_parser = amount, default_value_t = Limits::default().time)]
     #[arg(help_heading = "Limits")]
     max_time: u64,
+    #[command(flatten)]
+    sizes: SizeFlags,
+}
+
+#[derive(clap::Args)]
+pub struct SizeFlags {
+    /// Megabytes in one file
+    #[arg(long, value_name = "MB", value_parser = up_to(Limits::MOST_FILE_SIZE), help_heading = "Limits")]
+    #[arg(default_value_t = Limits::default().file_size)]
+    max_file_size: u64,
+    /// Named values in one sort, such as the cards of the deck
+    #[arg(long, value_name = "N", value_parser = up_to(Limits::MOST_VALUES), help_heading = "Limits")]
+    #[arg(default_value_t = Limits::default().values)]
+    max_values: u64,
+    /// Variables in a spec, and its parts with definitions written out
+    #[arg(long, value_name = "N", value_parser = up_to(Limits::MOST_SIZE), help_heading = "Limits")]
+    #[arg(default_value_t = Limits::default().size)]
+    max_size: u64,
+}
+
+impl LimitFlags {
+    pub fn in_force(&self) -> Limits {
+        let limits = Limits {
+            worlds: self.max_worlds,
+            states: self.max_states,
+            instances: self.max_instances,
+            memory: self.max_memory,
+            time: self.max_time,
+            ..self.sizes.in_force()
+        };
+        limits.in_force()
+    }
+}
+
+impl SizeFlags {
+    pub fn in_force(&self) -> Limits {
+        Limits { file_size: self.max_file_size, values: self.max_values, size: self.max_size, ..Limits::default() }
+            .in_force()
+    }
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -59,24 +105,24 @@ enum Engine {
 impl Common {
     /// The options for a run. This also sizes the thread pool, so a command calls it once.
     pub fn start(&self, reasons: Reasons) -> Result<Options, Failure> {
-        if let Some(threads) = self.threads {
-            let pool = rayon::ThreadPoolBuilder::new().num_threads(threads.get()).build_global();
+        if self.threads.is_some() {
+            let threads = threads(self.threads);
+            let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build_global();
             pool.map_err(|error| Failure::usage(format!("cannot start {threads} threads: {error}"), "ask for fewer"))?;
         }
-        let limits = Limits {
-            worlds: self.max_worlds,
-            states: self.max_states,
-            instances: self.max_instances,
-            memory: self.max_memory,
-            time: self.max_time,
-            ..Limits::default()
-        };
+        let limits = self.limits.in_force();
         let engine = self.engine.map(|engine| match engine {
             Engine::Explicit => EngineKind::Explicit,
             Engine::Symbolic => EngineKind::Symbolic,
         });
         Ok(Options { limits, engine, no_reduce: self.no_reduce, reasons, ..Options::default() })
     }
+}
+
+/// How many threads to start. Far more than there are cores would only use up memory.
+pub fn threads(asked: Option<NonZeroUsize>) -> usize {
+    let cores = std::thread::available_parallelism().map_or(1, NonZeroUsize::get);
+    asked.map_or(cores, |asked| asked.get().min(4 * cores))
 }
 
 pub fn setting(text: &str) -> Result<(String, String), String> {
@@ -89,4 +135,8 @@ pub fn setting(text: &str) -> Result<(String, String), String> {
 /// Takes commas, so that a limit can be copied from a report and changed.
 fn amount(text: &str) -> Result<u64, String> {
     text.replace([',', '_'], "").parse().map_err(|_| "write a whole number, such as 5000000 or 5,000,000".into())
+}
+
+fn up_to(most: u64) -> impl Fn(&str) -> Result<u64, String> + Clone {
+    move |text| Some(amount(text)?).filter(|&it| it <= most).ok_or_else(|| format!("the most is {}", grouped(most)))
 }

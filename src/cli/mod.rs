@@ -17,19 +17,24 @@ mod notepad;
 mod plan;
 mod play;
 mod point;
+mod process;
 mod progress;
 mod repl;
 mod serve;
 mod simulate;
 mod sitting;
 mod watch;
+mod watchdog;
 mod write;
 
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
+use crate::limits::Limits;
 use console::{Console, Failure};
+pub use process::Allocator;
+use watchdog::Vigil;
 
 /// A model checker for dynamic epistemic logic that says why.
 #[derive(Parser)]
@@ -86,32 +91,65 @@ enum Exit {
     BadInput,
 }
 
+impl Exit {
+    fn code(self) -> u8 {
+        match self {
+            Exit::Success => 0,
+            Exit::Failed => 1,
+            Exit::BadInput => 2,
+            Exit::Undecided => 3,
+        }
+    }
+}
+
+impl Command {
+    /// Its limits, and which of them the watchdog enforces.
+    fn bounds(&self) -> (Limits, Vigil) {
+        let (flags, vigil) = match self {
+            Command::Check(args) if args.is_watcher() => (&args.common.limits, Vigil::Nothing),
+            Command::Check(check::Args { common, .. })
+            | Command::Eval(eval::Args { common, .. })
+            | Command::Explain(explain::Args { common, .. })
+            | Command::Plan(plan::Args { common, .. })
+            | Command::Draw(draw::Args { common, .. })
+            | Command::Notepad(notepad::Args { common, .. }) => (&common.limits, Vigil::TimeAndMemory),
+            Command::Simulate(args) => (&args.limits, Vigil::TimeAndMemory),
+            Command::Serve(args) => (&args.common.limits, if args.worker { Vigil::Memory } else { Vigil::Nothing }),
+            Command::Repl(args) => (&args.common.limits, Vigil::Nothing),
+            Command::Play(args) => (&args.limits, Vigil::Nothing),
+            Command::Convert(args) => return (args.sizes.in_force(), Vigil::Nothing),
+            _ => return (Limits::default().in_force(), Vigil::Nothing),
+        };
+        (flags.in_force(), vigil)
+    }
+}
+
 /// Runs the command that the process's arguments name.
 pub fn main() -> ExitCode {
-    let exit = match Cli::parse().command {
+    process::run(dispatch).code().into()
+}
+
+fn dispatch() -> Exit {
+    let command = Cli::parse().command;
+    let bounds = command.bounds();
+    match command {
         Command::Check(args) => {
-            Console::run(args.common.json && !args.is_watcher(), |console| check::run(&args, console))
+            Console::run(args.common.json && !args.is_watcher(), bounds, |console| check::run(&args, console))
         }
-        Command::Eval(args) => Console::run(args.common.json, |console| eval::run(&args, console)),
-        Command::Explain(args) => Console::run(args.common.json, |console| explain::run(&args, console)),
-        Command::Plan(args) => Console::run(args.common.json, |console| plan::run(&args, console)),
-        Command::Serve(args) => Console::run(args.common.json, |console| serve::run(&args, console)),
-        Command::Draw(args) => Console::run(args.common.json, |console| draw::run(&args, console)),
-        Command::Repl(args) => Console::run(false, |console| repl::run(&args, console)),
-        Command::Lsp(args) => Console::run(false, |_| lsp::run(&args)),
-        Command::Play(args) => Console::run(false, |console| play::run(&args, console)),
-        Command::Simulate(args) => Console::run(args.json, |console| simulate::run(&args, console)),
-        Command::Notepad(args) => Console::run(args.common.json, |console| notepad::run(&args, console)),
-        Command::Examples(args) => Console::run(false, |console| examples::run(&args, console)),
-        Command::Convert(args) => Console::run(false, |console| convert::run(&args, console)),
-        Command::Fmt(args) => Console::run(false, |console| fmt::run(&args, console)),
-        Command::Completions(args) => Console::run(false, |console| manual::completions(&args, console)),
-        Command::Man => Console::run(false, manual::man),
-    };
-    ExitCode::from(match exit {
-        Exit::Success => 0,
-        Exit::Failed => 1,
-        Exit::BadInput => 2,
-        Exit::Undecided => 3,
-    })
+        Command::Eval(args) => Console::run(args.common.json, bounds, |console| eval::run(&args, console)),
+        Command::Explain(args) => Console::run(args.common.json, bounds, |console| explain::run(&args, console)),
+        Command::Plan(args) => Console::run(args.common.json, bounds, |console| plan::run(&args, console)),
+        Command::Serve(args) => Console::run(args.common.json, bounds, |console| serve::run(&args, console)),
+        Command::Draw(args) => Console::run(args.common.json, bounds, |console| draw::run(&args, console)),
+        Command::Repl(args) => Console::run(false, bounds, |console| repl::run(&args, console)),
+        Command::Lsp(args) => Console::run(false, bounds, |_| lsp::run(&args)),
+        Command::Play(args) => Console::run(false, bounds, |console| play::run(&args, console)),
+        Command::Simulate(args) => Console::run(args.json, bounds, |console| simulate::run(&args, console)),
+        Command::Notepad(args) => Console::run(args.common.json, bounds, |console| notepad::run(&args, console)),
+        Command::Examples(args) => Console::run(false, bounds, |console| examples::run(&args, console)),
+        Command::Convert(args) => Console::run(false, bounds, |console| convert::run(&args, console)),
+        Command::Fmt(args) => Console::run(false, bounds, |console| fmt::run(&args, console)),
+        Command::Completions(args) => Console::run(false, bounds, |console| manual::completions(&args, console)),
+        Command::Man => Console::run(false, bounds, manual::man),
+    }
 }

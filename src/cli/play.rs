@@ -4,6 +4,7 @@ use std::hash::{BuildHasher, RandomState};
 use std::path::{Path, PathBuf};
 
 use super::edition::{self, Edition, stopped};
+use super::flags::LimitFlags;
 use super::sitting::{Saved, Sitting, around_last_brace};
 use super::{Console, Exit, Failure, load, write};
 use crate::files;
@@ -37,6 +38,8 @@ pub struct Args {
     #[arg(long, value_name = "FILE")]
     #[arg(conflicts_with_all = ["game", "categories", "settings", "against", "seat", "seed", "save"])]
     resume: Option<PathBuf>,
+    #[command(flatten)]
+    pub limits: LimitFlags,
 }
 
 pub fn run(args: &Args, console: &mut Console) -> Result<Exit, Failure> {
@@ -46,7 +49,7 @@ pub fn run(args: &Args, console: &mut Console) -> Result<Exit, Failure> {
     let players = Some(args.against.len() + 1).filter(|&players| players > 1);
     let (rules, lowered) = args.edition.load(console, "scaled", players)?;
     let spec = &lowered.spec;
-    let mut table = Table::new(spec).map_err(|stop| stopped(console, spec, stop))?;
+    let mut table = Table::new(spec, console.limits).map_err(|stop| stopped(console, spec, stop))?;
     let is_scaled = args.edition.game.as_deref().is_none_or(|game| game == Path::new("scaled"));
     let usual = vec![if is_scaled { Kind::Random } else { Kind::Logician }; spec.system.agents - 1];
     let header = Header {
@@ -88,7 +91,7 @@ fn resume(path: &Path, console: &mut Console) -> Result<Exit, Failure> {
     let lowered = load::text(console, &name, &text, &[])?;
     let spec = &lowered.spec;
     edition::seats(spec, header.opponents.len() + 1)?;
-    let mut table = Table::new(spec).map_err(|stop| stopped(console, spec, stop))?;
+    let mut table = Table::new(spec, console.limits).map_err(|stop| stopped(console, spec, stop))?;
     let referee = record::replay(&mut table).map_err(|stop| stopped(console, spec, stop))?;
     let saved = Saved { path: path.into(), text, steps: referee.steps().len() };
     Sitting { lowered: &lowered, table, referee, header, saved }.run(console)

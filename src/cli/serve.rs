@@ -32,7 +32,7 @@ pub struct Args {
     no_open: bool,
     /// Answer one of the page's questions, from standard input
     #[arg(long, hide = true)]
-    worker: bool,
+    pub worker: bool,
     #[command(flatten)]
     pub common: Common,
 }
@@ -82,7 +82,7 @@ pub fn run(args: &Args, console: &mut Console) -> Result<Exit, Failure> {
     }
     // A worker is this command again, so it has the same file, settings and limits.
     let arguments = ["serve", "--worker"].map(OsString::from).into_iter().chain(std::env::args_os().skip(2));
-    let workers = Workers::new(std::env::current_exe().map_err(failure)?, arguments.collect(), options.limits.time);
+    let workers = Workers::new(std::env::current_exe().map_err(failure)?, arguments.collect(), options.limits);
     server::run(listener, workers).map_err(failure)?;
     Ok(Exit::Success)
 }

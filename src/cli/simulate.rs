@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use indicatif::{ProgressBar, ProgressStyle};
 
 use super::edition::{self, Edition, stopped};
+use super::flags::{self, LimitFlags};
 use super::{Console, Exit, Failure, write};
 use crate::game::players::Kind;
 use crate::game::record;
@@ -40,13 +41,15 @@ pub struct Args {
     /// Threads to play on [default: one for each core]
     #[arg(long, value_name = "N")]
     threads: Option<NonZeroUsize>,
+    #[command(flatten)]
+    pub limits: LimitFlags,
 }
 
 pub fn run(args: &Args, console: &mut Console) -> Result<Exit, Failure> {
     let (rules, lowered) = args.edition.load(console, "classic", Some(args.players.len()).filter(|&it| it > 0))?;
     let spec = &lowered.spec;
     let players = if args.players.is_empty() { vec![Kind::Logician; spec.system.agents] } else { args.players.clone() };
-    let series = Series { spec, players, games: args.games, seed: args.seed };
+    let series = Series { spec, players, games: args.games, seed: args.seed, limits: console.limits };
     if let Some(number) = args.story {
         let text = story(&series, &rules, number).map_err(|stop| stopped(console, spec, stop))?;
         match &args.save {
@@ -55,7 +58,7 @@ pub fn run(args: &Args, console: &mut Console) -> Result<Exit, Failure> {
         }
         return Ok(Exit::Success);
     }
-    let threads = args.threads.or_else(|| std::thread::available_parallelism().ok()).map_or(1, NonZeroUsize::get);
+    let threads = flags::threads(args.threads);
     // The bar draws itself only on a terminal.
     let style = ProgressStyle::with_template("{bar:40} {pos}/{len} games, {eta} left").expect("the template is valid");
     let bar = ProgressBar::new(args.games).with_style(style);
@@ -67,7 +70,7 @@ pub fn run(args: &Args, console: &mut Console) -> Result<Exit, Failure> {
 }
 
 fn story(series: &Series, rules: &str, number: u64) -> Work<String> {
-    let mut table = Table::new(series.spec)?;
+    let mut table = Table::new(series.spec, series.limits)?;
     let referee = series.play(&mut table, number - 1)?;
     let seating: Vec<_> = series.seating(number - 1).into_iter().map(Kind::name).collect();
     let opening = record::opening(&table, &referee, &format!("game {number} of seed {}", series.seed));

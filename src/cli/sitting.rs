@@ -15,7 +15,7 @@ use crate::game::seat::Answer;
 use crate::game::series::MOST_STEPS;
 use crate::game::table::{Table, Verb};
 use crate::game::typed;
-use crate::limits::{Stop, Work};
+use crate::limits::{Limits, Stop, Work};
 use crate::logic::system::{Agent, Type};
 use crate::logic::term::Term;
 use crate::lower::Lowered;
@@ -56,7 +56,8 @@ pub fn around_last_brace(text: &str) -> Option<(&str, &str)> {
 impl Saved {
     /// Adds the new steps to the file as it is now, which keeps any notes or checks that have been put in it.
     fn update(&mut self, spec: &Spec, referee: &Referee) -> Result<(), Failure> {
-        let now = files::read_text(&self.path, Default::default()).unwrap_or_default();
+        let now = files::read_text(&self.path, Limits { file_size: Limits::MOST_FILE_SIZE, ..Limits::default() })
+            .unwrap_or_default();
         let (before, after) = around_last_brace(&now).or(around_last_brace(&self.text)).unwrap_or_default();
         let text = format!("{before}\n{}{after}", record::ending(spec, referee, self.steps).trim_end());
         (self.text, self.steps) = (text, referee.steps().len());
@@ -226,7 +227,7 @@ impl Sitting<'_> {
 
     /// Asks at a table of its own, since a formula can add variables to the spec and can run into a limit.
     fn ask(&self, spec: &Spec, term: &Term) -> Work<Answer> {
-        let mut table = Table::new(spec)?;
+        let mut table = Table::new(spec, self.table.limits())?;
         let mut referee = Referee::new(&mut table, self.referee.initial().to_vec())?;
         self.referee.steps().iter().try_for_each(|step| referee.take(&mut table, &step.instance))?;
         referee.next(&mut table)?;

@@ -46,20 +46,20 @@ impl Notes {
     /// Reads on to a point. Lines that cannot all be true are an error that names a minimal set of them.
     pub fn read(&mut self, stage: &mut Stage, point: &Point) -> Work<()> {
         let lines = point.story.map_or(&[][..], |story| &stage.spec.stories[story].lines);
-        self.block(stage, lines, &Env::default(), point.place)?;
-        self.block(stage, &point.then, &Env::default(), Place::End).map(|_| ())
+        self.block(stage, lines, &Env::default(), point.place, &mut 0)?;
+        self.block(stage, &point.then, &Env::default(), Place::End, &mut 0).map(|_| ())
     }
 
     /// Says false once the place to stop at has been reached.
-    fn block(&mut self, stage: &mut Stage, lines: &[Line], env: &Env, until: Place) -> Work<bool> {
+    fn block(&mut self, stage: &mut Stage, lines: &[Line], env: &Env, until: Place, rounds: &mut u64) -> Work<bool> {
         for line in lines {
             let span = match line {
                 Line::Given(term) | Line::Test(term) => term.span,
                 Line::Step(step) => step.span(),
                 Line::Check(_) => continue,
                 Line::For(..) | Line::If(..) => {
-                    for (body, env) in unroll(&mut stage.logic, line, env)? {
-                        if !deep(|| self.block(stage, body, &env, until))? {
+                    for (body, env) in unroll(&mut stage.logic, line, env, rounds)? {
+                        if !deep(|| self.block(stage, body, &env, until, rounds))? {
                             return Ok(false);
                         }
                     }

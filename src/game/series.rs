@@ -7,7 +7,8 @@ use super::chance::Luck;
 use super::players::Kind;
 use super::referee::{Next, Referee};
 use super::table::Table;
-use crate::limits::{Stop, Work};
+use crate::limits::{Limits, Stop, Work};
+use crate::memory;
 use crate::spec::Spec;
 
 /// A game is given up after this many steps. Only a spec whose case file cannot be found gets so far.
@@ -25,6 +26,7 @@ pub struct Series<'s> {
     pub players: Vec<Kind>,
     pub games: u64,
     pub seed: u64,
+    pub limits: Limits,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -72,7 +74,7 @@ impl Series<'_> {
                     break;
                 }
                 table.take_if(|_| played % GAMES_AT_A_TABLE == 0);
-                let result = match table.get_or_insert_with(|| Table::new(self.spec)) {
+                let result = match table.get_or_insert_with(|| Table::new(self.spec, self.limits)) {
                     Ok(table) => self.play(table, game),
                     Err(stop) => Err(stop.clone()),
                 };
@@ -85,10 +87,12 @@ impl Series<'_> {
                 done();
             }
         };
+        // Each table reserves a third of the memory limit in address space.
+        let threads = if memory::address_cap().is_some() { threads.min(2) } else { threads };
         std::thread::scope(|scope| {
             // If a thread cannot be started, the others play its games.
             for _ in 1..self.games.min(threads as u64) {
-                _ = std::thread::Builder::new().stack_size(STACK).spawn_scoped(scope, work);
+                _ = std::thread::Builder::new().stack_size(memory::stack(STACK)).spawn_scoped(scope, work);
             }
             work();
         });

@@ -8,7 +8,7 @@ use super::chance::Chance;
 use crate::check::Options;
 use crate::check::report::EngineKind;
 use crate::check::scene::{Scene, Stage};
-use crate::limits::{Stop, Work};
+use crate::limits::{Limits, Stop, Work};
 use crate::logic::event::{EventId, Instance, Pattern};
 use crate::logic::formula::Formula;
 use crate::logic::protocol::{Move, Position};
@@ -127,7 +127,7 @@ pub(super) fn exactly(instance: &Instance) -> Pattern {
 }
 
 impl<'s> Table<'s> {
-    pub fn new(spec: &'s Spec) -> Work<Table<'s>> {
+    pub fn new(spec: &'s Spec, limits: Limits) -> Work<Table<'s>> {
         let verbs: Vec<_> = (0..spec.system.actions.len()).map(|action| verb(spec, ActionId::new(action))).collect();
         let has_winner = array_named(spec, "winner").is_some_and(|it| it.ty == Type::Named(SortId::HOLDER));
         let is_game = has_winner && spec.system.protocol.is_some() && verbs.contains(&Verb::Accuse);
@@ -139,10 +139,15 @@ impl<'s> Table<'s> {
             return Err(refusal(spec, "a game needs at least two players", "declare more `agents`"));
         }
         // Listed worlds would multiply with every hidden step of a long game.
-        let mut stage = Stage::new(spec, &Options { engine: Some(EngineKind::Symbolic), ..Options::default() })?;
+        let mut stage =
+            Stage::new(spec, &Options { engine: Some(EngineKind::Symbolic), limits, ..Options::default() })?;
         let (opening, holders) = (stage.opening()?, spec.system.array(holders));
         let (offers, preconditions) = Default::default();
         Ok(Table { spec, stage, opening, case, holders, verbs, offers, preconditions })
+    }
+
+    pub fn limits(&self) -> Limits {
+        self.stage.options.limits
     }
 
     /// Frees what earlier games worked out. Their referees must not be used again.

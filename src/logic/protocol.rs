@@ -182,10 +182,7 @@ impl Protocol {
                 }
                 Instruction::Iterate { binder, first, body, done } => {
                     let current = env.set(binder.slot, None).filter(|_| !first);
-                    let members = logic.members(&binder.domain, &mut env)?;
-                    let place =
-                        members.iter().position(|member| Some(member) == current.as_ref()).map_or(0, |at| at + 1);
-                    match members.into_iter().nth(place) {
+                    match logic.member_after(&binder.domain, current, &mut env)? {
                         Some(value) => go(body, env.with(binder.slot, value)),
                         None => go(done, env),
                     }

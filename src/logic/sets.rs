@@ -45,6 +45,19 @@ impl Logic<'_> {
         }
     }
 
+    /// The member that follows another, or the first. A range is not listed for it, since a loop asks at each round.
+    pub fn member_after(&mut self, set: &Set, current: Option<Value>, env: &mut Env) -> Work<Option<Value>> {
+        if let (Set::Range(_, high), Some(Value::One(current))) = (set, &current) {
+            return Ok((*current < self.constant(high, env)?).then(|| Value::One(current + 1)));
+        }
+        let members = self.members(set, env)?;
+        if members.len() > 100 {
+            self.budget.clock()?;
+        }
+        let place = members.iter().position(|member| Some(member) == current.as_ref()).map_or(0, |at| at + 1);
+        Ok(members.into_iter().nth(place))
+    }
+
     pub fn codes(&mut self, set: &Set, env: &mut Env) -> Work<Vec<i64>> {
         let mut codes = Vec::new();
         match set {

@@ -10,7 +10,6 @@ use crate::spec::Sort;
 use crate::syntax::tree::{Expr, Form, Kind, Name, Statement};
 use crate::util::grouped;
 
-const MOST_VALUES: usize = 10_000;
 const MOST_PARAMETERS: usize = 256;
 
 impl Lowerer<'_> {
@@ -84,7 +83,7 @@ impl Lowerer<'_> {
     /// Checks names that are bound together.
     pub(super) fn parameters<'n>(&mut self, names: impl Iterator<Item = &'n Name> + Clone) -> Lower<()> {
         if let Some(extra) = names.clone().nth(MOST_PARAMETERS) {
-            let message = format!("there are more than {MOST_PARAMETERS} parameters");
+            let message = format!("there are more than {MOST_PARAMETERS} parameters, which is a fixed limit");
             return Err(self.refuse(extra.span, message, "pass a set or an array in place of its members"));
         }
         self.all_different(names)
@@ -93,7 +92,7 @@ impl Lowerer<'_> {
     /// Adds a value to a sort. One whose name is a number is a card, and is not entered in any scope.
     pub(super) fn new_value(&mut self, sort: SortId, name: &Name) -> Lower<()> {
         let value = self.values_of(sort).len();
-        if value == MOST_VALUES {
+        if value as u64 >= self.scopes.limits.values {
             return Err(self.too_many(name.span));
         }
         match name.text.parse::<i64>().ok() {
@@ -116,8 +115,8 @@ impl Lowerer<'_> {
     }
 
     fn too_many(&mut self, span: Span) -> Failed {
-        let message = format!("a sort cannot have more than {} named values", grouped(MOST_VALUES));
-        self.refuse(span, message, "use fewer, or a range of numbers as the sort")
+        let message = format!("a sort cannot have more than {} named values", grouped(self.scopes.limits.values));
+        self.refuse(span, message, "use fewer, or a range of numbers as the sort, or raise --max-values")
     }
 
     /// Numbers the values of every sort. Lists come first, as the constants that size a range may use them.
@@ -164,7 +163,7 @@ impl Lowerer<'_> {
                 let message = format!("this range is empty: it runs from {low} to {high}");
                 return Err(self.refuse(member.span, message, "put the lower end first"));
             }
-            if high.abs_diff(low) >= MOST_VALUES as u64 {
+            if high.abs_diff(low) >= self.scopes.limits.values {
                 return Err(self.too_many(member.span));
             }
             for number in low..=high {

@@ -52,11 +52,11 @@ impl Lowerer<'_> {
     }
 
     fn evaluated<T>(&mut self, span: Span, work: impl FnOnce(&mut Evaluator) -> Result<T, Stuck>) -> Lower<T> {
-        const FUEL: u64 = 10_000_000;
+        let fuel = 10 * self.scopes.limits.size;
         self.grow(0, span)?;
-        let mut evaluator = Evaluator::new(span, FUEL);
+        let mut evaluator = Evaluator::new(span, fuel);
         let result = work(&mut evaluator);
-        self.grow((FUEL - evaluator.fuel) as usize / 100, span)?;
+        self.grow((fuel - evaluator.fuel) as usize / 100, span)?;
         result.map_err(|Stuck(at, message, hint)| self.refuse(if at.is_empty() { span } else { at }, message, hint))
     }
 }
@@ -67,7 +67,7 @@ impl Evaluator {
     }
 
     fn spend(&mut self, steps: u64) -> Result<(), Stuck> {
-        let stuck = Stuck(self.span, "this is too large to work out", "use smaller ranges");
+        let stuck = Stuck(self.span, "this is too large to work out", "use smaller ranges, or raise --max-size");
         self.fuel = self.fuel.checked_sub(steps).ok_or(stuck)?;
         Ok(())
     }

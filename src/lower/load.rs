@@ -4,6 +4,7 @@ use unicode_normalization::UnicodeNormalization;
 
 use super::Input;
 use super::scope::{FileScope, Scopes};
+use crate::limits::Limits;
 use crate::markdown::{self, Page};
 use crate::source::{Diagnostic, FileId, Sources, Span};
 use crate::spelling::title;
@@ -56,6 +57,12 @@ pub fn load(input: &Input) -> Loaded {
     loaded
 }
 
+/// The error for a text that is too large to be parsed.
+pub fn oversized(file: FileId, text: &str, limits: Limits) -> Option<Diagnostic> {
+    let error = || Diagnostic::error(Span::new(file, 0, 0), format!("this file is {}", limits.too_large()));
+    (text.len() as u64 > limits.file_bytes()).then(error)
+}
+
 struct Loader<'a> {
     input: &'a Input<'a>,
     loaded: &'a mut Loaded,
@@ -68,11 +75,8 @@ struct Loader<'a> {
 
 impl Loader<'_> {
     fn add(&mut self, name: &str, mut text: String, scope: FileScope) -> FileId {
-        let most = self.input.limits.file_size;
-        if text.len() as u64 > most.saturating_mul(1 << 20) {
-            let start = Span::new(FileId::new(self.paths.len()), 0, 0);
-            let error = Diagnostic::error(start, format!("this file is larger than {most} MB"));
-            self.reject(error.hint("use ranges, arrays and quantifiers in place of long lists"));
+        if let Some(error) = oversized(FileId::new(self.paths.len()), &text, self.input.limits) {
+            self.reject(error);
             text.clear();
         }
         let file = self.source(name, text);
@@ -134,7 +138,8 @@ impl Loader<'_> {
             return Err(error(message).hint("remove this `use`: a file can already use what its users declare"));
         }
         if self.paths.len() == MOST_FILES {
-            return Err(error(format!("more than {MOST_FILES} files are in use")).hint("merge some of them"));
+            return Err(error(format!("more than {MOST_FILES} files are in use, which is a fixed limit"))
+                .hint("merge some of them"));
         }
         let (text, library) = match library {
             _ if quoted => {

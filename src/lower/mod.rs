@@ -75,7 +75,7 @@ impl Input<'_> {
 
 pub fn lower(input: &Input) -> Result<Lowered, Rejected> {
     let input = &Input { text: &crate::spelling::with_line_feeds(input.text), ..*input };
-    if input.is_smcdel() {
+    if load::oversized(MAIN, input.text, input.limits).is_none() && input.is_smcdel() {
         let (spec, diagnostics) = smcdel::lower(input.name, input.text);
         if diagnostics.iter().any(Diagnostic::is_error) {
             return Err(Rejected { sources: spec.sources, diagnostics });
@@ -85,6 +85,7 @@ pub fn lower(input: &Input) -> Result<Lowered, Rejected> {
     }
     let loaded = load(input);
     let mut scopes = loaded.scopes;
+    scopes.limits = input.limits;
     let mut spec =
         Spec { sources: loaded.sources, system: System::default(), names: Names::default(), stories: Vec::new() };
     let mut lowerer = Lowerer::new(&mut spec, &mut scopes);

@@ -240,7 +240,7 @@ impl Lowerer<'_> {
     fn others(&mut self, span: Span) -> Lower<Arc<[Arc<[i64]>]>> {
         let seats = self.spec.system.agents;
         if seats > MOST_WITH_OTHERS {
-            let message = format!("`others` works with at most {MOST_WITH_OTHERS} agents");
+            let message = format!("`others` works with at most {MOST_WITH_OTHERS} agents, which is a fixed limit");
             return Err(self.refuse(span, message, "write `b in agents where b != a`"));
         }
         let round = |seat: usize| (1..seats).map(|step| ((seat + step) % seats) as i64).collect();

@@ -8,14 +8,13 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::constant::Constant;
 use super::{Failed, Lower, Lowerer, MAIN};
+use crate::limits::Limits;
 use crate::logic::system::{ArrayId, SortId, Type};
 use crate::logic::term::{Slot, Term};
 use crate::source::{Diagnostic, FileId, Span};
 use crate::syntax::tree::{Block, Expr, Name, Template};
 use crate::syntax::{MOST_DEPTH, MOST_ERRORS, too_deep};
 use crate::util::{deep, grouped};
-
-const MOST_SIZE: usize = 1_000_000;
 
 /// The names that need no declaration.
 pub const BUILT_IN: [&str; 15] = [
@@ -60,6 +59,7 @@ pub struct FileScope {
 
 #[derive(Clone, Debug, Default)]
 pub struct Scopes {
+    pub limits: Limits,
     /// By `FileId`, which is the order of import.
     pub files: Vec<FileScope>,
     pub constants: Vec<Constant>,
@@ -264,15 +264,20 @@ impl Lowerer<'_> {
 
     /// Counts what has been made, because definitions that use each other can double it at every level.
     pub(super) fn grow(&mut self, size: usize, span: Span) -> Lower<()> {
-        let already = self.size > MOST_SIZE || self.diagnostics.len() >= MOST_ERRORS;
+        let most = self.scopes.limits.size as usize;
+        let already = self.size > most || self.diagnostics.len() >= MOST_ERRORS;
         self.size += size;
         if already {
             return Err(Failed);
         }
-        if self.size > MOST_SIZE {
+        if self.size > most {
             let site = self.env.expansions().last().map_or(span, |outermost| outermost.site);
-            let message = format!("written out, the spec has more than {} parts", grouped(MOST_SIZE));
-            return Err(self.refuse(site, message, "each use of a `def` or a `routine` is a copy: use fewer levels"));
+            let message = format!("written out, the spec has more than {} parts", grouped(most));
+            return Err(self.refuse(
+                site,
+                message,
+                "each use of a `def` or a `routine` is a copy: use fewer levels, or raise --max-size",
+            ));
         }
         Ok(())
     }

@@ -13,8 +13,6 @@ use crate::source::Span;
 use crate::syntax::tree::{self, Expr, Statement, Variable};
 use crate::util::grouped;
 
-const MOST_VARIABLES: u64 = 1_000_000;
-
 impl Lowerer<'_> {
     /// Adds the arrays to the system, in the order in which they were given their numbers.
     pub(super) fn arrays(&mut self, all: &[&Statement]) -> Lower<()> {
@@ -41,9 +39,13 @@ impl Lowerer<'_> {
     fn add_array(&mut self, indices: Vec<(Type, Domain)>, ty: Type, domain: Domain, span: Span) -> Lower<()> {
         let first = self.spec.system.variables();
         let size = indices.iter().fold(1u64, |size, index| size.saturating_mul(index.1.size()));
-        if size.saturating_add(first as u64) > MOST_VARIABLES {
-            let message = format!("this makes more than {} variables", grouped(MOST_VARIABLES));
-            return Err(self.refuse(span, message, "use fewer indices, or smaller ranges for them"));
+        if size.saturating_add(first as u64) > self.scopes.limits.size {
+            let message = format!("this makes more than {} variables", grouped(self.scopes.limits.size));
+            return Err(self.refuse(
+                span,
+                message,
+                "use fewer indices, or smaller ranges for them, or raise --max-size",
+            ));
         }
         let array = Array { first: Var::new(first), indices, ty, domain, initial: None, remembers: None, span };
         self.spec.system.arrays.push(array);

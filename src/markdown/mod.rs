@@ -207,7 +207,10 @@ impl<'a> Page<'a> {
                 self.specs.push(Blocks { fence, code, open: open_braces(0, &content), cut });
             }
             _ => {
-                let error = Diagnostic::error(fence, format!("a page can have at most {MOST_SPECS} specs"));
+                let error = Diagnostic::error(
+                    fence,
+                    format!("a page can have at most {MOST_SPECS} specs, which is a fixed limit"),
+                );
                 self.slips.push(error.hint("split the page"));
             }
         }

@@ -67,6 +67,11 @@ impl Document {
         self.errors.push(error);
     }
 
+    /// A limit that ended the command.
+    pub fn add_stop(&mut self, reached: Limit) {
+        self.results.insert("limit".into(), limit(reached));
+    }
+
     pub fn text(&self) -> String {
         serde_json::to_string_pretty(self).expect("JSON values can be written") + "\n"
     }

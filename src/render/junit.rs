@@ -5,6 +5,7 @@ use std::fmt::Write;
 use super::text::{self, View, story_title};
 use super::{Style, diagnostic};
 use crate::check::report::{Outcome, Report, Verdict};
+use crate::limits::Limit;
 use crate::source::{Diagnostic, FileId, Sources, Span};
 use crate::spec::Spec;
 
@@ -61,7 +62,7 @@ impl Junit {
             fault: fault(spec, outcome),
         }));
         for &(span, limit) in &report.stalled {
-            let (message, details) = (format!("stopped by {limit}"), format!("{} raises the limit", limit.flag()));
+            let (message, details) = (format!("stopped by {limit}"), limit.remedy());
             cases.push(Case {
                 name: spec.sources.text(span).lines().next().unwrap_or_default().into(),
                 place: place(&spec.sources, span),
@@ -82,6 +83,13 @@ impl Junit {
         let fault = Some(Fault { element, kind, message: found.message.clone(), details });
         let place = place(sources, found.span);
         suite.cases.push(Case { name: found.message.clone(), place, fault, ..Case::default() });
+    }
+
+    /// A limit that ended the command.
+    pub fn add_stop(&mut self, limit: Limit) {
+        let name = format!("stopped by {limit}");
+        let fault = Some(Fault { element: "error", kind: "stalled", message: name.clone(), details: limit.remedy() });
+        self.suite("delcheck").cases.push(Case { name, fault, ..Case::default() });
     }
 
     /// An error with no place in a file.

@@ -8,7 +8,7 @@ use crate::util::grouped;
 
 pub fn write(page: &mut Page, spec: &Spec, outcome: &Outcome) {
     if let Verdict::Undecided { limit, .. } = &outcome.verdict {
-        page.hang("", 0, Ink::Notice, &format!("undecided at {limit}; {} raises it", limit.flag()));
+        page.hang("", 0, Ink::Notice, &format!("undecided at {limit}; {}", limit.remedy()));
     }
     for search in &outcome.searches {
         page.note(&format!("{} ({})", established(outcome, search.coverage), size(search)));

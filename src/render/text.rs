@@ -60,7 +60,7 @@ pub(super) fn stalled(page: &mut Page, spec: &Spec, report: &Report) {
     for (span, limit) in &report.stalled {
         let step = spec.sources.text(*span).lines().next().unwrap_or_default();
         let line = spec.sources.position(*span).0;
-        let text = format!("`{step}` on line {line} was stopped by {limit}; {} raises it", limit.flag());
+        let text = format!("`{step}` on line {line} was stopped by {limit}; {}", limit.remedy());
         page.hang(&(page.style.paint(Ink::Notice, "?") + " "), 2, Ink::Plain, &text);
     }
 }

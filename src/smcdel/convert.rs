@@ -1,6 +1,7 @@
 //! Writes a spec that was read from SMCDEL's format as the text of a `.del` spec.
 
 use super::words::{members, said};
+use crate::limits::Limits;
 use crate::logic::system::{Rule, SortId};
 use crate::logic::term::{Kind, Modality, Observable, Set, Step, Term};
 use crate::lower::{Input, lower};
@@ -10,8 +11,6 @@ use crate::util::deep;
 
 /// A line breaks at the first chance after this many bytes.
 const WIDTH: usize = 88;
-/// Writing stops here, for no spec may be so long.
-const MOST_BYTES: usize = 65 << 20;
 /// Besides the words that start statements, these could be misread as an agent's name.
 const AWKWARD: [&str; 22] = [
     "true", "false", "bool", "everyone", "nobody", "nothing", "case", "that", "whether", "secretly", "see", "sees",
@@ -19,7 +18,7 @@ const AWKWARD: [&str; 22] = [
 ];
 
 /// The text of an equivalent spec, or why the language cannot hold it.
-pub fn convert(spec: &Spec) -> Result<String, String> {
+pub fn convert(spec: &Spec, limits: Limits) -> Result<String, String> {
     let agents = spec.names.sorts[SortId::HOLDER.index()].values.iter().map(|name| {
         let awkward = KEYWORDS.contains(&&**name) || AWKWARD.contains(&&**name) || could_be_operator(name);
         if awkward { format!("the_{name}") } else { name.clone() }
@@ -29,17 +28,11 @@ pub fn convert(spec: &Spec) -> Result<String, String> {
         !agents.iter().any(|agent| agent.strip_prefix(stem).is_some_and(|rest| rest.parse::<u64>().is_ok()))
     };
     let stem = ["p", "q", "r"].into_iter().find(is_free).unwrap_or("p_");
-    let mut writer = Writer { spec, agents, stem, text: String::new(), line: 0 };
+    let mut writer = Writer { spec, agents, stem, text: String::new(), line: 0, most_bytes: limits.file_bytes() };
     writer.declarations();
     writer.queries();
     // The language has limits of its own, on nesting and on size.
-    match lower(&Input {
-        name: "",
-        text: &writer.text,
-        settings: &[],
-        limits: Default::default(),
-        read: &|_| Err(String::new()),
-    }) {
+    match lower(&Input { name: "", text: &writer.text, settings: &[], limits, read: &|_| Err(String::new()) }) {
         Ok(_) => Ok(writer.text),
         Err(rejected) => {
             Err(rejected.diagnostics.into_iter().find(|it| it.is_error()).map(|it| it.message).unwrap_or_default())
@@ -53,6 +46,8 @@ struct Writer<'s> {
     /// What goes before an atom's number to make its name.
     stem: &'static str,
     text: String,
+    /// Writing stops here, for no spec may be longer.
+    most_bytes: u64,
     /// Where the last line starts.
     line: usize,
 }
@@ -188,7 +183,7 @@ impl Writer<'_> {
             Kind::Not(_) | Kind::Modal(..) | Kind::After { .. } if existential(term).is_none() => Grip::Prefixed,
             _ => Grip::Loose,
         };
-        if self.text.len() < MOST_BYTES {
+        if self.text.len() as u64 <= self.most_bytes {
             self.put(if grip < needed { "(" } else { "" });
             deep(|| self.bare(term));
             self.put(if grip < needed { ")" } else { "" });

@@ -73,7 +73,14 @@ impl Part {
             Err(too_deep(self.span))
         } else if self.bulk.size > MOST_SIZE {
             let hint = "each `comknow whether` or `distknow whether` inside another doubles its size; use `that`";
-            Err(Diagnostic::error(self.span, "this formula is too large when written out").hint(hint))
+            Err(Diagnostic::error(
+                self.span,
+                format!(
+                    "this formula is too large when written out: the fixed limit is {} parts",
+                    crate::util::grouped(MOST_SIZE)
+                ),
+            )
+            .hint(hint))
         } else {
             Ok(self)
         }

@@ -18,18 +18,12 @@ mod grammar {
 
 /// How deeply one formula may nest. Terms are dropped by recursion, so there has to be a bound.
 pub const MOST_DEPTH: usize = 5000;
-/// Spans count in 32 bits, and the tokens take many times the room of the text.
-const MOST_BYTES: usize = 256 << 20;
 
 pub type Token<'t> = Pair<'t, Rule>;
 pub type Row<'t> = Peekable<Pairs<'t, Rule>>;
 pub type Read<T> = Result<T, Diagnostic>;
 
 pub fn parse<'t>(file: FileId, rule: Rule, text: &'t str, warnings: &mut Vec<Diagnostic>) -> Read<Row<'t>> {
-    if text.len() > MOST_BYTES {
-        let message = format!("this file is larger than {} MB", MOST_BYTES >> 20);
-        return Err(Diagnostic::error(Span::new(file, 0, 0), message).hint("split its queries between several files"));
-    }
     let brackets = Brackets::of(file, text, warnings)?;
     // pest recurses at each bracket, and cannot be given more stack on the way down.
     let stack = (brackets.depth + 16) * (32 << 10);
@@ -53,7 +47,7 @@ pub fn inside(token: Token) -> Row {
 }
 
 pub fn too_deep(span: Span) -> Diagnostic {
-    Diagnostic::error(span, format!("this is nested more than {} deep", grouped(MOST_DEPTH)))
+    Diagnostic::error(span, format!("this is nested more than {} deep, which is a fixed limit", grouped(MOST_DEPTH)))
         .hint("use a flat `AND(…)` or `OR(…)`, and `UPDATE!` for a long series of announcements")
 }
 

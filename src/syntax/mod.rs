@@ -165,6 +165,6 @@ fn has(node: &Node, rule: Rule) -> bool {
 }
 
 pub fn too_deep(span: Span) -> Diagnostic {
-    Diagnostic::error(span, format!("this is nested more than {MOST_DEPTH} deep"))
+    Diagnostic::error(span, format!("this is nested more than {MOST_DEPTH} deep, which is a fixed limit"))
         .hint("use a quantifier, or a flat chain of `&`, `|` or `+`")
 }

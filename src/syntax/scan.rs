@@ -175,7 +175,7 @@ impl<'a> Scanner<'a> {
 
     fn inner_block(&mut self, depth: usize) -> Vec<Line> {
         if depth == MOST_BLOCKS {
-            let message = format!("blocks are nested more than {MOST_BLOCKS} deep");
+            let message = format!("blocks are nested more than {MOST_BLOCKS} deep, which is a fixed limit");
             let error = Diagnostic::error(self.character_at(self.at), message);
             self.errors.push(error.hint("join conditions with `&`, or move a part into a `routine`"));
             self.abandon();
@@ -250,7 +250,7 @@ impl<'a> Scanner<'a> {
         while let Some(&last) = open.last() {
             match self.token() {
                 Some("(" | "[" | "{") if open.len() == MOST_BRACKETS => {
-                    let message = format!("brackets are nested more than {MOST_BRACKETS} deep");
+                    let message = format!("brackets are nested more than {MOST_BRACKETS} deep, which is a fixed limit");
                     let error = Diagnostic::error(self.character_at(self.at - 1), message);
                     return Err(error.hint("name a part of the formula with `def`"));
                 }

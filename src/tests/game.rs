@@ -39,7 +39,7 @@ fn assert_passes(text: &str) {
 /// What a player does after these steps, as a person would type it.
 fn reply(kind: Kind, text: &str) -> String {
     let spec = spec(text);
-    let mut table = Table::new(&spec).unwrap();
+    let mut table = Table::new(&spec, Default::default()).unwrap();
     let mut referee = record::replay(&mut table).unwrap();
     loop {
         let Next::Decide(agent, choice) = referee.next(&mut table).unwrap() else { panic!("nobody is to move") };
@@ -143,7 +143,7 @@ fn a_player_may_accuse_at_any_point_of_their_turn() {
 #[test]
 fn the_deal_fills_the_case_file_and_goes_round() {
     let spec = spec(&classic(5));
-    let table = Table::new(&spec).unwrap();
+    let table = Table::new(&spec, Default::default()).unwrap();
     let holders = spec.system.array(spec.names.holder_of.unwrap());
     let mut filed = [0; 21];
     for game in 0..300 {
@@ -160,8 +160,10 @@ fn the_deal_fills_the_case_file_and_goes_round() {
 /// Plays one game to its end, and has the checker tell it again as a story.
 fn play_and_check(rules: &str, players: &[Kind], seed: u64) -> Referee {
     let spec = spec(rules);
-    let mut table = Table::new(&spec).unwrap();
-    let referee = Series { spec: &spec, players: players.to_vec(), games: 1, seed }.play(&mut table, 0).unwrap();
+    let mut table = Table::new(&spec, Default::default()).unwrap();
+    let referee = Series { spec: &spec, players: players.to_vec(), games: 1, seed, limits: Default::default() }
+        .play(&mut table, 0)
+        .unwrap();
     assert!(referee.winner(&spec).is_some() && referee.wrong_guesses().is_empty(), "{players:?}");
     assert_passes(&format!("{rules}{}{}", record::opening(&table, &referee, "a"), record::ending(&spec, &referee, 0)));
     referee
@@ -191,7 +193,7 @@ fn a_seat_considers_possible_just_what_the_logic_says() {
     let no_board = format!("use cluedo\n{CARDS_ONLY}");
     for (rules, players) in [(SCALED, 2), (&no_board[..], 3), (&classic(3)[..], 3)] {
         let (spec, luck) = (spec(rules), Luck { seed: 5, game: 0 });
-        let mut table = Table::new(&spec).unwrap();
+        let mut table = Table::new(&spec, Default::default()).unwrap();
         let facts = table.deal(&mut luck.for_deal()).unwrap();
         let mut referee = Referee::new(&mut table, facts).unwrap();
         let mut story = format!("{rules}{}", record::opening(&table, &referee, "a"));
@@ -211,7 +213,7 @@ fn a_seat_considers_possible_just_what_the_logic_says() {
 #[test]
 fn a_logician_names_only_cards_that_may_be_in_the_case_file() {
     let (spec, luck) = (spec(&classic(3)), Luck { seed: 2, game: 0 });
-    let mut table = Table::new(&spec).unwrap();
+    let mut table = Table::new(&spec, Default::default()).unwrap();
     let facts = table.deal(&mut luck.for_deal()).unwrap();
     let (mut referee, mut questions) = (Referee::new(&mut table, facts).unwrap(), 0);
     while referee.winner(&spec).is_none() {
@@ -265,7 +267,8 @@ fn a_discreet_player_shows_what_the_asker_knows_already() {
 #[test]
 fn results_do_not_depend_on_the_threads() {
     let spec = spec(&classic(3));
-    let series = Series { spec: &spec, players: vec![Logician, Discreet, Naive], games: 9, seed: 7 };
+    let series =
+        Series { spec: &spec, players: vec![Logician, Discreet, Naive], games: 9, seed: 7, limits: Default::default() };
     let alone = series.run(1, &|| ()).unwrap();
     assert_eq!(alone, series.run(3, &|| ()).unwrap());
     assert_eq!((alone.wins.iter().sum::<u64>(), alone.wrong_accusations), (9, 0));

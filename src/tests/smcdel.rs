@@ -88,7 +88,8 @@ fn every_case_agrees_under_each_engine() {
 #[test]
 fn converted_cases_give_the_same_verdicts() {
     for (text, expected) in cases() {
-        let spec = convert(&read("case", &text).unwrap().spec).unwrap_or_else(|why| panic!("{why}\n{text}"));
+        let spec = convert(&read("case", &text).unwrap().spec, Default::default())
+            .unwrap_or_else(|why| panic!("{why}\n{text}"));
         let report = run("case.del", &spec, &Options { reasons: Reasons::None, ..Options::default() });
         assert_eq!(report.outcomes.len(), expected.len(), "{spec}\n{:#?}", report.diagnostics);
         for ((answer, expected), outcome) in answers(&report).iter().zip(&expected).zip(&report.outcomes) {
@@ -225,7 +226,7 @@ fn converted_specs_are_readable() {
                 VALID? K p1 (0 | 1) WHERE? Exists 5 story knows that 5\n\
                 TRUE? {1} <story,K1 ?! 1> p1,K1 comknow whether 0\n\
                 UPDATE! ~0 VALID? [! 5] XOR(1, 5) TRUE? {1,5} K1 knows that 1";
-    let spec = convert(&read("folder/t.smcdel", text).unwrap().spec).unwrap();
+    let spec = convert(&read("folder/t.smcdel", text).unwrap().spec, Default::default()).unwrap();
     snapshot("converted", &spec);
     let expected: Vec<_> =
         ask(text).into_iter().map(|it| it.as_array().map_or(it.clone(), |it| json!(!it.is_empty()))).collect();

@@ -46,7 +46,8 @@ pub fn play(context: &Context, game: Game) -> Answer {
     })
     .map_err(|rejected| Refusal::of(&rejected.sources, Trouble::Errors(rejected.diagnostics)))?;
     let header = Header { seed: game.seed, seat: PERSON.index(), opponents: vec![opponent] };
-    let played = Table::new(&lowered.spec).and_then(|table| Playing::new(table, header)?.through(&game.moves, &rules));
+    let played = Table::new(&lowered.spec, context.options.limits)
+        .and_then(|table| Playing::new(table, header)?.through(&game.moves, &rules));
     played.map_err(|stop| Refusal::of(&lowered.spec.sources, stop))
 }
 

@@ -79,7 +79,8 @@ impl Refusal {
 
 impl From<Limit> for Refusal {
     fn from(limit: Limit) -> Refusal {
-        let hint = format!("start `delcheck serve` with a higher `{}`", limit.flag());
+        let raise = || format!("start `delcheck serve` with a higher `{}`", limit.flag());
+        let hint = limit.imposed().map_or_else(raise, String::from);
         Refusal { hint: Some(hint), ..Refusal::new(format!("the work was stopped by {limit}")) }
     }
 }

@@ -14,25 +14,28 @@ use tokio::sync::Semaphore;
 use super::Context;
 use super::problem::Refusal;
 use crate::child;
-use crate::limits::Limit;
+use crate::limits::{Limit, Limits};
 
 /// How many questions are worked on at once. The others wait.
 const MOST_WORKERS: usize = 4;
 /// The time limit is for one check or step. A question, which may have many, gets this many times as long.
 const PATIENCE: u64 = 3;
+/// The exit code of a command that a limit has ended.
+const OUT_OF_MEMORY: i32 = 3;
 
 pub struct Workers {
     program: PathBuf,
     arguments: Vec<OsString>,
     seconds: u64,
+    megabytes: u64,
     places: Semaphore,
 }
 
 impl Workers {
-    /// The command must call [`work`]. `seconds` is its limit for one check or step.
-    pub fn new(program: PathBuf, arguments: Vec<OsString>, seconds: u64) -> Workers {
-        let seconds = seconds.max(1).saturating_mul(PATIENCE);
-        Workers { program, arguments, seconds, places: Semaphore::new(MOST_WORKERS) }
+    /// The command must call [`work`]. It has these limits, and exits with `OUT_OF_MEMORY` past the one on memory.
+    pub fn new(program: PathBuf, arguments: Vec<OsString>, limits: Limits) -> Workers {
+        let seconds = limits.time.max(1).saturating_mul(PATIENCE);
+        Workers { program, arguments, seconds, megabytes: limits.memory, places: Semaphore::new(MOST_WORKERS) }
     }
 
     /// The reply, as JSON. If the client goes away, this future is dropped, and that ends the process.
@@ -40,6 +43,7 @@ impl Workers {
         let _place = self.places.acquire().await;
         let refusal = match tokio::time::timeout(Duration::from_secs(self.seconds), self.run(kind, question)).await {
             Ok(Ok(reply)) => return reply,
+            Ok(Err(error)) if error.kind() == io::ErrorKind::OutOfMemory => Limit::Memory(self.megabytes).into(),
             Ok(Err(error)) => Refusal::new(format!("the work broke off: {error}")),
             Err(_) => Limit::Time(self.seconds).into(),
         };
@@ -54,7 +58,11 @@ impl Workers {
         let mut input = child.stdin.take().ok_or(io::ErrorKind::BrokenPipe)?;
         input.write_all(format!("{}\n{question}\n", kind.escape_debug()).as_bytes()).await?;
         let output = child.wait_with_output().await?;
-        if output.status.success() { Ok(output.stdout) } else { Err(io::Error::other(output.status.to_string())) }
+        match output.status.code() {
+            Some(0) => Ok(output.stdout),
+            Some(OUT_OF_MEMORY) => Err(io::ErrorKind::OutOfMemory.into()),
+            _ => Err(io::Error::other(output.status.to_string())),
+        }
     }
 }
 

@@ -6,6 +6,8 @@ mod fmt;
 #[path = "../support/games.rs"]
 mod games;
 mod junit;
+#[cfg(target_os = "linux")]
+mod limits;
 mod manual;
 mod markdown;
 mod notepad;

@@ -24,7 +24,7 @@ pub struct Args {
     /// A spec, or the name of a built-in example. Without one, type the declarations in
     file: Option<PathBuf>,
     #[command(flatten)]
-    common: Common,
+    pub common: Common,
     #[command(flatten)]
     at: Where,
 }

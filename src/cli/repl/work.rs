@@ -240,7 +240,9 @@ pub fn troubled(console: &mut Console, spec: &Spec, trouble: Trouble) -> Failure
         }
         (_, Trouble::Limit(limit)) => Failure::usage(
             format!("stopped by {limit}"),
-            format!("start `delcheck repl` with a larger {}", limit.flag()),
+            limit
+                .imposed()
+                .map_or_else(|| format!("start `delcheck repl` with a larger {}", limit.flag()), String::from),
         ),
     }
 }

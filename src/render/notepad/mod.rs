@@ -80,7 +80,7 @@ pub fn pad(spec: &Spec, pad: &Notepad, steps: usize, style: Style) -> String {
         Advice::Accuse(cards) => page.line(&format!("{} {}.", lead("Accuse"), card_names(spec, cards).join(", "))),
         Advice::GameOver => page.say("The game is over."),
         Advice::NoCaseFile => {}
-        Advice::Stopped(limit) => page.say(&format!("Finding a question met {limit}; {} raises it.", limit.flag())),
+        Advice::Stopped(limit) => page.say(&format!("Finding a question met {limit}; {}.", limit.remedy())),
     }
     let parts = [heading + "\n", painted_grid(spec, &pad.deals, style), page.finish()];
     parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join("\n")
@@ -135,7 +135,7 @@ pub fn why(spec: &Spec, why: &Why, style: Style) -> String {
 }
 
 pub fn stopped(limit: Limit) -> String {
-    format!("undecided at {limit}; {} raises it\n", limit.flag())
+    format!("undecided at {limit}; {}\n", limit.remedy())
 }
 
 /// A line's number, or for one that is not in the spec's own file, where it came from.

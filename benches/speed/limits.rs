@@ -1,0 +1,33 @@
+//! The `limits` group: how soon each refusal comes, and how much memory it takes.
+
+use std::io;
+use std::process::Command;
+
+use crate::excesses::{self, Excess, OPEN_GRAPH};
+use crate::table::{self, Table};
+use crate::{Bench, measure};
+
+pub fn run(bench: &mut Bench) -> io::Result<()> {
+    let table = &mut Table::new("Past a limit", &["Input", "Ending", "Time", "Memory"]);
+    let filling = Excess {
+        what: "An open graph, `--max-memory 500`",
+        file: "a.del",
+        text: OPEN_GRAPH.into(),
+        flags: &["--max-memory", "500"],
+        code: 3,
+        says: "--max-memory",
+    };
+    let all = [excesses::nestings(200_000), excesses::sizes(), excesses::runaways(), vec![filling]];
+    for (number, Excess { what, file, text, flags, code, says }) in all.into_iter().flatten().enumerate() {
+        let file = bench.save(&format!("limits-{number}-{file}"), &text)?;
+        let mut command = Command::new(env!("CARGO_BIN_EXE_delcheck"));
+        command.args(["check", "--json"]).arg(file).args(flags);
+        let measured = measure::median(&mut command, 1, bench.scratch.path())?;
+        // In JSON a limit is given by its flag alone.
+        let named = measured.output.contains(says.rsplit("; ").next().unwrap_or(says));
+        bench.require(measured.code == Some(code) && named, || format!("{what}: {}", measured.ending()));
+        let (time, memory) = (table::seconds(measured.seconds), table::megabytes(measured.megabytes));
+        table.row([what.into(), measured.ending(), time, memory]);
+    }
+    Ok(())
+}

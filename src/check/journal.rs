@@ -1,0 +1,92 @@
+//! What a run has established so far, for another thread to report if the run cannot be stopped.
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use rustc_hash::FxHashSet;
+
+use super::Options;
+use super::report::{EngineKind, Outcome, Report, Verdict};
+use crate::limits::Limit;
+use crate::source::Span;
+use crate::spec::{Check, Line, Spec};
+
+#[derive(Default)]
+pub struct Journal(Mutex<(Report, Task)>);
+
+/// What the run is busy with.
+#[derive(Clone, Default)]
+pub(super) enum Task {
+    #[default]
+    Opening,
+    Step(Span),
+    /// A check, as far as it has been settled.
+    Check(Box<Outcome>),
+    Finished,
+}
+
+impl Options {
+    /// Notes what is new in a report, which only ever grows, and what comes next.
+    pub(super) fn record(&self, report: &Report, task: impl FnOnce() -> Task) {
+        fn catch_up<T: Clone>(copy: &mut Vec<T>, all: &[T]) {
+            copy.extend_from_slice(&all[copy.len()..]);
+        }
+        if let Some(journal) = &self.journal {
+            let (copy, current) = &mut *journal.entries();
+            catch_up(&mut copy.outcomes, &report.outcomes);
+            catch_up(&mut copy.diagnostics, &report.diagnostics);
+            catch_up(&mut copy.stalled, &report.stalled);
+            *current = task();
+        }
+    }
+
+    /// Notes a verdict before its evidence is sought.
+    pub(super) fn record_verdict(&self, outcome: &Outcome) {
+        self.journal.iter().for_each(|journal| journal.entries().1 = Task::Check(Box::new(outcome.clone())));
+    }
+}
+
+impl Journal {
+    fn entries(&self) -> MutexGuard<'_, (Report, Task)> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// The report of a run that a limit ends here. Each check that it has not come to is undecided.
+    pub fn cut_short(&self, spec: &Spec, options: &Options, limit: Limit) -> Report {
+        // The lock is held for good by a thread that ran out of memory while it wrote here.
+        let (mut report, task) = self.0.try_lock().map(|mut entries| std::mem::take(&mut *entries)).unwrap_or_default();
+        let undecided = || Verdict::Undecided { limit, advice: Vec::new() };
+        match task {
+            Task::Opening => {}
+            Task::Step(span) => report.stalled.push((span, limit)),
+            Task::Check(outcome) if outcome.as_expected().is_some() => report.outcomes.push(*outcome),
+            Task::Check(outcome) => report.outcomes.push(Outcome { verdict: undecided(), ..*outcome }),
+            Task::Finished => {
+                // It was the writing of the reasons that met the limit.
+                report.outcomes.iter_mut().for_each(|outcome| outcome.reason = None);
+                return report;
+            }
+        }
+        let reached: FxHashSet<_> = report.outcomes.iter().map(|outcome| outcome.span).collect();
+        let current = report.outcomes.last().map_or(0, |outcome| outcome.story);
+        for (number, story) in spec.stories.iter().enumerate().skip(current) {
+            each_check(&story.lines, &mut |check| {
+                if !reached.contains(&check.span) && options.wants(spec, Some(story), check) {
+                    let text = spec.term_text(&check.formula, &Default::default());
+                    report.outcomes.push(Outcome::open(check, number, text, undecided(), EngineKind::Explicit));
+                }
+            });
+        }
+        report
+    }
+}
+
+fn each_check(lines: &[Line], visit: &mut impl FnMut(&Check)) {
+    for line in lines {
+        match line {
+            Line::Check(check) => visit(check),
+            Line::For(_, body) => each_check(body, visit),
+            Line::If(_, then, otherwise) => [then, otherwise].into_iter().for_each(|body| each_check(body, visit)),
+            Line::Given(_) | Line::Step(_) | Line::Test(_) => {}
+        }
+    }
+}
