@@ -18,9 +18,9 @@ pub struct Args {
     stdio: bool,
     /// Do one of the server's tasks, from standard input
     #[arg(long, hide = true)]
-    worker: bool,
+    pub worker: bool,
     #[command(flatten)]
-    common: Common,
+    pub common: Common,
 }
 
 pub fn run(args: &Args) -> Result<Exit, Failure> {

@@ -114,7 +114,9 @@ impl Command {
             | Command::Draw(draw::Args { common, .. })
             | Command::Notepad(notepad::Args { common, .. }) => (&common.limits, Vigil::TimeAndMemory),
             Command::Simulate(args) => (&args.limits, Vigil::TimeAndMemory),
-            Command::Serve(args) => (&args.common.limits, if args.worker { Vigil::Memory } else { Vigil::Nothing }),
+            Command::Serve(serve::Args { common, worker, .. }) | Command::Lsp(lsp::Args { common, worker, .. }) => {
+                (&common.limits, if *worker { Vigil::Memory } else { Vigil::Nothing })
+            }
             Command::Repl(args) => (&args.common.limits, Vigil::Nothing),
             Command::Play(args) => (&args.limits, Vigil::Nothing),
             Command::Convert(args) => return (args.sizes.in_force(), Vigil::Nothing),

@@ -17,7 +17,7 @@ pub fn diagnostic(range: Range, severity: DiagnosticSeverity, message: &str) -> 
 }
 
 pub fn raising(limit: Limit) -> String {
-    format!("start `delcheck lsp` with a higher `{}`", limit.flag())
+    limit.imposed().map_or_else(|| format!("start `delcheck lsp` with a higher `{}`", limit.flag()), String::from)
 }
 
 /// Places the problems of one spec.
