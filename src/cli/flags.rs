@@ -60,11 +60,17 @@ pub struct LimitFlags {
 }
 
 #[derive(clap::Args)]
-pub struct SizeFlags {
+pub struct FileSizeFlag {
     /// Megabytes in one file
     #[arg(long, value_name = "MB", value_parser = up_to(Limits::MOST_FILE_SIZE), help_heading = "Limits")]
     #[arg(default_value_t = Limits::default().file_size)]
     max_file_size: u64,
+}
+
+#[derive(clap::Args)]
+pub struct SizeFlags {
+    #[command(flatten)]
+    file_size: FileSizeFlag,
     /// Named values in one sort, such as the cards of the deck
     #[arg(long, value_name = "N", value_parser = up_to(Limits::MOST_VALUES), help_heading = "Limits")]
     #[arg(default_value_t = Limits::default().values)]
@@ -89,10 +95,15 @@ impl LimitFlags {
     }
 }
 
+impl FileSizeFlag {
+    pub fn in_force(&self) -> Limits {
+        Limits { file_size: self.max_file_size, ..Limits::default() }.in_force()
+    }
+}
+
 impl SizeFlags {
     pub fn in_force(&self) -> Limits {
-        Limits { file_size: self.max_file_size, values: self.max_values, size: self.max_size, ..Limits::default() }
-            .in_force()
+        Limits { values: self.max_values, size: self.max_size, ..self.file_size.in_force() }.in_force()
     }
 }
 

@@ -4,6 +4,7 @@ use std::collections::HashSet;
 use std::io;
 use std::path::{Path, PathBuf};
 
+use super::flags::FileSizeFlag;
 use super::{Console, Exit, Failure, load, write};
 use crate::source::Sources;
 use crate::{encoding, files, markdown, smcdel, spelling, syntax};
@@ -18,6 +19,8 @@ pub struct Args {
     /// Write nothing, name the files that would change, and exit 1 if there are any
     #[arg(long)]
     check: bool,
+    #[command(flatten)]
+    pub file_size: FileSizeFlag,
 }
 
 pub fn run(args: &Args, console: &mut Console) -> Result<Exit, Failure> {

@@ -45,10 +45,10 @@ pub fn completions(args: &Completions, console: &mut Console) -> Result<Exit, Fa
 /// Mends what the generated scripts do with arguments that are not flags.
 fn mended(shell: Shell, script: &str) -> String {
     match shell {
-        // It offers only flags just after a command, where most commands take a file.
-        Shell::Bash => {
-            script.replace("${COMP_CWORD} -eq 2 ]]", "${COMP_CWORD} -eq 2 && ${prev} =~ ^(completions|help)$ ]]")
-        }
+        // It offers flags where a file is due. Bash turns to file names only if the script offers nothing.
+        Shell::Bash => script
+            .replace("${COMP_CWORD} -eq 2 ]]", "${COMP_CWORD} -eq 2 && ${prev} =~ ^(completions|help)$ ]]")
+            .replace("COMPREPLY=()\n                    ;;", "return 0\n                    ;;"),
         // It offers no flag after the first of several paths.
         Shell::Zsh => script.replace("'*::", "'*:"),
         Shell::Fish => {
@@ -90,8 +90,10 @@ pub fn man(console: &mut Console) -> Result<Exit, Failure> {
 fn shown() -> Command {
     let all = Cli::command();
     let commands = all.get_subcommands().filter(|command| !command.is_hide_set()).map(|command| {
-        let args = command.get_arguments().filter(|arg| !arg.is_hide_set()).cloned();
-        let bare = Command::new(&*command.get_name().to_owned().leak()).groups(command.get_groups().cloned());
+        let args: Vec<_> = command.get_arguments().filter(|arg| !arg.is_hide_set()).cloned().collect();
+        let is_shown = |id| args.iter().any(|arg| arg.get_id() == id);
+        let groups = command.get_groups().filter(|group| group.get_args().all(is_shown)).cloned();
+        let bare = Command::new(&*command.get_name().to_owned().leak()).groups(groups);
         bare.about(command.get_about().cloned().unwrap_or_default()).args(args)
     });
     let about = all.get_about().cloned().unwrap_or_default();

@@ -120,6 +120,7 @@ impl Command {
             Command::Repl(args) => (&args.common.limits, Vigil::Nothing),
             Command::Play(args) => (&args.limits, Vigil::Nothing),
             Command::Convert(args) => return (args.sizes.in_force(), Vigil::Nothing),
+            Command::Fmt(args) => return (args.file_size.in_force(), Vigil::Nothing),
             _ => return (Limits::default().in_force(), Vigil::Nothing),
         };
         (flags.in_force(), vigil)

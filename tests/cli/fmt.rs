@@ -59,6 +59,14 @@ fn words_that_are_no_spec_are_not_rewritten() {
 }
 
 #[test]
+fn the_limit_on_size_has_its_flag() {
+    let files = folder(&[("a.del", &format!("{}init p", " ".repeat(1 << 20)))]);
+    files.run(&["fmt", "a.del", "--max-file-size", "1"]).exits(2).complains("--max-file-size raises it");
+    files.run(&["fmt", "a.del", "--max-file-size", "2"]).exits(0);
+    assert_eq!(files.read("a.del"), "init p\n");
+}
+
+#[test]
 fn the_encoding_and_the_line_ends_are_kept() {
     let encodings: [fn(&str) -> Vec<u8>; 3] = [
         |text| text.into(),

@@ -55,7 +55,7 @@ fn bash_offers_commands_flags_values_and_files() {
         ("check --engine sy", "symbolic"),
         ("completions z", "zsh"),
         ("check ''", ""),
-        ("eval ''", ""),
+        ("eval --json ''", ""),
     ] {
         let program = format!(
             "source ./script; COMP_WORDS=(delcheck {typed}); COMP_CWORD=$((${{#COMP_WORDS[@]}} - 1))
