@@ -2,9 +2,14 @@
 
 use std::io;
 
-/// The next line of what the server asks.
+/// The next line of what the server asks. If the server has gone before its end, so does this process.
 pub fn line() -> io::Result<String> {
-    io::stdin().lines().next().unwrap_or(Err(io::ErrorKind::UnexpectedEof.into()))
+    let mut line = String::new();
+    io::stdin().read_line(&mut line)?;
+    if line.pop() != Some('\n') {
+        std::process::exit(1);
+    }
+    Ok(line)
 }
 
 /// Ends this process once the pipe closes, which it does however the server ends.

@@ -144,6 +144,16 @@ fn a_declared_name_wins_over_a_keyword() {
 }
 
 #[test]
+fn the_later_parts_of_a_statement_are_highlighted_too() {
+    let text = "protocol { either { } or { if false { } else if true xor true { } } }";
+    assert_eq!(
+        highlighted(&mut Editor::new(), "a.del", text),
+        "protocol:keyword either:keyword or:keyword if:keyword false:enumMember else:keyword if:keyword \
+         true:enumMember xor:keyword true:enumMember"
+    );
+}
+
+#[test]
 fn names_pasted_from_a_paper_are_found() {
     let mut editor = Editor::new();
     let text = "agents Zoë\ncards suspect: s1..s2\ncheck “a # b” K₁s₂ ∧\u{a0}K_Zoe\u{308} s₁\ncheck (s₂";

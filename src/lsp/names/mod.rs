@@ -73,8 +73,9 @@ pub struct Names {
 impl Names {
     pub fn of(loaded: Loaded) -> Names {
         let declared = Declared::of(&loaded);
-        let walk::Found { mut words, bindings, read, has_claims } = walk::walk(&loaded, &declared);
+        let walk::Found { mut words, bindings, mut read, has_claims } = walk::walk(&loaded, &declared);
         words.sort_by_key(|word| word.0);
+        read.sort();
         let tokens = syntax::tokens_and_comments(&loaded.sources.file(OWN).text);
         let mut names = Names { sources: loaded.sources, declared, tokens, words, has_claims, bindings };
         let rest: Vec<_> = names.tokens.iter().filter_map(|token| names.rest_of(token, &read)).collect();
@@ -127,7 +128,9 @@ impl Names {
         let others = || self.declared.routines.get(word).copied().or_else(|| self.declared.action_with(word));
         match bound.or_else(|| self.declared.find(word)).or_else(others) {
             Some(declaration) => Meaning::Declared(declaration),
-            None if KEYWORDS.contains(&word) || INNER_WORDS.contains(&word) || could_be_operator(word) => {
+            None if [&KEYWORDS[..], &INNER_WORDS, &["or", "else"]].iter().any(|words| words.contains(&word))
+                || could_be_operator(word) =>
+            {
                 Meaning::Keyword
             }
             None => declared::built_in(word),

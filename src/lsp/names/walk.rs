@@ -16,7 +16,7 @@ pub struct Found {
     pub words: Vec<(Span, Meaning)>,
     /// Inner ones before those around them.
     pub bindings: Vec<Binding>,
-    /// The statements that were understood, in order.
+    /// The statements that were understood, and the conditions after `else if`.
     pub read: Vec<Span>,
     pub has_claims: bool,
 }
@@ -264,6 +264,7 @@ impl<'a> Walk<'a> {
             }
             Kind::If(arms, otherwise) => {
                 self.exprs(arms.iter().map(|arm| &arm.0));
+                self.found.read.extend(arms[1..].iter().map(|arm| arm.0.span));
                 arms.iter().map(|arm| &arm.1).chain(otherwise).for_each(|block| self.block(block, end));
             }
             Kind::For(binders, block) | Kind::Choose(binders, block) => {
