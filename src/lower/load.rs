@@ -9,7 +9,7 @@ use crate::markdown::{self, Page};
 use crate::source::{Diagnostic, FileId, Sources, Span};
 use crate::spelling::title;
 use crate::syntax::tree::{Block, Kind, Name};
-use crate::syntax::{self, nearest};
+use crate::syntax::{self, MOST_ERRORS, MOST_WARNINGS, nearest};
 
 /// The standard libraries, by name.
 pub const LIBRARIES: [(&str, &str); 4] = [
@@ -53,7 +53,9 @@ pub fn load(input: &Input) -> Loaded {
             loaded.errors.extend(errors);
         }
     }
-    loaded.errors.extend(slips);
+    // Lowering stops at `MOST_ERRORS`, which warnings alone must not reach.
+    let (errors, warnings): (Vec<_>, Vec<_>) = slips.into_iter().partition(Diagnostic::is_error);
+    loaded.errors.extend(errors.into_iter().take(MOST_ERRORS).chain(warnings.into_iter().take(MOST_WARNINGS)));
     loaded
 }
 

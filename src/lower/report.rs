@@ -7,7 +7,7 @@ use crate::logic::term::NONE;
 use crate::source::{Diagnostic, Span};
 use crate::spelling::plain;
 use crate::syntax::tree::{Expr, Form, Kind, Name, Statement};
-use crate::syntax::{MOST_ERRORS, alike, could_be_operator, nearest, offer, recased, unjoined};
+use crate::syntax::{MOST_ERRORS, MOST_WARNINGS, alike, could_be_operator, nearest, offer, recased, unjoined};
 
 /// `1 card`, `2 cards`.
 pub fn counted(count: usize, noun: &str) -> String {
@@ -52,7 +52,7 @@ impl Lowerer<'_> {
         }
         let repeated =
             self.diagnostics.iter().any(|old| old.span == diagnostic.span && old.message == diagnostic.message);
-        if !repeated && (diagnostic.is_error() || self.diagnostics.len() < MOST_ERRORS / 2) {
+        if !repeated && (diagnostic.is_error() || self.diagnostics.len() < MOST_WARNINGS) {
             self.diagnostics.push(diagnostic);
         }
         Failed

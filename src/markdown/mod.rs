@@ -218,9 +218,12 @@ impl<'a> Page<'a> {
 
     /// A block in a comment was put out of sight on purpose. One right under a tag is Markdown's own trap.
     fn html(&mut self, range: Range<usize>) {
-        for fence in self.openers(range.clone()) {
-            let before = &self.text[range.start..fence.start as usize];
-            if before.rfind("<!--") > before.rfind("-->") {
+        let (mut read, mut is_hidden) = (range.start, false);
+        for fence in self.openers(range) {
+            let between = &self.text[read..fence.start as usize];
+            let (opened, closed) = (between.rfind("<!--"), between.rfind("-->"));
+            (read, is_hidden) = (fence.start as usize, opened > closed || is_hidden && closed.is_none());
+            if is_hidden {
                 self.ignored += 1;
             } else {
                 let slip = Diagnostic::warning(fence, "this block is not checked, since it is part of the HTML above");

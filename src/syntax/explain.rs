@@ -2,7 +2,7 @@
 
 use pest::error::{Error, ErrorVariant, InputLocation};
 
-use super::{Rule, is_space, is_word_part, nearest};
+use super::{Rule, is_space, is_word_part, nearest, too_deep};
 use crate::source::{Diagnostic, FileId, Span};
 use crate::spelling::typeset;
 
@@ -101,9 +101,9 @@ struct Failure<'a> {
 
 pub fn failure(file: FileId, offset: usize, text: &str, error: &Error<Rule>) -> Diagnostic {
     let (InputLocation::Pos(at) | InputLocation::Span((at, _))) = error.location;
-    let expected = match &error.variant {
-        ErrorVariant::ParsingError { positives, .. } => &positives[..],
-        ErrorVariant::CustomError { .. } => &[],
+    // pest's only other error is that it ran out of stack.
+    let ErrorVariant::ParsingError { positives: expected, .. } = &error.variant else {
+        return too_deep(Span::new(file, offset, offset + text.len()));
     };
     let before = text[..at].trim_end_matches(is_space);
     let rest = text[at..].trim_start_matches(is_space);

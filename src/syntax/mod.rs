@@ -34,6 +34,7 @@ mod grammar {
 pub const MOST_DEPTH: usize = 2000;
 /// Past this many errors, more would not help.
 pub const MOST_ERRORS: usize = 50;
+pub const MOST_WARNINGS: usize = MOST_ERRORS / 2;
 
 /// Reads the statements of a file. A word in `functions` that comes before `(` is a call, even if it is spelt like
 /// an operator.

@@ -10,7 +10,7 @@ use crate::spelling::colour_code;
 pub const MOST_BRACKETS: usize = 256;
 const MOST_BLOCKS: usize = 64;
 
-/// One or more statements with `;` between, and the block of the last.
+/// A statement and its block. Where a `;` may be that of a diamond, several statements and the block of the last.
 pub struct Line {
     pub range: Range<usize>,
     pub block: Option<Vec<Line>>,
@@ -223,6 +223,10 @@ impl<'a> Scanner<'a> {
                 Err(error) => return self.recover(line, error, depth),
             }
             line.range.end = self.at;
+            // Only the grammar can tell the `<` of `<a; b> p` from that of a comparison.
+            if token == ";" && !tokens.contains(&"<") {
+                break;
+            }
         }
         line
     }
@@ -309,12 +313,17 @@ fn follows_operand(tokens: &[&str]) -> bool {
     matches!(tokens, [_, .., before, _] if *before == ")" || before.starts_with(is_word_part))
 }
 
+/// The first word of each statement that these tokens may hold, last first.
+fn first_words<'a>(tokens: &[&'a str]) -> impl Iterator<Item = &'a str> {
+    tokens.rsplit(|token| *token == ";").filter_map(|statement| statement.first().copied())
+}
+
 /// Whether a line that ends with these tokens goes on.
 fn goes_on(tokens: &[&str]) -> bool {
     match tokens {
-        ["action", .., ">"] => false,
-        [first, .., "xor" | "until" | "in" | "has" | "then" | "else" | "force"] => {
-            FORMULA_STATEMENTS.contains(first) && follows_operand(tokens)
+        [.., ">"] => first_words(tokens).next() != Some("action"),
+        [.., "xor" | "until" | "in" | "has" | "then" | "else" | "force"] => {
+            follows_operand(tokens) && first_words(tokens).any(|first| FORMULA_STATEMENTS.contains(&first))
         }
         [.., last] => is_operator(last),
         [] => false,

@@ -6,5 +6,6 @@ mod game;
 #[path = "../../tests/support/games.rs"]
 mod games;
 mod notepad;
+mod odd_input;
 mod smcdel;
 mod trust;
