@@ -39,6 +39,7 @@ mod check;
 mod child;
 mod cli;
 mod complete;
+mod convert;
 mod encoding;
 mod examples;
 mod explicit;

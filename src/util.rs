@@ -1,4 +1,4 @@
-//! Typed indices, interning, and room for deep recursion.
+//! Typed indices, interning, numbers in prose, and room for deep recursion.
 
 use std::hash::{BuildHasher, Hash};
 
@@ -94,6 +94,12 @@ pub fn grouped(number: impl ToString) -> String {
         out.push(digit);
     }
     out
+}
+
+/// `1 turn`, `1,368 states`.
+pub fn counted(number: impl ToString, noun: &str) -> String {
+    let number = grouped(number);
+    format!("{number} {noun}{}", if number == "1" { "" } else { "s" })
 }
 
 /// Runs a whole piece of work on a large stack, whatever the caller's is. Decision diagrams recurse without [`deep`].

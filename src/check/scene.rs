@@ -132,7 +132,7 @@ impl<'s> Stage<'s> {
 
     pub fn tell_texts(&self, tell: &Tell, env: &Env) -> [String; 2] {
         if self.spec.names.notation == Notation::Smcdel {
-            return crate::smcdel::words::tell(self.spec, tell);
+            return crate::words::smcdel::tell(self.spec, tell);
         }
         let step = crate::logic::term::Step::Tell(tell.clone());
         let text = self.spec.quote(tell.span, env, |visit| step.terms(visit));

@@ -11,7 +11,7 @@ use super::explain_time::run_end;
 use super::scene::{Scene, Stage};
 use super::time::Probe;
 use crate::explicit::model::Worlds;
-use crate::graph::force::{Outcome, SpotId, as_seen, choice_of};
+use crate::graph::force::{Outcome, SpotId, choice_of};
 use crate::graph::renaming::{Renaming, compose, inverse};
 use crate::graph::runs::{Ending, Leg, Run, concrete_step};
 use crate::graph::space::{ModelId, Part};
@@ -204,7 +204,7 @@ impl Stage<'_> {
             for outcome in &choices[best].outcomes {
                 let (step, event) = self.real_step(game, &place, outcome.step, outcome.sample.event)?;
                 let renaming = compose(&place.2, self.graph(game.probe).shared().renaming(outcome.part.renaming));
-                let seen = as_seen(game.agent, self.logic.store.event_model(step.model), event);
+                let seen = self.logic.store.event_model(step.model).as_seen(game.agent, event);
                 let text =
                     seen.map_or_else(|| self.move_text(&step, event), |pattern| self.spec.pattern_text(&pattern));
                 sights.push((*outcome, step.clone(), event, renaming.clone()));

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use super::flags::SizeFlags;
 use super::{Console, Exit, Failure, load, write};
-use crate::smcdel;
+use crate::convert::convert;
 use crate::spec::Notation;
 
 #[derive(clap::Args)]
@@ -26,7 +26,7 @@ pub fn run(args: &Args, console: &mut Console) -> Result<Exit, Failure> {
     if spec.names.notation != Notation::Smcdel {
         return Err(Failure::usage(format!("{name} is a .del spec already"), "`convert` reads SMCDEL's format"));
     }
-    let text = smcdel::convert(&spec, console.limits).map_err(|why| {
+    let text = convert(&spec, console.limits).map_err(|why| {
         Failure::usage(format!("{name} is beyond the limits of a .del spec: {why}"), "`check` reads it as it is")
     })?;
     let Some(path) = &args.output else {

@@ -18,9 +18,9 @@ use crate::check::{self, Options, Reasons};
 use crate::limits::{Limit, Stop, Work};
 use crate::logic::system::{Agent, SortId};
 use crate::lower::Lowered;
-use crate::render::counted;
 use crate::render::picture::{self, Picture};
 use crate::spec::Spec;
+use crate::util::counted;
 
 /// Past this many worlds nobody can follow the lines, and finding room for them takes long.
 const MOST_WORLDS: usize = 64;

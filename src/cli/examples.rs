@@ -7,8 +7,9 @@ use std::path::{Path, PathBuf};
 use super::{Console, Exit, Failure, write};
 use crate::examples::{self, Example};
 use crate::files;
-use crate::render::{counted, listed};
+use crate::render::listed;
 use crate::syntax::nearest;
+use crate::util::counted;
 
 const TUTORIAL: &str = "tutorial";
 

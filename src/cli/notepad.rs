@@ -11,10 +11,11 @@ use crate::game::notepad::{Advice, Notepad, Verdict, Why};
 use crate::game::notes::Notes;
 use crate::limits::{Stop, Work};
 use crate::logic::system::{Agent, SortId};
-use crate::render::{counted, notepad};
+use crate::render::notepad;
 use crate::source::Diagnostic;
 use crate::spec::Spec;
 use crate::syntax::nearest;
+use crate::util::counted;
 
 #[derive(clap::Args)]
 pub struct Args {

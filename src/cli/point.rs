@@ -6,11 +6,11 @@ use crate::check::report::Report;
 use crate::check::{self, Options, Place, Point};
 use crate::logic::term::Term;
 use crate::lower::Lowered;
-use crate::render::counted;
 use crate::render::text::story_title;
 use crate::source::{Diagnostic, FileId, Span};
 use crate::spec::{Line, Spec, Story};
 use crate::spelling::caseless;
+use crate::util::counted;
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Where to ask")]

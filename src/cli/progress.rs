@@ -8,7 +8,7 @@ use indicatif::{ProgressBar, ProgressStyle};
 
 use crate::check::Options;
 use crate::limits::Progress;
-use crate::render::counted;
+use crate::util::counted;
 
 const DELAY: Duration = Duration::from_millis(500);
 

@@ -7,10 +7,9 @@ use crate::limits::{Stop, Work};
 use crate::logic::event::{EventId, Label, Pattern, Update};
 use crate::logic::formula::Formula;
 use crate::logic::term::{Env, Step};
-use crate::render::counted;
 use crate::source::{Diagnostic, Span};
 use crate::spec::Line;
-use crate::util::deep;
+use crate::util::{counted, deep};
 
 /// One `given` or step.
 #[derive(Clone)]

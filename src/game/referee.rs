@@ -4,7 +4,6 @@ use super::chance::Luck;
 use super::players::{Choice, Player, Reply};
 use super::seat::{Entry, LazyScene, Memory, Seat, Seen};
 use super::table::{Step, Table, Verb, array_named, refusal};
-use crate::graph::force::as_seen;
 use crate::limits::{Stop, Work};
 use crate::logic::event::{EventId, Instance, Pattern};
 use crate::logic::formula::{Formula, Node};
@@ -285,7 +284,7 @@ impl Referee {
             }
             memory.scene.push(Entry::Step(step.clone(), alike.into()));
             memory.deals.take_if(|_| !taken.as_ref().is_some_and(|it| it.verb.is_walk()));
-            if let (Some(taken), Some(pattern)) = (&taken, as_seen(agent, &model, event)) {
+            if let (Some(taken), Some(pattern)) = (&taken, model.as_seen(agent, event)) {
                 let seen = Seen { verb: taken.verb, actor: taken.actor, pattern };
                 memory.noted.extend(if seen.verb == Verb::Show { seen.argument(1) } else { &[] });
                 memory.history.push(seen);

@@ -167,23 +167,6 @@ impl Solver {
     }
 }
 
-/// An event as an agent sees it: `None` for the arguments in which events that look alike differ.
-pub fn as_seen(agent: Agent, event_model: &EventModel, event: EventId) -> Option<Pattern> {
-    let Label::Action(instance) = &event_model.event(event).label else { return None };
-    let mut arguments: Vec<Option<Value>> = instance.arguments.iter().cloned().map(Some).collect();
-    let signals = &event_model.access(agent).signals;
-    for (other, _) in event_model.events.iter().zip(signals).filter(|(_, signal)| signal.0 == signals[event.index()].0)
-    {
-        if let Label::Action(other) = &other.label {
-            arguments
-                .iter_mut()
-                .zip(other.arguments.iter())
-                .for_each(|(own, other)| _ = own.take_if(|own| own != other));
-        }
-    }
-    Some(Pattern { action: instance.action, arguments })
-}
-
 /// What an agent settles by choosing this event, or `None` if it is not the agent's own.
 pub fn choice_of(logic: &Logic, agent: Agent, event_model: &EventModel, event: EventId) -> Option<Pattern> {
     let Label::Action(instance) = &event_model.event(event).label else { return None };
@@ -193,7 +176,7 @@ pub fn choice_of(logic: &Logic, agent: Agent, event_model: &EventModel, event: E
         Some(Actor::Always(actor)) => actor == agent,
         None => false,
     };
-    let mut pattern = is_actor(instance.arguments.first()).then(|| as_seen(agent, event_model, event))??;
+    let mut pattern = is_actor(instance.arguments.first()).then(|| event_model.as_seen(agent, event))??;
     pattern
         .arguments
         .iter_mut()

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use petgraph::graph::NodeIndex;
 use rustc_hash::FxHashMap;
 
-pub use super::choices::{as_seen, choice_of};
+pub use super::choices::choice_of;
 use super::ctl::{Checker, costs};
 use super::space::{Link, ModelId, Part};
 use crate::explicit::model::Worlds;

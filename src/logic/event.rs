@@ -134,6 +134,21 @@ impl EventModel {
         &self.access[agent.index()]
     }
 
+    /// An event as an agent sees it: `None` for the arguments in which events that look alike differ.
+    pub fn as_seen(&self, agent: Agent, event: EventId) -> Option<Pattern> {
+        let Label::Action(instance) = &self.event(event).label else { return None };
+        let mut arguments: Vec<Option<Value>> = instance.arguments.iter().cloned().map(Some).collect();
+        let signals = &self.access(agent).signals;
+        for (other, _) in self.events.iter().zip(signals).filter(|(_, signal)| signal.0 == signals[event.index()].0) {
+            if let Label::Action(other) = &other.label {
+                for (own, other) in arguments.iter_mut().zip(other.arguments.iter()) {
+                    own.take_if(|own| own != other);
+                }
+            }
+        }
+        Some(Pattern { action: instance.action, arguments })
+    }
+
     /// Every formula that updating with it evaluates.
     pub fn formulas(&self, store: &Store) -> Vec<Formula> {
         let mut formulas = Vec::new();

@@ -1,7 +1,7 @@
 //! Deals: who the holders are, how many cards of each kind they start with, and who sees their hands.
 
 use super::coerce::HOLDER;
-use super::report::{counted, listed};
+use super::report::listed;
 use super::scope::Symbol;
 use super::{Lower, Lowerer, code, codes};
 use crate::logic::system::{Quota, Rule, SortId, Var};
@@ -9,6 +9,7 @@ use crate::logic::term::{NONE, Observable, Set};
 use crate::source::{Diagnostic, Span};
 use crate::syntax::nearest;
 use crate::syntax::tree::{Deal, Expr, Kind, Name, Portion, Statement, Visibility};
+use crate::util::counted;
 
 /// What one holder is dealt.
 #[derive(Clone, Default)]

@@ -2,7 +2,7 @@
 
 use super::coerce::{CARDS, CATEGORY, HOLDER, is_none};
 use super::evaluate::varying;
-use super::report::{counted, stem_and_number};
+use super::report::stem_and_number;
 use super::scope::Place;
 use super::set::Item;
 use super::step::Omission;
@@ -11,6 +11,7 @@ use crate::logic::system::{SortId, Type};
 use crate::logic::term::{Kind, Message, Modality, Observable, Set, Step, Tell, Term, Unit};
 use crate::source::Span;
 use crate::syntax::tree::{self, Expr, Form, Operator};
+use crate::util::counted;
 
 impl Lowerer<'_> {
     /// Refuses the term at `span` where only facts may stand. `topic` is what it speaks of.

@@ -3,7 +3,6 @@
 use std::sync::Arc;
 
 use super::coerce::{CARD, CARDS, CATEGORY, HOLDER};
-use super::report::counted;
 use super::scope::{BUILT_IN, Bound, Closure, FUNCTIONS, Symbol};
 use super::set::{Collection, Item};
 use super::{Failed, Lower, Lowerer, code};
@@ -12,6 +11,7 @@ use crate::logic::term::{Arithmetic, Kind, NONE, Observable, Set, Term};
 use crate::source::Span;
 use crate::syntax::split_modal;
 use crate::syntax::tree::{self, Block, Expr, Form, Name, Template};
+use crate::util::counted;
 
 /// `others` needs a table that grows as the square of the agents.
 const MOST_WITH_OTHERS: usize = 2000;

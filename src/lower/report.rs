@@ -8,11 +8,7 @@ use crate::source::{Diagnostic, Span};
 use crate::spelling::plain;
 use crate::syntax::tree::{Expr, Form, Kind, Name, Statement};
 use crate::syntax::{MOST_ERRORS, MOST_WARNINGS, alike, could_be_operator, nearest, offer, recased, unjoined};
-
-/// `1 card`, `2 cards`.
-pub fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
-}
+use crate::util::counted;
 
 /// `a, b and c`, cut short if it is long.
 pub fn listed(words: impl IntoIterator<Item = impl ToString>) -> String {

@@ -2,7 +2,7 @@
 
 use super::coerce::{CARD, CARDS};
 use super::evaluate::varying;
-use super::report::{counted, listed};
+use super::report::listed;
 use super::scope::Symbol;
 use super::{Failed, Lower, Lowerer};
 use crate::logic::system::{ActionId, Parameter, Range, SortId, Type};
@@ -11,6 +11,7 @@ use crate::source::{Diagnostic, Span};
 use crate::spec::Word;
 use crate::syntax::tree::{self, Part, Statement};
 use crate::syntax::{KEYWORDS, alike, keyword_like, nearest, offer};
+use crate::util::counted;
 
 /// The keywords of the statements that start with their subject.
 const SECOND_WORDS: [&str; 6] = ["see", "sees", "learn", "learns", "seen", "by"];

@@ -9,10 +9,10 @@ use serde_json::{Value, json};
 use super::problems::{diagnostic, raising};
 use super::snapshot::Snapshot;
 use crate::check::report::{self, Outcome, Report};
-use crate::render::counted;
 use crate::render::text::{self, View};
 use crate::source::Span;
 use crate::spec::{Claim, Spec};
+use crate::util::counted;
 
 /// How many cases of a loop have their reasons given.
 const MOST_CASES: usize = 3;

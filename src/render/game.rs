@@ -5,7 +5,6 @@ use unicode_width::UnicodeWidthStr;
 
 use serde_json::{Map, Value, json};
 
-use super::counted;
 use super::page::padding;
 use crate::game::logician::{Cost, Why};
 use crate::game::players::Kind;
@@ -14,7 +13,7 @@ use crate::game::table::array_named;
 use crate::logic::system::{Agent, SortId, Type};
 use crate::logic::term::NONE;
 use crate::spec::Spec;
-use crate::util::grouped;
+use crate::util::{counted, grouped};
 
 pub fn cards(spec: &Spec, cards: &[i64]) -> String {
     cards.iter().map(|&card| spec.value_name(Type::Named(SortId::CARD), card)).collect::<Vec<_>>().join(", ")

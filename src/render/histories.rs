@@ -6,11 +6,12 @@ use std::sync::Arc;
 use unicode_width::UnicodeWidthStr;
 
 use super::facts::{self, Item};
-use super::page::{Ink, Page, counted, padding, wrap};
+use super::page::{Ink, Page, padding, wrap};
 use crate::check::evidence::{History, Occurrence};
 use crate::logic::event::Label;
 use crate::logic::system::Var;
 use crate::spec::Spec;
+use crate::util::counted;
 
 /// A history this short is shown whole.
 const SHORT: usize = 12;

@@ -19,4 +19,4 @@ mod strategy;
 pub mod text;
 
 pub use clause::plain;
-pub use page::{Style, counted, listed};
+pub use page::{Style, listed};

@@ -4,14 +4,14 @@ use serde::Serialize;
 
 use super::clause::{self, operator};
 use super::histories::{self, Table};
-use super::page::{Page, Style, counted};
+use super::page::{Page, Style};
 use super::reason::{self, Scene, Teller};
 use super::run;
 use crate::check::evidence::{Because, Link, Reason};
 use crate::logic::system::Var;
 use crate::logic::term::Kind;
 use crate::spec::Spec;
-use crate::util::deep;
+use crate::util::{counted, deep};
 
 /// The most links of one chain that are spelt out. Each has a table.
 const MOST_LINKS: usize = 40;

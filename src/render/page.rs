@@ -127,12 +127,6 @@ pub fn padding(text: &str, width: usize) -> String {
     " ".repeat(width.saturating_sub(text.width()))
 }
 
-/// `1 turn`, `1,368 states`.
-pub fn counted(number: impl ToString, noun: &str) -> String {
-    let number = grouped(number);
-    format!("{number} {noun}{}", if number == "1" { "" } else { "s" })
-}
-
 /// `a, b and c`, or with more than `most` of them `a, b and 7 more`.
 pub fn listed(items: &[impl AsRef<str>], joint: &str, most: usize) -> String {
     let shown = if items.len() > most { most - 1 } else { items.len() };

@@ -2,12 +2,12 @@
 
 use num_bigint::BigUint;
 
-use super::page::{Ink, Page, counted};
+use super::page::{Ink, Page};
 use super::search;
 use super::text::{View, evidence, stalled};
 use crate::check::report::{Outcome, Report, Verdict};
 use crate::spec::{Claim, Query, Spec};
-use crate::util::grouped;
+use crate::util::{counted, grouped};
 
 const MOST_STATES: usize = 256;
 

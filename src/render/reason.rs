@@ -4,13 +4,13 @@ use std::sync::Arc;
 
 use super::clause::{self, modality, operator};
 use super::histories::{self, Column};
-use super::page::{Ink, Page, counted};
+use super::page::{Ink, Page};
 use super::{facts, run, strategy};
 use crate::check::evidence::{Because, Foil, History, Instead, Link, Reason, RunEnd};
 use crate::logic::system::{Agent, Var};
 use crate::logic::term::{Kind, Modality};
 use crate::spec::Spec;
-use crate::util::deep;
+use crate::util::{counted, deep};
 
 /// The most parts of one formula, links of one chain, and steps of plays against an agent that are spelt out.
 const MOST_PARTS: usize = 6;

@@ -2,8 +2,9 @@
 
 use unicode_width::UnicodeWidthStr;
 
-use super::page::{Ink, Page, counted, padding};
+use super::page::{Ink, Page, padding};
 use crate::check::evidence::{Because, History, Occurrence, Reason, RunEnd};
+use crate::util::counted;
 
 /// The steps by which `later` goes on from `earlier`.
 pub fn extension<'a>(earlier: &History, later: &'a History) -> &'a [Occurrence] {

@@ -1,10 +1,10 @@
 //! What a search established, how much it looked at, and what stopped it.
 
-use super::page::{Ink, Page, counted, listed};
+use super::page::{Ink, Page, listed};
 use crate::check::report::{Coverage, Outcome, Reduction, Search, Verdict};
 use crate::logic::term::Unit;
 use crate::spec::Spec;
-use crate::util::grouped;
+use crate::util::{counted, grouped};
 
 pub fn write(page: &mut Page, spec: &Spec, outcome: &Outcome) {
     if let Verdict::Undecided { limit, .. } = &outcome.verdict {

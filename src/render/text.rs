@@ -2,13 +2,13 @@
 
 use num_bigint::BigUint;
 
-use super::page::{Ink, Page, Style, counted, padding};
+use super::page::{Ink, Page, Style, padding};
 use super::reason::{self, Opening};
 use super::{clause, facts, run, search};
 use crate::check::evidence::Shown;
 use crate::check::report::{Outcome, Report, Verdict};
 use crate::spec::{Claim, Notation, Spec};
-use crate::util::grouped;
+use crate::util::{counted, grouped};
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct View {

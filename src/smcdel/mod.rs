@@ -1,16 +1,13 @@
-//! SMCDEL's text format, read into the same [`Spec`] as a `.del` file and written out as one.
+//! SMCDEL's text format, read into the same [`Spec`] as a `.del` file.
 //!
 //! Such files are often generated and large, so terms are built straight from the parser's tokens.
 
-mod convert;
 mod file;
 mod formula;
 mod names;
 mod parse;
 mod slips;
-pub(crate) mod words;
 
-pub use self::convert::convert;
 use self::names::Reader;
 use self::parse::Rule;
 use crate::logic::system::System;

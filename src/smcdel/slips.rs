@@ -31,7 +31,7 @@ pub fn is_reserved(word: &str) -> bool {
     CONNECTIVES.contains(&word) || OPENERS.contains(&word) || word == "OBS"
 }
 
-pub fn is_name_part(c: char) -> bool {
+fn is_name_part(c: char) -> bool {
     c != '_' && is_word_part(c)
 }
 

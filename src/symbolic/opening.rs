@@ -30,7 +30,7 @@ struct Dealer<'a> {
 
 impl Diagrams {
     pub fn new(logic: &Logic, start: Arc<Start>) -> Work<Diagrams> {
-        let (system, order) = (logic.system, Order::new(logic.system, &start));
+        let (system, order) = (logic.system, Order::new(logic.system, &start, logic.budget.limits.instances));
         let cache = match order.initial.len() {
             ..24 => 1 << 13,
             _ if system.quotas.is_empty() => 1 << 17,

@@ -10,10 +10,13 @@ use crate::logic::system::{System, Var};
 
 /// Each bit takes three levels: its own, a copy for the other end of an arrow, and one for scratch work.
 const STRIDE: Level = 3;
-/// Bits of room in all the gaps together, at most in one gap, and after the last variable.
+/// Bits of room in all the gaps together, and at most in one gap.
 const ROOM: usize = 2048;
 const MOST_IN_A_GAP: usize = 32;
-const ROOM_AT_THE_END: u32 = 1024;
+/// Every level takes memory, used or not. So after the last variable there is room for one bit for this many instances
+/// that the limit allows, within these bounds.
+const INSTANCES_FOR_A_BIT: u64 = 1000;
+const ROOM_AT_THE_END: (u64, u64) = (1024, 1 << 18);
 
 pub fn primed(level: Level) -> Level {
     level + 1
@@ -34,6 +37,8 @@ pub struct Order {
     /// The levels of all the free variables, sorted.
     pub initial: Vec<Level>,
     pub levels: Level,
+    /// What is met when the room runs out.
+    limit: Limit,
 }
 
 /// How much of each gap is taken.
@@ -41,7 +46,7 @@ pub struct Order {
 pub struct Room(std::collections::BTreeMap<usize, u32>);
 
 impl Order {
-    pub fn new(system: &System, start: &Start) -> Order {
+    pub fn new(system: &System, start: &Start, instances: u64) -> Order {
         let mut keyed = Vec::new();
         for array in &system.arrays {
             let sort = array.indices.first().map(|index| index.0);
@@ -53,8 +58,13 @@ impl Order {
         }
         keyed.sort_unstable();
         let gap = (ROOM / keyed.len().max(1)).min(MOST_IN_A_GAP) as u32;
-        let mut order =
-            Order { blocks: Vec::new(), block_of: vec![None; system.variables()], initial: Vec::new(), levels: 0 };
+        let mut order = Order {
+            blocks: Vec::new(),
+            block_of: vec![None; system.variables()],
+            initial: Vec::new(),
+            levels: 0,
+            limit: Limit::Instances(instances),
+        };
         let mut next = 0;
         for (var, bits) in [(None, 0)].into_iter().chain(keyed.into_iter().map(|entry| (Some(entry.2), entry.3))) {
             if let Some(var) = var {
@@ -64,8 +74,9 @@ impl Order {
             order.blocks.push(Block { var, first: next, bits, gap });
             next += bits + gap;
         }
-        order.blocks.push(Block { var: None, first: next, bits: 0, gap: ROOM_AT_THE_END });
-        order.levels = (next + ROOM_AT_THE_END) * STRIDE;
+        let gap = (instances / INSTANCES_FOR_A_BIT).clamp(ROOM_AT_THE_END.0, ROOM_AT_THE_END.1) as u32;
+        order.blocks.push(Block { var: None, first: next, bits: 0, gap });
+        order.levels = (next + gap) * STRIDE;
         order
     }
 
@@ -96,7 +107,7 @@ impl Order {
     pub fn allocate(&self, room: &mut Room, block: usize) -> Work<Level> {
         let last = self.blocks.len() - 1;
         let has_room = |at: &usize| room.0.get(at).copied().unwrap_or(0) < self.blocks[*at].gap;
-        let at = (block..last).take(64).chain([last]).find(has_room).ok_or(Limit::Instances(ROOM_AT_THE_END.into()))?;
+        let at = (block..last).take(64).chain([last]).find(has_room).ok_or(self.limit)?;
         let used = room.0.entry(at).or_default();
         *used += 1;
         Ok((self.blocks[at].first + self.blocks[at].bits + *used - 1) * STRIDE)
@@ -105,6 +116,6 @@ impl Order {
     /// The first scratch level after a level that is not yet taken, which it takes.
     pub fn scratch(&self, after: Level, taken: &mut rustc_hash::FxHashSet<Level>) -> Work<Level> {
         let mut candidates = (after / STRIDE * STRIDE + 2..self.levels).step_by(STRIDE as usize);
-        Ok(candidates.find(|&level| taken.insert(level)).ok_or(Limit::Instances(ROOM_AT_THE_END.into()))?)
+        Ok(candidates.find(|&level| taken.insert(level)).ok_or(self.limit)?)
     }
 }

@@ -36,7 +36,7 @@ fn the_last_statement_of_a_line_says_whether_it_goes_on() {
 #[test]
 fn statements_on_one_line_are_parsed_apart() {
     let found = errors("spec.del", "check true true; check true; check &");
-    assert_eq!(found, ["1:12 unexpected `true`", "1:36 expected a formula, found `&`"]);
+    assert_eq!(found, ["1:12 unexpected `true`", "1:36 unexpected `&`"]);
 }
 
 #[test]

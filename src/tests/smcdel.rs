@@ -4,9 +4,9 @@ use std::path::Path;
 
 use crate::check::report::{EngineKind, Report, Verdict};
 use crate::check::{self, Options, Reasons};
+use crate::convert::convert;
 use crate::lower::{Input, Lowered, Rejected, lower};
 use crate::render::{Style, diagnostic, text};
-use crate::smcdel::convert;
 use serde_json::{Value, json};
 
 const HEAD: &str = "VARS 1,2,3\nLAW Top\nOBS ann: 1\n    bob: 2\n";

@@ -59,6 +59,16 @@ fn runaway_work_ends_undecided() {
 }
 
 #[test]
+fn the_flag_that_is_named_makes_room_for_a_longer_hidden_history() {
+    let rules = "agents Ann, Bob\nvar p: bool\naction Ann picks <n: 0..255> { n seen by Ann }\n";
+    let files = spec(rules, "story { repeat 150 { Ann picks ? }; check ~Kw_Bob p }");
+    let args = ["check", "a.del", "--engine", "symbolic", "--max-instances"];
+    let run = |most| within(2000, &files, &[&args[..], &[most]].concat());
+    assert!(run("1,000,000").exits(3).out.contains("1,000,000 instances; --max-instances raises it"));
+    run("2,000,000").exits(0);
+}
+
+#[test]
 fn ordinary_work_fits_under_a_cap() {
     let files = spec(GAME, "check always P1 has s1 -> K1 ~s1 within 1 turn");
     for (data_only, megabytes) in [(false, 500), (false, 1000), (true, 500)] {

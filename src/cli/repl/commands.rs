@@ -15,11 +15,11 @@ use crate::check::{Place, Reasons};
 use crate::cli::point::Where;
 use crate::cli::{Failure, load};
 use crate::render::text::story_title;
-use crate::render::{Style, counted, picture};
+use crate::render::{Style, picture};
 use crate::session::{CueKind, Session};
 use crate::spec::Word;
 use crate::syntax::nearest;
-use crate::util::grouped;
+use crate::util::{counted, grouped};
 
 /// Each with its argument and what it does.
 pub const COMMANDS: [(&str, &str, &str); 14] = [

@@ -17,7 +17,7 @@ use super::point::Where;
 use super::{Console, Exit, Failure};
 use crate::check::Reasons;
 use crate::limits;
-use crate::render::counted;
+use crate::util::counted;
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -6,14 +6,14 @@ use num_bigint::BigUint;
 use num_traits::{ToPrimitive, Zero};
 use unicode_width::UnicodeWidthStr;
 
-use super::page::{Ink, Page, Style, counted, padding};
+use super::page::{Ink, Page, Style, padding};
 use crate::game::deals::{Deals, case_holder};
 use crate::game::notepad::{Advice, Notepad, Question, Verdict, Why};
 use crate::limits::Limit;
 use crate::logic::system::SortId;
 use crate::source::{FileId, Span};
 use crate::spec::Spec;
-use crate::util::grouped;
+use crate::util::{counted, grouped};
 
 const NARROWEST: usize = 4;
 /// How many of the likeliest case files are listed.

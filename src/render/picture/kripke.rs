@@ -12,9 +12,9 @@ use super::ties::Ties;
 use super::{Panel, Picture, ROOM, route};
 use crate::check::figure::{Event, Figure, Links, Part, Product, World};
 use crate::logic::system::Agent;
-use crate::render::{clause, counted};
+use crate::render::clause;
 use crate::spec::Spec;
-use crate::util::grouped;
+use crate::util::{counted, grouped};
 
 /// Where some agent needs arrows, the others get them too, unless that would take more loops than this.
 const MOST_LOOPS: usize = 12;

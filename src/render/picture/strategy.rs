@@ -11,10 +11,10 @@ use super::text::Text;
 use super::{Panel, Picture, ROOM};
 use crate::check::evidence::{Because, Next, Reason, Strategy};
 use crate::logic::system::Agent;
-use crate::render::counted;
 use crate::render::reason::find;
 use crate::render::strategy::{Cases, condition};
 use crate::spec::Spec;
+use crate::util::counted;
 
 /// The most steps in one box.
 const MOST_STEPS: usize = 12;

@@ -3,8 +3,9 @@
 use crate::check::evidence::{Because, History, Reason};
 use crate::logic::system::{Agent, Var};
 use crate::render::reason::{find, foil_ending, inner, noun};
-use crate::render::{clause, counted, run};
+use crate::render::{clause, run};
 use crate::spec::Spec;
+use crate::util::counted;
 
 const MOST_COLUMNS: usize = 6;
 const MOST_FOILS: usize = 3;

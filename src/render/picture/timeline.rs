@@ -9,10 +9,10 @@ use super::thread::{Column, Thread};
 use super::ties::Strand;
 use super::{Panel, Picture, ROOM, route};
 use crate::check::evidence::{History, Reason};
-use crate::render::counted;
 use crate::render::facts::{self, Item};
 use crate::render::histories::{choose_items, facts_at};
 use crate::spec::Spec;
+use crate::util::counted;
 
 /// With so few facts, all are given. A history so short is shown whole.
 const FEW_FACTS: usize = 5;

@@ -1,12 +1,12 @@
-//! Formulas of such a file as text for reports. The work is bounded, since one formula can run to megabytes.
+//! Formulas in SMCDEL's format as text for reports. The work is bounded, since one formula can run to megabytes.
 
-use super::slips::is_name_part;
+use super::as_operand;
 use crate::logic::system::Agent;
 use crate::logic::term::{Kind, Message, Modality, Observable, Set, Step, Tell, Term};
 use crate::source::Span;
 use crate::spec::Spec;
 use crate::spelling::plain;
-use crate::words::as_operand;
+use crate::syntax::is_word_part;
 
 /// A text of more than `LONGEST` bytes is cut down to about `HEAD` from its start and `TAIL` from its end.
 const LONGEST: usize = 160;
@@ -27,7 +27,7 @@ pub fn excerpt(spec: &Spec, span: Span) -> String {
         return start;
     }
     // Cuts fall between tokens, for a part of a number would read as another atom.
-    let is_break = |c: char| !is_name_part(c) && c != '~';
+    let is_break = |c: char| !is_word_part(c) && c != '~';
     let head = start[..start.floor_char_boundary(HEAD)].trim_end_matches(|c| !is_break(c));
     // A comment runs to the end of its line, so the last line of a formula has none.
     let last = plain(&text[text.ceil_char_boundary(text.len().saturating_sub(WINDOW))..]);
@@ -79,7 +79,7 @@ pub fn tell(spec: &Spec, tell: &Tell) -> [String; 2] {
 }
 
 /// Whether an announcement is a `?!`, and its formula.
-pub(super) fn said(tell: &Tell) -> (bool, &Term) {
+pub fn said(tell: &Tell) -> (bool, &Term) {
     match &tell.message {
         Message::That(term) => (false, term),
         Message::Whether(values) if let [Observable::Term(term)] = &values[..] => (true, term),
@@ -87,7 +87,7 @@ pub(super) fn said(tell: &Tell) -> (bool, &Term) {
     }
 }
 
-pub(super) fn members(agents: &Set) -> impl Iterator<Item = Agent> {
+pub fn members(agents: &Set) -> impl Iterator<Item = Agent> {
     let Set::Fixed(codes) = agents else { unreachable!("the format's groups are fixed") };
     codes.iter().map(|&code| Agent(code as u32))
 }

@@ -1,5 +1,7 @@
 //! Puts values, facts, steps and terms back into the words of the spec.
 
+pub mod smcdel;
+
 use std::fmt::Write;
 
 use crate::logic::event::{Fault, Instance, Pattern};
@@ -186,7 +188,7 @@ impl Spec {
     /// A term as it was written, on one line, with bound names and arguments filled in.
     pub fn term_text(&self, term: &Term, env: &Env) -> String {
         match &*term.kind {
-            _ if self.names.notation == Notation::Smcdel => crate::smcdel::words::term(self, term),
+            _ if self.names.notation == Notation::Smcdel => smcdel::term(self, term),
             Kind::Argument(inner) => deep(|| self.term_text(inner, env)),
             Kind::Const(value) if term.span.is_empty() => self.value_name(term.ty, *value),
             _ => self.quote(term.span, env, |visit| visit(term)),

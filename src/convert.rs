@@ -1,6 +1,5 @@
 //! Writes a spec that was read from SMCDEL's format as the text of a `.del` spec.
 
-use super::words::{members, said};
 use crate::limits::Limits;
 use crate::logic::system::{Rule, SortId};
 use crate::logic::term::{Kind, Modality, Observable, Set, Step, Term};
@@ -8,6 +7,7 @@ use crate::lower::{Input, lower};
 use crate::spec::{Check, Claim, Line, Query, Spec};
 use crate::syntax::{KEYWORDS, could_be_operator};
 use crate::util::deep;
+use crate::words::smcdel::{members, said};
 
 /// A line breaks at the first chance after this many bytes.
 const WIDTH: usize = 88;
