@@ -1,6 +1,6 @@
 //! Types: the few ways in which a term of one stands for another, and the error when it cannot.
 
-use super::report::listed;
+use super::report::{closed_early, listed};
 use super::{Failed, Lower, Lowerer, code, peeled, unwritten};
 use crate::logic::system::{SortId, Type};
 use crate::logic::term::{Amount, Comparison, Kind, NONE, Set, Term};
@@ -160,6 +160,9 @@ impl Lowerer<'_> {
         let found = if is_none(term) { "the lack of a value".to_owned() } else { self.describe(term.ty) };
         let message = format!("expected {}, but `{text}` is {found}", self.describe(wanted));
         let hint = match (term.ty, wanted) {
+            (Type::Int, Type::Bool) if let Some(meant) = closed_early(&text).filter(|_| text.starts_with("sum ")) => {
+                format!("`sum` extends as far right as it can; write `{meant}`")
+            }
             (Type::Int, Type::Bool) if matches!(*term.kind, Kind::Quantified(..)) => {
                 format!("put brackets round it to compare: `({text}) > 0`")
             }

@@ -224,19 +224,23 @@ impl Lowerer<'_> {
     /// Explains `count a in agents: muddy[a] == 2`, where the comparison was meant for the count.
     fn compared_inside_count(&mut self, body: &Expr, span: Span) -> Lower<()> {
         let Form::Binary(Binary::Compare(_), left, right) = &*body.form else { return Ok(()) };
-        let (Form::Number(_), Form::Name(name) | Form::Index(name, _)) = (&*right.form, &*left.form) else {
-            return Ok(());
-        };
-        match self.symbol(&name.text) {
-            Some(super::scope::Symbol::Array(id))
-                if self.env.bound(&name.text).is_none()
-                    && self.spec.system.arrays.get(id.index()).is_some_and(|array| array.ty == Type::Bool) =>
-            {
-                let (count, rest) = (span.to(left.span), Span { start: left.span.end, ..body.span });
-                let hint = format!("write `({}) {}`", self.quote(count), self.quote(rest));
-                Err(self.refuse(span, "`count` extends as far right as it can, so this compares a formula", hint))
+        let is_formula = match &*left.form {
+            Form::Name(name) | Form::Index(name, _) => match self.symbol(&name.text) {
+                Some(super::scope::Symbol::Array(id)) if self.env.bound(&name.text).is_none() => {
+                    self.spec.system.arrays.get(id.index()).is_some_and(|array| array.ty == Type::Bool)
+                }
+                _ => false,
+            },
+            Form::Group(inside) if let [only] = &inside[..] => {
+                matches!(*only.form, Form::Binary(Binary::Compare(_) | Binary::In, ..) | Form::Has(..))
             }
-            _ => Ok(()),
+            _ => false,
+        };
+        if !is_formula || !matches!(*right.form, Form::Number(_)) {
+            return Ok(());
         }
+        let meant = super::report::closed_early(&self.quote(span));
+        let hint = format!("write `{}`", meant.as_deref().unwrap_or("(count a in S: φ) == 2"));
+        Err(self.refuse(span, "`count` extends as far right as it can, so this compares a formula", hint))
     }
 }

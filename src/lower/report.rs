@@ -10,6 +10,19 @@ use crate::syntax::tree::{Expr, Form, Kind, Name, Statement};
 use crate::syntax::{MOST_ERRORS, MOST_WARNINGS, alike, could_be_operator, nearest, offer, recased, unjoined};
 use crate::util::counted;
 
+/// A `count` or a `sum` in brackets that end before its last comparison, if it has one outside all brackets.
+pub fn closed_early(text: &str) -> Option<String> {
+    let (mut depth, mut last) = (0, None);
+    for (at, c) in text.char_indices() {
+        depth += i32::from("([{".contains(c)) - i32::from(")]}".contains(c));
+        let is_arrow = text[..at].ends_with('-') || text[at..].starts_with("<->");
+        let starts = "<>≠≤≥".contains(c) || text[at..].starts_with("==") || text[at..].starts_with("!=");
+        last = Some(at).filter(|_| depth == 0 && starts && !is_arrow).or(last);
+        last = last.filter(|_| depth != 0 || c != ':');
+    }
+    last.map(|at| format!("({}) {}", text[..at].trim_end(), &text[at..]))
+}
+
 /// `a, b and c`, cut short if it is long.
 pub fn listed(words: impl IntoIterator<Item = impl ToString>) -> String {
     let words: Vec<_> = words.into_iter().map(|word| word.to_string()).collect();

@@ -291,6 +291,7 @@ impl Lowerer<'_> {
             (0..self.spec.names.actions.len()).map(|id| format!("`{}`", self.show_heading(ActionId::new(id))));
         let hint = match call.parts[0].word() {
             Some(word) if word.text == "announce" => "in a box, an announcement is written `[! φ]`".to_owned(),
+            _ if let Some(hint) = for_verb(call) => hint.to_owned(),
             _ if self.spec.names.actions.is_empty() => "declare one with `action`, or `use` a library".to_owned(),
             _ => format!("the actions are {}", listed(headings)),
         };
@@ -301,7 +302,22 @@ impl Lowerer<'_> {
     pub(super) fn stray_step(&mut self, call: &tree::Call, place: &str) -> Failed {
         self.miscased_keyword(call).or_else(|| self.misspelt_keyword(call)).unwrap_or_else(|| {
             let hint = "if it is a step, it belongs in `story { … }` or `protocol { … }`; a claim starts with `check`";
-            self.refuse(call.span, format!("this is not a statement that can stand {place}"), hint)
+            self.refuse(
+                call.span,
+                format!("this is not a statement that can stand {place}"),
+                for_verb(call).unwrap_or(hint),
+            )
         })
     }
+}
+
+/// What to write for a verb that the language might be expected to have, as in `Ann knows p`.
+fn for_verb(call: &tree::Call) -> Option<&'static str> {
+    Some(match &*call.parts.get(1)?.word()?.text {
+        "knows" => "`Ann sees p` declares what she knows at all times, and `check K_Ann p` claims that she knows p",
+        "announces" => {
+            "in a story, `announce p` needs no speaker; write `announce K_Ann p` if it matters that she knows it"
+        }
+        _ => return None,
+    })
 }

@@ -217,6 +217,19 @@ impl Failure<'_> {
                 format!("unexpected `{found}`"),
                 format!("write `{previous}, {found}` for two agents, or `{previous}_{found}` for one"),
             ),
+            (_, "+" | "-" | "*" | "-=") | ("+" | "-" | "*", "=")
+                if !keyword
+                    && format!("{found}{}", self.after).trim_start_matches(['+', '-', '*']).starts_with('=') =>
+            {
+                ("an assignment is written out in full".into(), "write it as in `x := x + 1`".into())
+            }
+            (_, "," | "|") if self.start() == "var" && self.before.contains(':') && self.expects(Rule::equals) => (
+                "a variable takes one sort".into(),
+                "declare the values first, as in `enum colour: red, white` and then `var hat: colour`".into(),
+            ),
+            (_, "|") if self.after.contains('|') && !self.expects(Rule::and) && keyword => {
+                ("unexpected `|`".into(), "an absolute value is written `abs(x - y)`".into())
+            }
             ("]", "[") => ("indices share one pair of brackets".into(), "write them as in `heard[a, b]`".into()),
             (_, "." | "...") => {
                 (format!("unexpected `{found}`"), "numbers are whole, and a range has two dots: `1..4`".into())

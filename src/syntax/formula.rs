@@ -79,6 +79,12 @@ fn infix(rule: Rule) -> Option<(Infix, Level, Level)> {
     })
 }
 
+/// Whether one of these words comes a little before a token in its statement, other than as a call.
+fn follows(token: &Node, words: &[&str]) -> bool {
+    let before = &token.get_input()[..token.as_span().start()];
+    before.rsplit(super::is_space).take(64).any(|word| words.contains(&word.trim_start_matches(['(', '~'])))
+}
+
 /// What another language's operator is written as here.
 fn mended(slip: &str) -> (Rule, &'static str) {
     match slip {
@@ -192,7 +198,13 @@ impl<'a> Reader<'a> {
 
     fn slip(&mut self, node: &Node, right: &str) {
         let error = Diagnostic::error(self.span(node), format!("`{}` is not an operator here", node.as_str()));
-        self.slips.push(error.hint(format!("write `{right}`")));
+        let is_list = right == "&" && follows(node, &["sees", "see", "learns", "learn"]);
+        let hint = if is_list {
+            "write `,` for each of them, or `&` for only whether both hold".into()
+        } else {
+            format!("write `{right}`")
+        };
+        self.slips.push(error.hint(hint));
     }
 
     fn operators(&mut self, row: &mut Row<'a>, least: Level, under: Under) -> Read<Expr> {
@@ -201,7 +213,10 @@ impl<'a> Reader<'a> {
         while let Some((token, operator, level, right)) = self.take_infix(row, |_, level| level >= least) {
             let (start, at) = (left.span, self.span(&token));
             if level == Level::Compare && previous == Some(Level::Compare) {
-                let hint = "join two comparisons with `&`, as in `a < b & b < c`, or put brackets round one";
+                let hint = match follows(&token, &["count", "sum"]) {
+                    true => "put brackets round a `count` or a `sum` to compare it: `(count a in S: x[a] == 1) >= 2`",
+                    false => "join two comparisons with `&`, as in `a < b & b < c`, or put brackets round one",
+                };
                 return Err(Diagnostic::error(at, "comparisons cannot be chained").hint(hint));
             }
             let past_connective = |level| under != Under::Nothing && level < Level::Compare;
