@@ -14,7 +14,7 @@ pub struct Limits {
     pub worlds: u64,
     /// States kept in one state graph or one search for a strategy.
     pub states: u64,
-    /// Instances of one action, quantifier or loop.
+    /// Things listed at once, such as the events of one action or the rounds of a loop.
     pub instances: u64,
     /// Megabytes of resident memory.
     pub memory: u64,
@@ -81,7 +81,8 @@ impl Limits {
 pub enum Limit {
     Worlds(u64),
     States(u64),
-    Instances(u64),
+    /// With what was counted.
+    Instances(u64, &'static str),
     Memory(u64),
     Time(u64),
 }
@@ -92,7 +93,7 @@ impl Limit {
         match self {
             Limit::Worlds(_) => "--max-worlds",
             Limit::States(_) => "--max-states",
-            Limit::Instances(_) => "--max-instances",
+            Limit::Instances(..) => "--max-instances",
             Limit::Memory(_) => "--max-memory",
             Limit::Time(_) => "--max-time",
         }
@@ -115,7 +116,7 @@ impl fmt::Display for Limit {
         let (value, unit) = match *self {
             Limit::Worlds(value) => (value, "worlds"),
             Limit::States(value) => (value, "states"),
-            Limit::Instances(value) => (value, "instances"),
+            Limit::Instances(value, counted) => (value, counted),
             Limit::Memory(value) => (value, "MB"),
             Limit::Time(value) => (value, "s"),
         };
@@ -235,6 +236,11 @@ impl Budget {
         self.look(now, &self.looks[0], self.limits.memory_bytes())
     }
 
+    /// The same between passes over a model, if it is so large that a pass takes a while.
+    pub fn clock_for(&self, worlds: usize) -> Work<()> {
+        if worlds < 1 << 14 { Ok(()) } else { self.clock() }
+    }
+
     fn look(&self, now: Instant, due: &AtomicU64, most: u64) -> Work<()> {
         let now = (now - *EPOCH).as_micros() as u64;
         if now >= due.load(Ordering::Relaxed) {
@@ -257,8 +263,8 @@ impl Budget {
         allow(states <= self.limits.states, Limit::States(self.limits.states))
     }
 
-    pub fn instances(&self, instances: u64) -> Work<()> {
-        allow(instances <= self.limits.instances, Limit::Instances(self.limits.instances))
+    pub fn instances(&self, instances: u64, counted: &'static str) -> Work<()> {
+        allow(instances <= self.limits.instances, Limit::Instances(self.limits.instances, counted))
     }
 
     /// Allows something to grow to about this size. Growth stops a tenth short of the limit in real use, which leaves

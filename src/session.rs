@@ -125,7 +125,7 @@ fn write_out(
 ) -> Work<()> {
     for line in lines {
         logic.budget.clock()?;
-        logic.budget.instances(cues.len() as u64)?;
+        logic.budget.instances(cues.len() as u64, "lines in one story")?;
         let (text, span, kind) = match line {
             Line::Given(term) => (format!("given {}", spec.term_text(term, env)), term.span, CueKind::Given),
             Line::Test(term) => (format!("test {}", spec.term_text(term, env)), term.span, CueKind::Step),

@@ -10,6 +10,8 @@ use crate::limits::Limit;
 use crate::source::Span;
 use crate::spec::{Check, Line, Spec};
 
+const NOT_RUN: &str = "it was not run, since earlier work ended the command; --only runs it by itself";
+
 #[derive(Default)]
 pub struct Journal(Mutex<(Report, Task)>);
 
@@ -72,7 +74,8 @@ impl Journal {
             each_check(&story.lines, &mut |check| {
                 if !reached.contains(&check.span) && options.wants(spec, Some(story), check) {
                     let text = spec.term_text(&check.formula, &Default::default());
-                    report.outcomes.push(Outcome::open(check, number, text, undecided(), EngineKind::Explicit));
+                    let verdict = Verdict::Undecided { limit, advice: vec![NOT_RUN.into()] };
+                    report.outcomes.push(Outcome::open(check, number, text, verdict, EngineKind::Explicit));
                 }
             });
         }

@@ -227,7 +227,7 @@ impl Chosen {
             return self.attempt(logic, self.kind(), &work);
         }
         let too_big = |result: &Work<T>| {
-            matches!(result, Err(Stop::Limit(Limit::Worlds(_) | Limit::Memory(_) | Limit::Instances(_))))
+            matches!(result, Err(Stop::Limit(Limit::Worlds(_) | Limit::Memory(_) | Limit::Instances(..))))
         };
         if self.preferred == EngineKind::Explicit {
             let allowed = logic.budget.limits.worlds;

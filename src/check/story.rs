@@ -265,7 +265,7 @@ pub fn unroll<'a>(logic: &mut Logic, line: &'a Line, env: &Env, spent: &mut u64)
         Line::For(binder, body) => {
             let members = logic.members(&binder.domain, &mut env.clone())?;
             *spent += members.len() as u64;
-            logic.budget.instances(*spent)?;
+            logic.budget.instances(*spent, "rounds of one loop")?;
             for value in members {
                 let mut env = env.with(binder.slot, value);
                 if binder.filter.as_ref().map_or(Ok(1), |filter| logic.constant(filter, &mut env))? != 0 {

@@ -20,7 +20,7 @@ pub struct Args {
     #[arg(required = true, value_name = "PATH")]
     paths: Vec<PathBuf>,
     /// Run only checks whose name, formula or story's name contains this
-    #[arg(long, visible_alias = "filter", value_name = "TEXT")]
+    #[arg(long, value_name = "TEXT")]
     only: Option<String>,
     /// Give the reason for every verdict, not only for surprises
     #[arg(long)]

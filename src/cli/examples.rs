@@ -11,7 +11,7 @@ use crate::render::listed;
 use crate::syntax::nearest;
 use crate::util::counted;
 
-const TUTORIAL: &str = "tutorial";
+pub const TUTORIAL: &str = "tutorial";
 
 #[derive(clap::Args)]
 pub struct Args {

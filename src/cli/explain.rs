@@ -18,7 +18,7 @@ pub struct Args {
     /// The formula. Without one, --line or --only picks checks of the spec to explain
     formula: Option<String>,
     /// Explain the checks whose name, formula or story's name contains this
-    #[arg(long, visible_alias = "filter", value_name = "TEXT", conflicts_with = "formula")]
+    #[arg(long, value_name = "TEXT", conflicts_with = "formula")]
     only: Option<String>,
     #[command(flatten)]
     pub common: Common,

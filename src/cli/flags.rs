@@ -43,7 +43,7 @@ pub struct LimitFlags {
     #[arg(long, value_name = "N", value_parser = amount, default_value_t = Limits::default().states)]
     #[arg(help_heading = "Limits")]
     max_states: u64,
-    /// Instances of one action, quantifier or loop
+    /// Things listed at once: events of an action, members of a set, rounds of a loop, pairs in arithmetic
     #[arg(long, value_name = "N", value_parser = amount, default_value_t = Limits::default().instances)]
     #[arg(help_heading = "Limits")]
     max_instances: u64,
@@ -145,7 +145,7 @@ pub fn setting(text: &str) -> Result<(String, String), String> {
 
 /// Takes commas, so that a limit can be copied from a report and changed.
 fn amount(text: &str) -> Result<u64, String> {
-    text.replace([',', '_'], "").parse().map_err(|_| "write a whole number, such as 5000000 or 5,000,000".into())
+    text.replace([',', '_'], "").parse().map_err(|_| "write a whole number with no unit, such as 90 or 5,000".into())
 }
 
 fn up_to(most: u64) -> impl Fn(&str) -> Result<u64, String> + Clone {

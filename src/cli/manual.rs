@@ -1,11 +1,13 @@
 //! `delcheck completions` and `delcheck man`: the command line described to a shell, and as a manual page.
 
-use clap::{Command, CommandFactory, ValueEnum};
+use clap::{Arg, Command, CommandFactory, ValueEnum};
 use clap_complete::Shell;
 use clap_mangen::Man;
 use clap_mangen::roff::{Roff, bold, roman};
 
 use super::{Cli, Console, Exit, Failure};
+use crate::examples;
+use crate::game::players::Kind;
 
 const DESCRIPTION: &str = "A spec describes a card game, a puzzle or a protocol, and states who knows what. delcheck \
     proves each claim, or shows the history that breaks it. A spec is a .del file, the del blocks of a Markdown page, \
@@ -37,9 +39,27 @@ pub struct Completions {
 
 pub fn completions(args: &Completions, console: &mut Console) -> Result<Exit, Failure> {
     let mut script = Vec::new();
-    clap_complete::generate(args.shell, &mut shown(), "delcheck", &mut script);
+    clap_complete::generate(
+        args.shell,
+        &mut shown().mut_subcommands(|it| it.mut_args(with_values)),
+        "delcheck",
+        &mut script,
+    );
     console.print(&mended(args.shell, &String::from_utf8_lossy(&script)));
     Ok(Exit::Success)
+}
+
+fn example_names() -> Vec<&'static str> {
+    examples::ALL.iter().map(|example| example.name).chain([super::examples::TUTORIAL]).collect()
+}
+
+/// Lists the values of arguments that are checked by other means, for the sake of better errors.
+fn with_values(arg: Arg) -> Arg {
+    match arg.get_id().as_str() {
+        "against" | "players" => arg.value_parser(Kind::ALL.map(Kind::name)),
+        "name" => arg.value_parser(example_names()),
+        _ => arg,
+    }
 }
 
 /// Mends what the generated scripts do with arguments that are not flags.
@@ -47,14 +67,16 @@ fn mended(shell: Shell, script: &str) -> String {
     match shell {
         // It offers flags where a file is due. Bash turns to file names only if the script offers nothing.
         Shell::Bash => script
-            .replace("${COMP_CWORD} -eq 2 ]]", "${COMP_CWORD} -eq 2 && ${prev} =~ ^(completions|help)$ ]]")
+            .replace("${COMP_CWORD} -eq 2 ]]", "${COMP_CWORD} -eq 2 && ${prev} =~ ^(completions|examples|help)$ ]]")
             .replace("COMPREPLY=()\n                    ;;", "return 0\n                    ;;"),
         // It offers no flag after the first of several paths.
         Shell::Zsh => script.replace("'*::", "'*:"),
         Shell::Fish => {
+            let line = |command: &str, values: String| {
+                format!("complete -c delcheck -n '__fish_delcheck_using_subcommand {command}' -f -a '{values}'\n")
+            };
             let shells: Vec<_> = Shell::value_variants().iter().map(Shell::to_string).collect();
-            let condition = "__fish_delcheck_using_subcommand completions";
-            format!("{script}complete -c delcheck -n '{condition}' -f -a '{}'\n", shells.join(" "))
+            [script, &line("completions", shells.join(" ")), &line("examples", example_names().join(" "))].concat()
         }
         _ => script.into(),
     }

@@ -31,9 +31,9 @@ pub struct Args {
     seed: u64,
     /// Play only the game with this number, from 1, and print it as a story
     #[arg(long, value_name = "N", conflicts_with = "json", value_parser = clap::value_parser!(u64).range(1..))]
-    story: Option<u64>,
+    only: Option<u64>,
     /// Write that story to a new file
-    #[arg(long, value_name = "FILE", requires = "story")]
+    #[arg(long, value_name = "FILE", requires = "only")]
     save: Option<PathBuf>,
     /// Print one JSON document
     #[arg(long)]
@@ -50,7 +50,7 @@ pub fn run(args: &Args, console: &mut Console) -> Result<Exit, Failure> {
     let spec = &lowered.spec;
     let players = if args.players.is_empty() { vec![Kind::Logician; spec.system.agents] } else { args.players.clone() };
     let series = Series { spec, players, games: args.games, seed: args.seed, limits: console.limits };
-    if let Some(number) = args.story {
+    if let Some(number) = args.only {
         let text = story(&series, &rules, number).map_err(|stop| stopped(console, spec, stop))?;
         match &args.save {
             Some(path) => write::create(path, &text, edition::NAME_TAKEN)?,

@@ -4,6 +4,7 @@
 //! each relation leads to. Ranks come from sorting in full, so no step trusts a hash.
 
 use super::model::{Lists, Model, Relation};
+use crate::limits::{Budget, Work};
 
 struct Colouring {
     /// The worlds, sorted by colour.
@@ -21,12 +22,14 @@ struct Signatures {
 }
 
 /// The contracted model, and the image of each world in it.
-pub fn contract(model: &Model) -> (Model, Vec<u32>) {
+pub fn contract(model: &Model, budget: &Budget) -> Work<(Model, Vec<u32>)> {
+    budget.clock_for(model.size())?;
     let mut colouring = Colouring::by_facts(model);
     let mut signatures: Vec<Option<Signatures>> = model.relations.iter().map(|_| None).collect();
     let mut next = (0..model.relations.len()).cycle();
     while colouring.colours < model.size() && signatures.iter().any(Option::is_none) {
         let Some(at) = next.next() else { break };
+        budget.clock_for(model.size())?;
         let found = Signatures::new(&model.relations[at], &colouring);
         if colouring.split(|world| found.rank[model.relations[at].class[world as usize] as usize]) {
             signatures.fill_with(|| None);
@@ -56,7 +59,7 @@ pub fn contract(model: &Model) -> (Model, Vec<u32>) {
         quotient
     };
     let relations = model.relations.iter().zip(signatures).map(quotient).collect();
-    (Model { width: model.width, words: model.words_of(samples.into_iter()), relations }, colouring.colour)
+    Ok((Model { width: model.width, words: model.words_of(samples.into_iter()), relations }, colouring.colour))
 }
 
 impl Colouring {

@@ -147,7 +147,7 @@ impl Evaluator {
     fn updated(&mut self, context: Context, event_model: EventModelId) -> Work<Box<Updated>> {
         let product = self.product(context, context.store.event_model(event_model))?;
         let (model, image) = if product.model.size() > self.model.size() {
-            contract(&product.model)
+            contract(&product.model, context.budget)?
         } else {
             (product.model, (0..product.origins.len() as u32).collect())
         };

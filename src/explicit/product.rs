@@ -49,6 +49,7 @@ impl Evaluator {
         let mut after = Evaluator::new(Arc::new(model));
         let mut relations = Vec::new();
         for (at, &group) in context.frame.groups.iter().enumerate() {
+            context.budget.clock_for(origins.len())?;
             let changes = |var| event_model.events.iter().any(|event| event.assigned(var).is_some());
             let seen = context.frame.seen[at].iter().filter(|(_, vars)| vars.iter().any(|&var| changes(var)));
             let seen: Vec<Formula> = seen.map(|seen| seen.0).collect();

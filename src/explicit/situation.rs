@@ -153,7 +153,7 @@ impl Situation {
         let kept: Vec<u32> = product.model.generated(&actual).ones().map(|world| world as u32).collect();
         let mut image = vec![GONE; product.origins.len()];
         kept.iter().enumerate().for_each(|(new, &old)| image[old as usize] = new as u32);
-        let (model, merged) = contract(&product.model.on(&kept, &image));
+        let (model, merged) = contract(&product.model.on(&kept, &image), &logic.budget)?;
         kept.iter().zip(merged).for_each(|(&old, new)| image[old as usize] = new);
         self.actual = Worlds::with_capacity(model.size());
         self.actual.extend(actual.ones().map(|world| image[world] as usize));

@@ -87,7 +87,7 @@ impl Notepad {
 
     fn advise(&mut self, stage: &mut Stage, scene: &mut Scene, case: usize) -> Work<Advice> {
         let categories = &stage.spec.system.categories;
-        stage.logic.budget.instances(self.deals.most_case_files(case))?;
+        stage.logic.budget.instances(self.deals.most_case_files(case), "case files")?;
         self.case_files = self.deals.case_files();
         self.case_files.sort_by(|a, b| b.1.cmp(&a.1));
         if stage.protocol.is_final(scene.position) {
@@ -96,7 +96,7 @@ impl Notepad {
             return Ok(Advice::Accuse(only.clone()));
         }
         let pairs = categories.iter().fold(self.case_files.len() as u64, |n, it| n.saturating_mul(it.len() as u64));
-        stage.logic.budget.instances(pairs)?;
+        stage.logic.budget.instances(pairs, "instances, which bounds the questions to compare")?;
         let all = categories.iter().fold(vec![Vec::new()], |begun, cards| {
             begun.iter().flat_map(|begun| cards.iter().map(move |&card| [&begun[..], &[card]].concat())).collect()
         });

@@ -25,7 +25,12 @@ struct Tie<'a> {
 }
 
 /// `rename` must give equal results for things that are the same, and `own` is its result for the identity.
-pub fn form<T: Ord>(renamer: &Renamer, invariants: &[u64], own: &T, mut rename: impl FnMut(&[i64]) -> T) -> Form {
+pub fn form<T: Ord, E>(
+    renamer: &Renamer,
+    invariants: &[u64],
+    own: &T,
+    mut rename: impl FnMut(&[i64]) -> Result<T, E>,
+) -> Result<Form, E> {
     let mut renaming: Vec<i64> = (0..renamer.cards as i64).collect();
     let (mut ties, mut exchange) = (Vec::new(), renaming.clone());
     for class in &renamer.classes {
@@ -40,17 +45,17 @@ pub fn form<T: Ord>(renamer: &Renamer, invariants: &[u64], own: &T, mut rename: 
                 continue;
             }
             let mut cells: Vec<Vec<usize>> = Vec::new();
-            for &card in run {
-                let exchangeable = |cell: &&mut Vec<usize>| {
+            'cards: for &card in run {
+                for cell in &mut cells {
                     exchange.swap(cell[0], card);
-                    let same = rename(&exchange) == *own;
+                    let same = rename(&exchange)? == *own;
                     exchange.swap(cell[0], card);
-                    same
-                };
-                match cells.iter_mut().find(exchangeable) {
-                    Some(cell) => cell.push(card),
-                    None => cells.push(vec![card]),
+                    if same {
+                        cell.push(card);
+                        continue 'cards;
+                    }
                 }
+                cells.push(vec![card]);
             }
             let arrangement = cells.iter().enumerate().flat_map(|(at, cell)| cell.iter().map(move |_| at)).collect();
             ties.push(Tie { names: own_names, cells, arrangement });
@@ -59,7 +64,7 @@ pub fn form<T: Ord>(renamer: &Renamer, invariants: &[u64], own: &T, mut rename: 
     ties.iter().for_each(|tie| tie.apply(&mut renaming));
     let (mut best, mut equal_best) = (Renaming::from(&renaming[..]), Some(1u128));
     if ties.iter().any(|tie| tie.cells.len() > 1) {
-        let (mut least, mut tried) = (rename(&renaming), 1);
+        let (mut least, mut tried) = (rename(&renaming)?, 1);
         while ties.iter_mut().any(|tie| next_permutation(&mut tie.arrangement)) {
             tried += 1;
             if tried > MOST_ARRANGEMENTS {
@@ -67,7 +72,7 @@ pub fn form<T: Ord>(renamer: &Renamer, invariants: &[u64], own: &T, mut rename: 
                 break;
             }
             ties.iter().for_each(|tie| tie.apply(&mut renaming));
-            let candidate = rename(&renaming);
+            let candidate = rename(&renaming)?;
             match candidate.cmp(&least) {
                 std::cmp::Ordering::Less => (least, best, equal_best) = (candidate, renaming[..].into(), Some(1)),
                 std::cmp::Ordering::Equal => equal_best = equal_best.map(|count| count + 1),
@@ -77,7 +82,7 @@ pub fn form<T: Ord>(renamer: &Renamer, invariants: &[u64], own: &T, mut rename: 
     }
     let within_cells = factorials(ties.iter().flat_map(|tie| &tie.cells));
     let orbit = || Some(factorials(&renamer.classes)? / within_cells? / equal_best?);
-    Form { renaming: best, orbit: orbit(), rigid: ties.is_empty() }
+    Ok(Form { renaming: best, orbit: orbit(), rigid: ties.is_empty() })
 }
 
 fn factorials<'a>(sets: impl IntoIterator<Item = &'a Vec<usize>>) -> Option<u128> {

@@ -13,7 +13,7 @@ use crate::explicit::evaluate::Evaluator;
 use crate::explicit::frame::Context;
 use crate::explicit::model::{GONE, Model, Worlds};
 use crate::explicit::product::Origin;
-use crate::limits::Work;
+use crate::limits::{Budget, Work};
 use crate::logic::event::{Access, EventId, EventModelId};
 use crate::logic::formula::{Formula, Tuple};
 use crate::logic::ground::Logic;
@@ -53,6 +53,9 @@ enum Piece {
     Unchanged(EventId),
     Changed { model: Arc<Model>, hash: u32, orbit: Option<u128>, renaming: Option<Renaming>, listing: Listing },
 }
+
+/// A model under its least renaming, where its worlds went, that renaming if it is one, and the size of its orbit.
+type Canonical = (Arc<Model>, Vec<u32>, Option<Renaming>, Option<u128>);
 
 impl Models {
     pub fn new(shared: Shared, players: Vec<usize>) -> Models {
@@ -95,7 +98,7 @@ impl Models {
                 let product = evaluator.product(context, event_model)?;
                 let origin =
                     |world: u32| Some(product.origins[world as usize]).filter(|it| it.event.index() < event_model.real);
-                Ok(self.split(&product.model, origin))
+                self.split(&product.model, &logic.budget, origin)
             }
             Task::Announce(formula, event) => {
                 let truth = evaluator.truth(context, formula)?;
@@ -105,21 +108,25 @@ impl Models {
                 let (kept, mut numbers) =
                     (Vec::from_iter(truth.ones().map(|world| world as u32)), vec![GONE; truth.len()]);
                 kept.iter().enumerate().for_each(|(new, &old)| numbers[old as usize] = new as u32);
-                Ok(self.split(&evaluator.model.on(&kept, &numbers), |world| {
+                self.split(&evaluator.model.on(&kept, &numbers), &logic.budget, |world| {
                     Some(Origin { event, world: kept[world as usize] })
-                }))
+                })
             }
         }
     }
 
     /// The connected parts of a model in which some world has an origin.
-    fn split(&self, whole: &Model, origin: impl Fn(u32) -> Option<Origin>) -> Vec<Piece> {
+    fn split(&self, whole: &Model, budget: &Budget, origin: impl Fn(u32) -> Option<Origin>) -> Work<Vec<Piece>> {
         let (components, mut numbers) = (whole.components(), vec![0; whole.size()]);
         let piece = |worlds: &[u32]| {
             worlds.iter().enumerate().for_each(|(new, &old)| numbers[old as usize] = new as u32);
-            let (model, image) =
-                if components.count() == 1 { contract(whole) } else { contract(&whole.on(worlds, &numbers)) };
-            let (model, image, renaming, orbit) = self.canonical(model, image);
+            let (model, image) = if components.count() == 1 {
+                contract(whole, budget)?
+            } else {
+                contract(&whole.on(worlds, &numbers), budget)?
+            };
+            budget.clock_for(whole.size())?;
+            let (model, image, renaming, orbit) = self.canonical(model, image, budget)?;
             let link =
                 |(&world, &to): (&u32, &u32)| origin(world).map(|it| Link { from: it.world, to, event: it.event });
             let mut links = Vec::with_capacity(worlds.len());
@@ -131,22 +138,25 @@ impl Models {
             let hash = Interner::hash(&model);
             // Dropping a copy here spares the thread that gathers the pieces both the comparison and the memory.
             let model = self.models.find_hashed(hash, &model).map_or(model, |known| self.models[known].clone());
-            Piece::Changed { model, hash, orbit, renaming, listing }
+            Ok(Piece::Changed { model, hash, orbit, renaming, listing })
         };
         components.iter().filter(|worlds| worlds.iter().any(|&world| origin(world).is_some())).map(piece).collect()
     }
 
-    fn canonical(&self, model: Model, mut image: Vec<u32>) -> (Arc<Model>, Vec<u32>, Option<Renaming>, Option<u128>) {
+    fn canonical(&self, model: Model, mut image: Vec<u32>, budget: &Budget) -> Work<Canonical> {
         let (renamer, model) = (&self.shared.renamer, Arc::new(model));
         if renamer.is_trivial() || self.models.find_hashed(Interner::hash(&model), &model).is_some() {
-            return (model, image, None, Some(1));
+            return Ok((model, image, None, Some(1)));
         }
         let renamed = |renaming: &[i64]| {
-            contract(&Model {
-                words: renamer.rename(&model.words, renaming),
-                relations: model.relations.clone(),
-                width: model.width,
-            })
+            contract(
+                &Model {
+                    words: renamer.rename(&model.words, renaming),
+                    relations: model.relations.clone(),
+                    width: model.width,
+                },
+                budget,
+            )
         };
         let invariants = renamer.invariants(&model);
         let is_a_set = model.width == 1 && model.relations.iter().all(|it| it.classes == 1 && it.successors.is_none());
@@ -154,17 +164,17 @@ impl Models {
             form(renamer, &invariants, &model.words, |renaming| {
                 let mut words = renamer.rename(&model.words, renaming);
                 words.sort_unstable();
-                words
-            })
+                Work::Ok(words)
+            })?
         } else {
-            form(renamer, &invariants, &*model, |renaming| renamed(renaming).0)
+            form(renamer, &invariants, &*model, |renaming| renamed(renaming).map(|it| it.0))?
         };
         if is_identity(&form.renaming) {
-            return (model, image, None, form.orbit);
+            return Ok((model, image, None, form.orbit));
         }
-        let (canonical, moved) = renamed(&form.renaming);
+        let (canonical, moved) = renamed(&form.renaming)?;
         image.iter_mut().for_each(|world| *world = moved[*world as usize]);
-        (Arc::new(canonical), image, Some(form.renaming), form.orbit)
+        Ok((Arc::new(canonical), image, Some(form.renaming), form.orbit))
     }
 
     fn admit(&mut self, source: ModelId, piece: Piece) -> Part {
@@ -199,8 +209,10 @@ impl Space for Models {
         &self.shared
     }
 
-    fn enter(&mut self, _: &Logic, model: &Model, wanted: &Worlds) -> Work<Vec<Part>> {
-        let pieces = self.split(model, |world| wanted[world as usize].then_some(Origin { event: EventId(0), world }));
+    fn enter(&mut self, logic: &Logic, model: &Model, wanted: &Worlds) -> Work<Vec<Part>> {
+        let pieces = self.split(model, &logic.budget, |world| {
+            wanted[world as usize].then_some(Origin { event: EventId(0), world })
+        })?;
         Ok(pieces.into_iter().map(|piece| self.admit(ModelId(0), piece)).collect())
     }
 

@@ -49,7 +49,7 @@ impl Rules {
         let mut misleading = FxHashMap::default();
         while let Some(position) = pending.pop() {
             logic.budget.clock()?;
-            logic.budget.instances(seen.len() as u64)?;
+            logic.budget.instances(seen.len() as u64, "positions in the protocol")?;
             for step in protocol.moves(logic, position)?.iter() {
                 pending.extend(seen.insert(step.target).then_some(step.target));
                 if models.insert(step.model) {

@@ -240,9 +240,9 @@ impl Views {
         }
         let (renamer, words) = (self.shared.renamer.clone(), self.valuations[view[0] as usize].to_vec());
         let invariants = renamer.invariants(&Model { width: words.len(), words, relations: Vec::new() });
-        let form = form(&renamer, &invariants, &view, |renaming| {
+        let Ok(form) = form(&renamer, &invariants, &view, |renaming| {
             let renaming = self.shared.number(renaming.into());
-            self.rename(logic, &view, renaming)
+            Ok::<_, std::convert::Infallible>(self.rename(logic, &view, renaming))
         });
         let renaming = self.shared.number(form.renaming);
         let canonical = self.rename(logic, &view, renaming);

@@ -54,7 +54,10 @@ impl Logic<'_> {
     pub fn instances(&mut self, pattern: &Pattern) -> Work<Vec<Instance>> {
         let parameters = self.system.action(pattern.action).parameters.iter().zip(&pattern.arguments);
         let open = parameters.clone().filter(|(_, argument)| argument.is_none());
-        self.budget.instances(open.fold(1, |count, (parameter, _)| parameter.range.count().saturating_mul(count)))?;
+        self.budget.instances(
+            open.fold(1, |count, (parameter, _)| parameter.range.count().saturating_mul(count)),
+            "events of one action",
+        )?;
         let mut lists = vec![Vec::new()];
         for (parameter, argument) in parameters {
             let values = match argument {
@@ -296,7 +299,7 @@ impl Logic<'_> {
             for other in believed.chain(has_arrows.then_some(&instance)) {
                 self.instances(&self.family(other))?.into_iter().for_each(|sibling| _ = instances.intern(sibling));
             }
-            self.budget.instances(instances.len() as u64)?;
+            self.budget.instances(instances.len() as u64, "events of one action")?;
             real += usize::from(next <= given);
             events.push(event);
             drafts.push((instance, effects));

@@ -270,7 +270,7 @@ impl<'s> Logic<'s> {
         if traits.unbounded {
             return Err(no_meaning(term.span));
         }
-        self.budget.instances(traits.high.abs_diff(traits.low))?;
+        self.budget.instances(traits.high.abs_diff(traits.low), "values of one expression")?;
         let domain = match *self.store.node(formula) {
             super::formula::Node::Var(var) => self.system.domain(var).clone(),
             _ => super::system::Domain::Range(traits.low, traits.high),

@@ -161,7 +161,9 @@ impl Protocol {
                 }
                 continue;
             }
-            logic.budget.instances(seen.len() as u64 / 4)?;
+            logic
+                .budget
+                .instances(seen.len() as u64 / 4, "instances, which bounds the way to the protocol's next step")?;
             let Thread { mut env, starts_turn, .. } = thread.clone();
             let mut go = |at: &Address, env: Env| pending.push(Thread { at: *at, env, starts_turn });
             match instruction {
@@ -295,7 +297,7 @@ impl Protocol {
             code.forget_dead(*next, &mut follower.env);
             for instance in logic.instances(&pattern)? {
                 total += 1;
-                logic.budget.instances(total)?;
+                logic.budget.instances(total, "steps on offer at once")?;
                 let family = families.entry((self.flags(thread), logic.family(&instance)));
                 family
                     .or_insert((call.span, Alternatives::new()))

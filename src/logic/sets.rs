@@ -38,7 +38,7 @@ impl Logic<'_> {
     pub fn members(&mut self, set: &Set, env: &mut Env) -> Work<Vec<Value>> {
         match set {
             Set::Subsets(subsets) => {
-                self.budget.instances(subsets.count())?;
+                self.budget.instances(subsets.count(), "members of one set")?;
                 Ok(subsets.all())
             }
             _ => Ok(self.codes(set, env)?.into_iter().map(Value::One).collect()),
@@ -64,7 +64,7 @@ impl Logic<'_> {
             Set::Fixed(all) => return Ok(all.to_vec()),
             Set::Range(low, high) => {
                 let (low, high) = (self.constant(low, env)?, self.constant(high, env)?);
-                self.budget.instances(if low < high { high.abs_diff(low) } else { 0 })?;
+                self.budget.instances(if low < high { high.abs_diff(low) } else { 0 }, "members of one range")?;
                 return Ok((low..=high).collect());
             }
             Set::Lookup(table, key) => {

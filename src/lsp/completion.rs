@@ -159,7 +159,9 @@ impl<'a> Cursor<'a> {
         });
         let item = |(rank, (start, text, kind, detail)): (usize, (usize, &str, ItemKind, Option<&str>))| {
             let order = format!("{rank:05}");
-            json!({"label": text, "kind": kind, "detail": detail, "sortText": order, "textEdit": edit(start, text)})
+            let mut item = json!({"label": text, "kind": kind, "sortText": order, "textEdit": edit(start, text)});
+            detail.into_iter().for_each(|detail| item["detail"] = detail.into());
+            item
         };
         steps.chain(words).enumerate().map(item).collect()
     }

@@ -54,7 +54,7 @@ impl<'a> Problems<'a> {
             related.insert(0, (span, message.clone()));
             (span, message) = (self.use_line(span.file), format!("in {file}, line {line}: {message}"));
         }
-        message.extend(found.hint.as_ref().map(|hint| format!("\nhint: {hint}")));
+        message.extend(found.hint.as_ref().map(|hint| format!("\nhelp: {hint}")));
         let severity = if found.is_error() { DiagnosticSeverity::ERROR } else { DiagnosticSeverity::WARNING };
         let mut placed = diagnostic(self.lines.range(span), severity, &message);
         let related = related.iter().filter_map(|(span, message)| {

@@ -75,7 +75,7 @@ fn label(outcome: &Outcome) -> String {
 
 fn complaint(outcome: &Outcome, share: &str) -> Option<(DiagnosticSeverity, String)> {
     if let report::Verdict::Undecided { limit, .. } = outcome.verdict {
-        return Some((DiagnosticSeverity::WARNING, format!("undecided{share} at {limit}\nhint: {}", raising(limit))));
+        return Some((DiagnosticSeverity::WARNING, format!("undecided{share} at {limit}\nhelp: {}", raising(limit))));
     }
     let found = match outcome.claim {
         _ if outcome.as_expected() == Some(true) => return None,

@@ -260,7 +260,7 @@ impl Workspace {
             Some(Reply::Done) => document.stage = Stage::Checked,
             Some(Reply::Completions(_)) | None => {
                 let message =
-                    "the work on this file broke off\nhint: save it to try again, or run `delcheck check` on it";
+                    "the work on this file broke off\nhelp: save it to try again, or run `delcheck check` on it";
                 document.break_off(message, self.has_hints);
             }
         }

@@ -115,6 +115,7 @@ fn outcome(spec: &Spec, outcome: &Outcome) -> Value {
         "name": outcome.name,
         "expect": (!matches!(outcome.claim, Claim::Query(_))).then_some(outcome.claim != Claim::Refute),
         "verdict": verdict,
+        "passed": outcome.as_expected(),
         "trace": outcome.trace,
         "claim": claim,
         "formula": outcome.text,
@@ -137,7 +138,7 @@ fn outcome(spec: &Spec, outcome: &Outcome) -> Value {
 pub(super) fn limit(limit: Limit) -> Value {
     let (Limit::Worlds(value)
     | Limit::States(value)
-    | Limit::Instances(value)
+    | Limit::Instances(value, _)
     | Limit::Memory(value)
     | Limit::Time(value)) = limit;
     json!({"flag": limit.flag(), "value": value})

@@ -25,7 +25,7 @@ pub fn write(page: &mut Page, spec: &Spec, outcome: &Outcome) {
         }
     }
     if let Verdict::Undecided { advice, .. } = &outcome.verdict {
-        advice.iter().for_each(|advice| page.hang("hint: ", 6, Ink::Plain, advice));
+        advice.iter().for_each(|advice| page.hang("help: ", 6, Ink::Plain, advice));
     }
 }
 

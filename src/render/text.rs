@@ -256,7 +256,7 @@ impl Summary {
             checks => format!("{}{files}: {}", counted(checks, "check"), verdicts.join(", ")),
         };
         let troubles = [
-            (self.stalled, Ink::Notice, "unfinished step"),
+            (self.stalled, Ink::Notice, "stalled step"),
             (self.errors, Ink::Bad, "error"),
             (self.warnings, Ink::Notice, "warning"),
             (self.ignored, Ink::Plain, "ignored block"),

@@ -221,7 +221,7 @@ impl Diagrams {
             return Ok(values.clone());
         }
         let domain = logic.system.domain(var);
-        logic.budget.instances(domain.size())?;
+        logic.budget.instances(domain.size(), "values of one variable")?;
         (0..domain.size())
             .map(|place| Ok((domain.value(place).into(), self.dd.cube(self.order.literals(var, place))?)))
             .collect()

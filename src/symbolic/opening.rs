@@ -102,7 +102,10 @@ impl Dealer<'_> {
         if let Some(known) = self.known[at].get(needs) {
             return Ok(known.clone());
         }
-        self.logic.budget.instances(self.known[at].len() as u64 * self.cards.len() as u64 / 8)?;
+        self.logic.budget.instances(
+            self.known[at].len() as u64 * self.cards.len() as u64 / 8,
+            "instances, which bounds the ways of dealing",
+        )?;
         self.logic.budget.clock()?;
         let mut cases = Vec::new();
         for &(place, quota, _) in ways.iter() {

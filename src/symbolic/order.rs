@@ -63,7 +63,7 @@ impl Order {
             block_of: vec![None; system.variables()],
             initial: Vec::new(),
             levels: 0,
-            limit: Limit::Instances(instances),
+            limit: Limit::Instances(instances, "instances, which bounds the hidden history"),
         };
         let mut next = 0;
         for (var, bits) in [(None, 0)].into_iter().chain(keyed.into_iter().map(|entry| (Some(entry.2), entry.3))) {

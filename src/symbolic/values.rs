@@ -47,7 +47,7 @@ impl Dd {
         b: &Values,
         operation: impl Fn(&BigInt, &BigInt) -> Option<BigInt>,
     ) -> Work<Values> {
-        budget.instances(a.len() as u64 * b.len() as u64)?;
+        budget.instances(a.len() as u64 * b.len() as u64, "pairs of values in one piece of arithmetic")?;
         let mut cases = Vec::new();
         for (x, when_x) in a.iter() {
             budget.clock()?;

@@ -64,7 +64,7 @@ fn the_flag_that_is_named_makes_room_for_a_longer_hidden_history() {
     let files = spec(rules, "story { repeat 150 { Ann picks ? }; check ~Kw_Bob p }");
     let args = ["check", "a.del", "--engine", "symbolic", "--max-instances"];
     let run = |most| within(2000, &files, &[&args[..], &[most]].concat());
-    assert!(run("1,000,000").exits(3).out.contains("1,000,000 instances; --max-instances raises it"));
+    assert!(run("1,000,000").exits(3).out.contains("1,000,000 instances, which bounds the hidden history"));
     run("2,000,000").exits(0);
 }
 
@@ -164,7 +164,7 @@ fn flags_move_the_limits_on_a_spec() {
 fn games_take_the_limits_too() {
     let files = folder(&[]);
     for command in ["play", "simulate"] {
-        files.run(&[command, "scaled", "--max-instances", "2"]).exits(3).complains("2 instances; --max-instances");
+        files.run(&[command, "scaled", "--max-instances", "2"]).exits(3).complains("; --max-instances");
     }
     let document = files.run(&["simulate", "--json", "--max-instances", "2"]).exits(3).json();
     assert_eq!(document["limit"]["flag"], "--max-instances");

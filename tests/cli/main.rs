@@ -204,7 +204,7 @@ fn a_spec_with_no_checks_says_so() {
 fn a_filter_must_match_something() {
     let files = spec(GAME, "");
     files.run(&["check", "a.del", "--only", "NOT YET"]).exits(0).prints("1 check: 1 passed");
-    files.run(&["check", "a.del", "--filter", "lucky"]).exits(0).prints("2 checks: 2 passed");
+    files.run(&["check", "a.del", "--only", "lucky"]).exits(0).prints("2 checks: 2 passed");
     files.run(&["check", "a.del", "--only", "zebra"]).exits(2).complains("no check matches `zebra`");
 }
 

@@ -54,6 +54,8 @@ fn bash_offers_commands_flags_values_and_files() {
         ("check a.del --wa", "--watch"),
         ("check --engine sy", "symbolic"),
         ("completions z", "zsh"),
+        ("examples mud", "muddy_children"),
+        ("play --against lo", "logician"),
         ("check ''", ""),
         ("eval --json ''", ""),
     ] {

@@ -118,7 +118,7 @@ fn simulate_gives_json_and_stories() {
     assert_eq!(["logician", "naive"].map(|kind| results["wins"][kind].as_u64().unwrap()).iter().sum::<u64>(), 4);
 
     std::fs::write(folder.path().join("small.del"), format!("use cluedo\n{CARDS_ONLY}")).unwrap();
-    assert_eq!(run(folder.path(), "simulate small.del --set honest_asks=true --story 3 --save b.del", "").0, 0);
+    assert_eq!(run(folder.path(), "simulate small.del --set honest_asks=true --only 3 --save b.del", "").0, 0);
     assert!(run(folder.path(), "check b.del", "").1.contains("1 passed"));
 }
 
@@ -139,7 +139,7 @@ fn bad_input_is_refused_and_no_file_is_overwritten() {
         ("simulate scaled --players naive,naive,naive", "2 seats"),
         ("simulate --set accusations=off", "would never end"),
         ("simulate coin.del", "not a game of Cluedo"),
-        ("simulate scaled --story 1 --save coin.del", "exists already"),
+        ("simulate scaled --only 1 --save coin.del", "exists already"),
         ("play --save coin.del", "exists already"),
         ("play --as P3", "no such player"),
         ("play missing.del", "no such file"),

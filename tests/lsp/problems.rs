@@ -12,7 +12,7 @@ fn errors_come_and_go_as_one_types() {
     editor.open("a.del", SLIP);
     let found = editor.diagnostics("a.del", 1);
     assert_eq!((excerpt(SLIP, &found[0]["range"]).as_str(), &found[0]["severity"]), ("haeds", &json!(1)));
-    assert!(message(&found[0]).ends_with("hint: did you mean `heads`?"), "{found:?}");
+    assert!(message(&found[0]).ends_with("help: did you mean `heads`?"), "{found:?}");
 
     editor.change("a.del", "agents Zoë\nvar heads: bool\nvar heads: bool");
     let related = editor.diagnostics("a.del", 1)[0]["relatedInformation"][0].take();

@@ -74,7 +74,7 @@ fn loops_impossible_steps_and_limits_are_reported() {
     let found = editor.diagnostics("a.del", 3);
     assert_eq!((&found[0]["range"]["start"]["line"], &found[0]["severity"]), (&json!(8), &json!(1)));
     assert_eq!(message(&found[1]), "failed in 1 of 2 cases: `Kw_Bob p` is false");
-    assert!(message(&found[2]).ends_with("5 states\nhint: start `delcheck lsp` with a higher `--max-states`"));
+    assert!(message(&found[2]).ends_with("5 states\nhelp: start `delcheck lsp` with a higher `--max-states`"));
 }
 
 #[test]

@@ -77,16 +77,25 @@ pub fn sizes() -> Vec<Excess> {
 /// Specs that are well formed, and too much work.
 pub fn runaways() -> Vec<Excess> {
     let plain = |what, text: &str, flags, says| undecided(what, format!("{PLAIN}{text}\n"), flags, says);
-    let instances = |what, text| plain(what, text, &[], "1,000,000 instances; --max-instances");
+    let instances = |what, text, says| plain(what, text, &[], says);
     let (time, late) = (&["--max-time", "1"], "the limit of 1 s; --max-time");
     vec![
-        instances("Arithmetic on 10^14 values", "var x, y: 0..99999999999999\ncheck x + y >= x"),
+        instances(
+            "Arithmetic on 10^14 values",
+            "var x, y: 0..99999999999999\ncheck x + y >= x",
+            "values of one variable; --max-instances",
+        ),
         instances(
             "An action with 10^12 instances",
             "action A says <a: 1..9999> <b: 1..9999> <c: 1..9999>\ncheck [A says ? ? ?] p",
+            "1,000,000 events of one action; --max-instances",
         ),
-        instances("`repeat 1000000000 {}`", "story { repeat 1000000000 {}\ncheck p }"),
-        instances("Loops of 10^12 rounds in a story", "story { for i in 1..999999, j in 1..999999 {} }"),
+        instances("`repeat 1000000000 {}`", "story { repeat 1000000000 {}\ncheck p }", "; --max-instances"),
+        instances(
+            "Loops of 10^12 rounds in a story",
+            "story { for i in 1..999999, j in 1..999999 {} }",
+            "rounds of one loop; --max-instances",
+        ),
         plain(
             "Loops of 10^12 rounds in a protocol",
             "protocol { repeat 999999 { repeat 999999 {} } }\ncheck p",

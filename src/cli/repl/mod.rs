@@ -20,6 +20,7 @@ use crate::limits;
 use crate::util::counted;
 
 #[derive(clap::Args)]
+#[command(mut_arg("json", |arg| arg.hide(true)))]
 pub struct Args {
     /// A spec, or the name of a built-in example. Without one, type the declarations in
     file: Option<PathBuf>,
