@@ -8,7 +8,7 @@ const COUNTER: &str = "agents Ann\nconst top = 3\nvar x: 0..top = 0\naction Ann 
 fn a_report_gives_the_writeups_mistake_with_its_evidence() {
     let report = Spec::open("specs/writeup/as_written.del").unwrap().check();
     assert!(!report.passed() && report.errors().is_empty() && report.warnings().is_empty());
-    let expected: Vec<_> = report.answers().iter().map(Answer::as_expected).collect();
+    let expected: Vec<_> = report.answers().iter().map(Answer::passed).collect();
     assert_eq!(expected, [Some(true), Some(true), Some(true), Some(false)]);
     let answer = &report.answers()[3];
     assert_eq!((answer.formula(), answer.line(), answer.name(), answer.verdict()), ("K2 w4", 31, None, Some(false)));

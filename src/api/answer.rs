@@ -51,7 +51,7 @@ impl Report {
 
     /// Whether every step was taken and every check came out as expected, so that the command would exit 0.
     pub fn passed(&self) -> bool {
-        self.errors.is_empty() && !self.stalled && self.answers.iter().all(|answer| answer.as_expected == Some(true))
+        self.errors.is_empty() && !self.stalled && self.answers.iter().all(|answer| answer.passed == Some(true))
     }
 
     /// One for each check that was reached, in order.
@@ -88,7 +88,7 @@ pub struct Answer {
     formula: String,
     line: usize,
     verdict: Option<bool>,
-    as_expected: Option<bool>,
+    passed: Option<bool>,
     limit: Option<&'static str>,
     values: Vec<String>,
     trace: Option<Vec<String>>,
@@ -112,7 +112,7 @@ impl Answer {
             formula: outcome.text.clone(),
             line: spec.sources.position(outcome.span).0,
             verdict,
-            as_expected: outcome.as_expected(),
+            passed: outcome.as_expected(),
             limit,
             values,
             trace: outcome.trace.clone(),
@@ -143,8 +143,8 @@ impl Answer {
     }
 
     /// Whether the verdict is that which `check`, `refute` or `possible` expects. `None` if it is undecided.
-    pub fn as_expected(&self) -> Option<bool> {
-        self.as_expected
+    pub fn passed(&self) -> Option<bool> {
+        self.passed
     }
 
     /// If it is undecided, the command's flag for the limit that was reached, such as `--max-states`.

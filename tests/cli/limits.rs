@@ -111,6 +111,8 @@ fn work_that_cannot_be_stopped_is_ended_with_what_was_established() {
     assert_eq!(document["limit"], limit);
     let open: Vec<_> = document["checks"].as_array().unwrap().iter().map(|check| check["limit"] == limit).collect();
     assert_eq!(open, [false, false, true, true, true]);
+    let unrun = [2, 3, 4].map(|at| document["checks"][at]["advice"].to_string().contains("it was not run"));
+    assert_eq!(unrun, [false, true, true]);
     let report = files.read("report.xml");
     let report = roxmltree::Document::parse(&report).unwrap();
     assert_eq!(report.descendants().filter(|node| node.attribute("type") == Some("undecided")).count(), 3);
