@@ -46,6 +46,11 @@ pub fn file_of(path: &Path) -> &Path {
     path.to_str().map_or(path, |name| Path::new(markdown::address(name).0))
 }
 
+/// Whether two paths lead to one file that exists.
+pub fn is_same(one: &Path, other: &Path) -> bool {
+    one.canonicalize().is_ok_and(|one| other.canonicalize().is_ok_and(|other| one == other))
+}
+
 /// Reads a file that a spec uses, or says why it cannot.
 pub fn read_import(path: &str, limits: Limits) -> Result<String, String> {
     read_text(path, limits).map_err(|error| cause(&error))

@@ -105,6 +105,12 @@ impl Limit {
         imposed.then_some("the system allows this process no more, whatever --max-memory says")
     }
 
+    /// A hint from a command that keeps running, and so takes new flags only when it is started again.
+    pub fn remedy_in(self, command: &str) -> String {
+        self.imposed()
+            .map_or_else(|| format!("start `delcheck {command}` with a higher `{}`", self.flag()), String::from)
+    }
+
     /// A clause to follow its name.
     pub fn remedy(self) -> String {
         self.imposed().map_or_else(|| format!("{} raises it", self.flag()), String::from)

@@ -102,8 +102,11 @@ pub fn counted(number: impl ToString, noun: &str) -> String {
     format!("{number} {noun}{}", if number == "1" { "" } else { "s" })
 }
 
+/// Formulas nest as deeply as their authors like, and decision diagrams recurse on the caller's stack.
+pub const ROOMY_STACK: usize = 256 << 20;
+
 /// Runs a whole piece of work on a large stack, whatever the caller's is. Decision diagrams recurse without [`deep`].
 pub fn roomy<T>(work: impl FnOnce() -> T) -> T {
-    let stack = crate::memory::stack(256 << 20);
+    let stack = crate::memory::stack(ROOMY_STACK);
     stacker::maybe_grow(stack / 2, stack, work)
 }

@@ -106,7 +106,6 @@ impl Answer {
             Verdict::Values(all) => values.extend(all.iter().map(|value| plain(&value.0))),
             Verdict::States(all) => values.extend(all.iter().map(|atoms| format!("{atoms:?}"))),
         }
-        let alone = report::Report { outcomes: vec![outcome.clone()], ..Default::default() };
         Answer {
             name: outcome.name.clone(),
             formula: outcome.text.clone(),
@@ -117,7 +116,7 @@ impl Answer {
             values,
             trace: outcome.trace.clone(),
             reason: outcome.reason.as_ref().map(|reason| Wording { spec, known: Vec::new() }.reason(reason)),
-            shown: text::answer(spec, &alone, View { explain: true, ..View::default() }),
+            shown: text::answer(spec, &report::Report::of(outcome), View { explain: true, ..View::default() }),
         }
     }
 
@@ -300,8 +299,7 @@ impl<'a> Wording<'a> {
         if let Some((_, worded)) = self.known.iter().find(|known| Arc::ptr_eq(known.0, history)) {
             return worded.clone();
         }
-        let declared = self.spec.system.arrays.iter().filter(|array| array.remembers.is_none());
-        let facts = |facts: &[i64]| self.spec.facts_text(facts, declared.clone().flat_map(|array| array.vars())).into();
+        let facts = |facts: &[i64]| self.spec.facts_text(facts, self.spec.system.present_vars()).into();
         let steps = history.steps.iter().map(|step| step.text.clone()).collect();
         let worded = History { initial: facts(&history.initial), steps, last: facts(history.facts()) };
         self.known.push((history, worded.clone()));

@@ -53,7 +53,7 @@ impl Loader {
         Loader { limits: Limits { states, ..self.limits }, ..self }
     }
 
-    /// Limits the instances of one action, quantifier or loop.
+    /// Limits the things listed at once, such as the events of one action or the rounds of a loop.
     pub fn max_instances(self, instances: u64) -> Loader {
         Loader { limits: Limits { instances, ..self.limits }, ..self }
     }

@@ -274,8 +274,7 @@ impl<'a, 's> Explainer<'a, 's> {
         }
         let mut possibilities = None;
         if let [agent] = agents[..] {
-            let present = logic.system.arrays.iter().filter(|array| array.remembers.is_none());
-            let facts = present.flat_map(|array| array.vars()).map(|var| logic.variable(var)).collect();
+            let facts = logic.system.present_vars().map(|var| logic.variable(var)).collect();
             let options = logic.store.options(agent, facts);
             possibilities = self.value(spot, options)?.to_biguint();
         }

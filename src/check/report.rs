@@ -110,6 +110,13 @@ pub enum Reduction {
     Symmetry(BigUint),
 }
 
+impl Report {
+    /// A report with just this outcome, for showing it by itself.
+    pub fn of(outcome: &Outcome) -> Report {
+        Report { outcomes: vec![outcome.clone()], ..Report::default() }
+    }
+}
+
 impl Outcome {
     /// For a check before any step, with nothing found yet.
     pub(super) fn open(check: &Check, story: usize, text: String, verdict: Verdict, engine: EngineKind) -> Outcome {

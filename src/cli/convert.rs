@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use super::flags::SizeFlags;
 use super::{Console, Exit, Failure, load, write};
 use crate::convert::convert;
+use crate::files;
 use crate::spec::Notation;
 
 #[derive(clap::Args)]
@@ -33,7 +34,7 @@ pub fn run(args: &Args, console: &mut Console) -> Result<Exit, Failure> {
         console.print(&text);
         return Ok(Exit::Success);
     };
-    if path.canonicalize().is_ok_and(|path| args.file.canonicalize().is_ok_and(|input| input == path)) {
+    if files::is_same(path, &args.file) {
         return Err(Failure::usage(format!("{name} is the file being converted"), "write the spec to a new .del file"));
     }
     match args.force {

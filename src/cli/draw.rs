@@ -1,7 +1,7 @@
 //! `delcheck draw`: a picture of a model, an update, a game tree, a counterexample or a strategy.
 
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use clap::ValueEnum;
 use num_bigint::BigUint;
@@ -15,15 +15,13 @@ use crate::check::figure::{Crop, Depth, State, Tree};
 use crate::check::report::{Outcome, Report, Verdict};
 use crate::check::visit::Visit;
 use crate::check::{self, Options, Reasons};
+use crate::files;
 use crate::limits::{Limit, Stop, Work};
 use crate::logic::system::{Agent, SortId};
 use crate::lower::Lowered;
-use crate::render::picture::{self, Picture};
+use crate::render::picture::{self, MOST_WORLDS, Picture};
 use crate::spec::Spec;
 use crate::util::counted;
-
-/// Past this many worlds nobody can follow the lines, and finding room for them takes long.
-const MOST_WORLDS: usize = 64;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -153,8 +151,7 @@ impl Args {
     fn format(&self) -> Result<Format, Failure> {
         let Some(path) = &self.output else { return Ok(self.format.unwrap_or(Format::Svg)) };
         let extension = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
-        let real = |path: &Path| fs::canonicalize(path).ok();
-        if extension == "del" || real(path).is_some_and(|path| Some(path) == real(&self.file)) {
+        if extension == "del" || files::is_same(path, &self.file) {
             let message = format!("will not write a picture over the spec {}", path.display());
             return Err(Failure::usage(message, "-o takes a name such as model.svg"));
         } else if fs::metadata(path).is_ok_and(|found| !found.is_file()) {

@@ -7,9 +7,8 @@ use mimalloc::MiMalloc;
 
 use super::watchdog;
 use crate::memory;
+use crate::util::ROOMY_STACK;
 
-/// Formulas nest as deeply as their authors like, and decision diagrams recurse on the caller's stack.
-const STACK: usize = 256 << 20;
 /// How `stacker`, `rayon` and `oxidd` say, by a panic, that the system has refused them a stack.
 const NO_STACK: [&str; 4] = ["failed to allocate stack", "mprotect/mmap failed", "WouldBlock", "OutOfMemory"];
 
@@ -63,7 +62,7 @@ pub fn run<T: Send + 'static>(command: fn() -> T) -> T {
         }
         usual(panic);
     }));
-    match thread::Builder::new().stack_size(memory::stack(STACK)).spawn(command) {
+    match thread::Builder::new().stack_size(memory::stack(ROOMY_STACK)).spawn(command) {
         Ok(thread) => thread.join().unwrap_or_else(|panic| panic::resume_unwind(panic)),
         Err(_) => command(),
     }

@@ -250,6 +250,11 @@ impl System {
         self.arrays.last().map_or(0, |array| array.first.index() + array.len())
     }
 
+    /// The variables, without the copies that only keep an initial value.
+    pub fn present_vars(&self) -> impl Iterator<Item = Var> {
+        self.arrays.iter().filter(|array| array.remembers.is_none()).flat_map(|array| array.vars())
+    }
+
     pub fn array_of(&self, var: Var) -> ArrayId {
         ArrayId::new(self.arrays.partition_point(|array| array.first <= var) - 1)
     }

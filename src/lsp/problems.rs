@@ -8,16 +8,11 @@ use serde_json::{Value, json};
 use super::position::Lines;
 use super::snapshot::{OWN, Snapshot, short_name};
 use crate::check::report::Report;
-use crate::limits::Limit;
 use crate::lower::{Input, Loaded, load};
 use crate::source::{Diagnostic, FileId, Sources, Span};
 
 pub fn diagnostic(range: Range, severity: DiagnosticSeverity, message: &str) -> Value {
     json!({"range": range, "severity": severity, "source": "delcheck", "message": message})
-}
-
-pub fn raising(limit: Limit) -> String {
-    limit.imposed().map_or_else(|| format!("start `delcheck lsp` with a higher `{}`", limit.flag()), String::from)
 }
 
 /// Places the problems of one spec.
@@ -42,7 +37,7 @@ impl<'a> Problems<'a> {
     /// Steps that cannot happen or that met a limit, and warnings about checks.
     pub fn of_run(&self, report: &Report) -> Vec<Value> {
         let stalled = report.stalled.iter().map(|&(span, limit)| {
-            self.placed(&Diagnostic::warning(span, format!("this was stopped by {limit}")).hint(raising(limit)))
+            self.placed(&Diagnostic::warning(span, format!("this was stopped by {limit}")).hint(limit.remedy_in("lsp")))
         });
         self.of(&report.diagnostics).into_iter().chain(stalled).collect()
     }

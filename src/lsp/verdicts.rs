@@ -6,7 +6,7 @@ use lsp_types::{DiagnosticSeverity, Range};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::problems::{diagnostic, raising};
+use super::problems::diagnostic;
 use super::snapshot::Snapshot;
 use crate::check::report::{self, Outcome, Report};
 use crate::render::text::{self, View};
@@ -75,7 +75,10 @@ fn label(outcome: &Outcome) -> String {
 
 fn complaint(outcome: &Outcome, share: &str) -> Option<(DiagnosticSeverity, String)> {
     if let report::Verdict::Undecided { limit, .. } = outcome.verdict {
-        return Some((DiagnosticSeverity::WARNING, format!("undecided{share} at {limit}\nhelp: {}", raising(limit))));
+        return Some((
+            DiagnosticSeverity::WARNING,
+            format!("undecided{share} at {limit}\nhelp: {}", limit.remedy_in("lsp")),
+        ));
     }
     let found = match outcome.claim {
         _ if outcome.as_expected() == Some(true) => return None,
@@ -88,8 +91,7 @@ fn complaint(outcome: &Outcome, share: &str) -> Option<(DiagnosticSeverity, Stri
 
 /// The report of one outcome, without the names of the file and the story, which the reader is looking at.
 fn explained(spec: &Spec, outcome: &Outcome) -> String {
-    let alone = Report { outcomes: vec![outcome.clone()], ..Report::default() };
-    let text = text::report(spec, &alone, View { explain: true, ..View::default() });
+    let text = text::report(spec, &Report::of(outcome), View { explain: true, ..View::default() });
     let lines = text.lines().skip(1).map(|line| line.strip_prefix("  ").unwrap_or(line));
     let is_titled = text::story_title(spec, outcome.story).is_some();
     lines.skip_while(|line| is_titled && !line.starts_with(['✓', '×', '?'])).flat_map(|line| [line, "\n"]).collect()

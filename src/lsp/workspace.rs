@@ -197,8 +197,7 @@ impl Workspace {
             _ if Path::new(path).is_relative() => Err("this buffer is in no folder until it is saved".into()),
             // Reading a pipe or a terminal could wait for ever.
             Ok(found) if !found.is_file() && !found.is_dir() => Err("it is not a file".into()),
-            // Editors do not count a byte-order mark as a column.
-            _ => files::read_import(path, self.limits).map(|text| text.trim_start_matches('\u{feff}').into()),
+            _ => files::read_import(path, self.limits),
         };
         Import { uri: uri::from_path(path), text }
     }

@@ -10,6 +10,7 @@ pub use self::format::format;
 use crate::source::{Diagnostic, FileId, Span};
 use crate::spelling::{Plain, with_line_feeds};
 use crate::syntax::{nearest, open_braces};
+use crate::util::counted;
 
 /// The endings of the names of such files, in any letter case.
 const SUFFIXES: [&str; 2] = [".md", ".markdown"];
@@ -123,7 +124,7 @@ impl<'a> Page<'a> {
             (Some(number), all) if (1..=all).contains(&number) => number - 1,
             (_, all) => {
                 let fence = self.specs[if number.is_some() { all - 1 } else { 1 }].fence;
-                let message = format!("this page has {all} spec{}", if all == 1 { "" } else { "s" });
+                let message = format!("this page has {}", counted(all, "spec"));
                 let error = Diagnostic::error(fence, message);
                 return (None, vec![error.hint(format!("name one by its number, from `{name}#1` to `{name}#{all}`"))]);
             }

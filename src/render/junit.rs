@@ -143,8 +143,7 @@ fn fault(spec: &Spec, outcome: &Outcome) -> Option<Fault> {
         Verdict::Holds => ("failure", "check", format!("`{}` holds", outcome.text)),
         _ => ("failure", "check", format!("`{}` does not hold", outcome.text)),
     };
-    let alone = Report { outcomes: vec![outcome.clone()], ..Report::default() };
-    Some(Fault { element, kind, message, details: text::report(spec, &alone, View::default()) })
+    Some(Fault { element, kind, message, details: text::report(spec, &Report::of(outcome), View::default()) })
 }
 
 fn totals<'a>(cases: impl Iterator<Item = &'a Case> + Clone) -> String {

@@ -79,16 +79,14 @@ pub fn brackets(file: FileId, text: &str) -> Result<(), Diagnostic> {
 /// Whether a bracket is still open at the end of a text, or its last line goes on.
 pub fn is_unfinished(text: &str) -> bool {
     let text = &without_comments(text);
-    let mut scanner = Scanner { file: FileId::default(), text, at: 0, errors: &mut Vec::new(), abandoned: false };
-    let (mut depth, mut tokens) = (0usize, Vec::new());
-    while let Some(token) = scanner.token() {
+    let (mut depth, tokens): (usize, Vec<_>) = (0, tokens(text).into_iter().map(|token| &text[token]).collect());
+    for &token in &tokens {
         match token {
             "(" | "[" | "{" => depth += 1,
             ")" | "]" | "}" if depth == 0 => return false,
             ")" | "]" | "}" => depth -= 1,
             _ => {}
         }
-        tokens.push(token);
     }
     depth > 0 || goes_on(&tokens)
 }
@@ -96,8 +94,7 @@ pub fn is_unfinished(text: &str) -> bool {
 /// How many `{` are open after a text, given how many were before it.
 pub fn open_braces(before: usize, text: &str) -> usize {
     let text = &without_comments(text);
-    let mut scanner = Scanner { file: FileId::default(), text, at: 0, errors: &mut Vec::new(), abandoned: false };
-    std::iter::from_fn(|| scanner.token()).fold(before, |open, token| match token {
+    tokens(text).into_iter().fold(before, |open, token| match &text[token] {
         "{" => open + 1,
         "}" => open.saturating_sub(1),
         _ => open,

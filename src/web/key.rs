@@ -8,8 +8,7 @@ use crate::logic::event::EventId;
 use crate::logic::system::System;
 
 pub fn of(system: &System, trail: &Trail) -> String {
-    let vars = system.arrays.iter().filter(|array| array.remembers.is_none()).flat_map(|array| array.vars());
-    let values: Vec<_> = vars.map(|var| trail.initial[var.index()].to_string()).collect();
+    let values: Vec<_> = system.present_vars().map(|var| trail.initial[var.index()].to_string()).collect();
     trail.events.iter().fold(format!("w{}/", values.join(".")), |key, event| format!("{key}{}/", event.0))
 }
 
@@ -18,7 +17,7 @@ pub fn trail(system: &System, key: &str) -> Option<Trail> {
     let mut parts = key.strip_prefix('w')?.split_terminator('/');
     let mut values = parts.next()?.split_terminator('.');
     let mut initial = vec![0; system.variables()];
-    for var in system.arrays.iter().filter(|array| array.remembers.is_none()).flat_map(|array| array.vars()) {
+    for var in system.present_vars() {
         initial[var.index()] = values.next()?.parse().ok()?;
     }
     for array in &system.arrays {

@@ -19,7 +19,6 @@ use crate::render::text::{self, View};
 use crate::session::{Session, Trouble};
 use crate::spec::Spec;
 
-const MOST_WORLDS: usize = 64;
 /// What a screen has room for: a model of so many worlds, or so many of a larger one. An update has three pictures.
 const MODEL_WORLDS: [usize; 2] = [16, 12];
 const UPDATE_WORLDS: [usize; 2] = [8, 4];
@@ -83,7 +82,7 @@ pub fn view(context: &Context, look: Look) -> Answer {
     }
     let centre = look.centre.as_ref().map(|key| trail(spec, key)).transpose()?;
     let usual = if look.update { UPDATE_WORLDS } else { MODEL_WORLDS };
-    let [most, nearest] = look.most.map_or(usual, |most| [most.clamp(1, MOST_WORLDS); 2]);
+    let [most, nearest] = look.most.map_or(usual, |most| [most.clamp(1, picture::MOST_WORLDS); 2]);
     let crop = Crop { most, nearest, view: look.agent.map(Agent::new), centre, shade };
     let draw = |visit: &mut Visit, crop: &Crop| {
         let shade = crop.shade.as_ref().and(look.formula.as_deref());

@@ -79,8 +79,7 @@ impl Refusal {
 
 impl From<Limit> for Refusal {
     fn from(limit: Limit) -> Refusal {
-        let raise = || format!("start `delcheck serve` with a higher `{}`", limit.flag());
-        let hint = limit.imposed().map_or_else(raise, String::from);
+        let hint = limit.remedy_in("serve");
         Refusal { hint: Some(hint), ..Refusal::new(format!("the work was stopped by {limit}")) }
     }
 }

@@ -51,9 +51,7 @@ pub fn save(console: &mut Console, work: &mut Work, path: &Path, written: &mut W
     let name = path.display().to_string();
     let is_origin = work.origin.as_ref().is_some_and(|origin| match origin.built_in {
         true => path.ends_with(&origin.name),
-        false => {
-            path.canonicalize().is_ok_and(|path| Path::new(&origin.name).canonicalize().is_ok_and(|it| it == path))
-        }
+        false => crate::files::is_same(path, Path::new(&origin.name)),
     });
     if is_origin {
         return Err(Failure::usage(format!("{name} is the spec that this story uses"), "choose another name"));

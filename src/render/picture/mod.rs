@@ -29,6 +29,8 @@ use text::Text;
 pub use timeline::counterexample;
 pub use tree::tree;
 
+/// Past this many worlds nobody can follow the lines, and finding room for them takes long.
+pub const MOST_WORLDS: usize = 64;
 const MARGIN: f64 = 16.0;
 /// The columns that a line in a node may take.
 const ROOM: usize = 28;

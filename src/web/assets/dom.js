@@ -49,12 +49,19 @@ export function prose(text) {
 }
 
 /**
+ * A hint, if there is one.
+ * @param {string | null} [hint]
+ */
+export function advice(hint) {
+  return hint && el("span", { class: "hint" }, "Hint: ", prose(hint));
+}
+
+/**
  * An error and its hint.
  * @param {{message: string, hint?: string | null}} error
  */
 export function complaint({ message, hint }) {
-  const help = hint && el("span", { class: "hint" }, "Hint: ", prose(hint));
-  return el("p", { class: "notice bad", role: "alert" }, prose(message.replace(/^[a-z]+ /, capital)), help);
+  return el("p", { class: "notice bad", role: "alert" }, prose(message.replace(/^[a-z]+ /, capital)), advice(hint));
 }
 
 /** @param {string} text */

@@ -1,6 +1,6 @@
 // The Edit tab: the spec's text, beside its errors and the verdicts of its checks.
 
-import { capital, complaint, el, fill, prose } from "./dom.js";
+import { advice, capital, complaint, el, fill, prose } from "./dom.js";
 import { Editor } from "./editor.js";
 import { caption, sign } from "./study.js";
 
@@ -53,8 +53,7 @@ export function editTab(shelf, study, explain) {
   function problemItem({ error, message, hint, place, mark }) {
     const where = place.file === shelf.current.name ? `Line ${place.line}` : `${place.file}, line ${place.line}`;
     const attributes = { class: `item notice ${error ? "bad" : ""}`, onclick: () => mark && editor.goTo(mark) };
-    const help = hint && el("span", { class: "hint" }, "Hint: ", prose(hint));
-    const words = el("span", {}, el("b", {}, `${where}${error ? "" : ", warning"}: `), prose(message), help);
+    const words = el("span", {}, el("b", {}, `${where}${error ? "" : ", warning"}: `), prose(message), advice(hint));
     return el("li", {}, el("button", attributes, words));
   }
 

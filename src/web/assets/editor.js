@@ -1,6 +1,6 @@
 // A text area whose own letters are invisible, over a coloured copy that carries the errors and verdicts.
 
-import { el, fill, prose } from "./dom.js";
+import { advice, el, fill, prose } from "./dom.js";
 import { highlight } from "./highlight.js";
 import { sign } from "./study.js";
 
@@ -128,8 +128,7 @@ export class Editor {
 function row({ text, tokens, problem, passed }) {
   const element = el("div", { class: `row ${problem ? (problem.error ? "wrong" : "doubtful") : ""}` });
   const margin = problem ? el("span", { class: "sign" }, "!") : passed !== undefined && sign(passed);
-  const hint = problem?.hint && el("span", { class: "hint" }, "Hint: ", prose(problem.hint));
-  const callout = problem && el("span", { class: "callout" }, prose(problem.message), hint);
+  const callout = problem && el("span", { class: "callout" }, prose(problem.message), advice(problem.hint));
   fill(element, margin, el("span", { class: "words" }, pieces(text, tokens)), callout);
   return element;
 }
