@@ -187,3 +187,12 @@ test("a counterexample in time can be stepped through", async (t) => {
   await page.keyboard.press("End");
   await becomes(worlds(page, ".actual"), ["~heads, actual"]);
 });
+
+test("the advice on an undecided formula starts a line of its own", async (t) => {
+  const spec = "agents Ann\nvar n: 0..999 = 0\naction Ann counts { pre n < 999; n := n + 1 }\n";
+  const { page } = await openSpec(t, spec, { args: ["--max-states", "5"] });
+  await becomes(async () => (await worlds(page)()).length, 1);
+  await ask(page, "always n < 999");
+  await becomes(texts(page, "#value"), ["undecided"]);
+  assert.match(await page.locator("#answer > p.faint").first().innerText(), /\nhelp: within \d+ turns? bounds/);
+});

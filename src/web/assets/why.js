@@ -123,7 +123,7 @@ export class WhyPanel {
     fill(
       this.#answer,
       head,
-      [notes?.replace(/\n(?!hint|reduced)/g, " "), start].map(
+      [notes?.replace(/\n(?!help|reduced)/g, " "), start].map(
         (note) => note && el("p", { class: "faint" }, prose(note)),
       ),
       reason && el("ul", { id: "reason" }, this.#part(reason, unfold ? doubts(reason)[0] : undefined)),
