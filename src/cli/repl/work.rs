@@ -238,11 +238,6 @@ pub fn troubled(console: &mut Console, spec: &Spec, trouble: Trouble) -> Failure
             console.diagnostics(&spec.sources, &errors);
             Failure::Reported
         }
-        (_, Trouble::Limit(limit)) => Failure::usage(
-            format!("stopped by {limit}"),
-            limit
-                .imposed()
-                .map_or_else(|| format!("start `delcheck repl` with a larger {}", limit.flag()), String::from),
-        ),
+        (_, Trouble::Limit(limit)) => Failure::usage(format!("stopped by {limit}"), limit.remedy_in("repl")),
     }
 }
