@@ -155,13 +155,15 @@ impl Situation {
         kept.iter().enumerate().for_each(|(new, &old)| image[old as usize] = new as u32);
         let (model, merged) = contract(&product.model.on(&kept, &image), &logic.budget)?;
         kept.iter().zip(merged).for_each(|(&old, new)| image[old as usize] = new);
+        let products = self.layers.iter().map(|layer| &layer.product).chain([&product]);
+        logic.budget.bytes(products.map(|product| 3 * product.model.bytes()).sum())?;
         self.actual = Worlds::with_capacity(model.size());
         self.actual.extend(actual.ones().map(|world| image[world] as usize));
         self.evaluator = Evaluator::new(Arc::new(model));
         self.layers.push(Arc::new(Layer { product, image, model: self.evaluator.model.clone(), actual }));
         self.focus = self.focus.take().filter(|_| update.events.len() == 1);
         self.focus.iter_mut().for_each(|trail| trail.events.push(update.events[0]));
-        logic.budget.bytes(self.layers.iter().map(|layer| 3 * layer.product.model.bytes()).sum())
+        Ok(())
     }
 
     /// The worlds that a history passes through, in each layer's product.
