@@ -205,6 +205,38 @@ pub fn waiting<T>(transfer: impl FnOnce() -> T) -> T {
     result
 }
 
+fn micros(time: Duration) -> u64 {
+    time.as_micros().try_into().unwrap_or(u64::MAX)
+}
+
+/// When the present piece of work is out of time, in microseconds from `EPOCH`. Its clones move with it.
+#[derive(Clone, Default)]
+pub struct Deadline(Arc<AtomicU64>);
+
+impl Deadline {
+    pub fn allow(&self, time: Duration) {
+        self.0.store(micros(EPOCH.elapsed().saturating_add(time)), Ordering::Relaxed);
+    }
+
+    /// The caller must stop its work if so.
+    pub fn has_passed(&self) -> bool {
+        self.is_before(micros(EPOCH.elapsed()))
+    }
+
+    fn is_before(&self, now: u64) -> bool {
+        #[cfg(test)]
+        if trips() {
+            self.0.store(0, Ordering::Relaxed);
+        }
+        let late = now >= self.0.load(Ordering::Relaxed) || is_interrupted();
+        if late {
+            // Work that is stopping by itself is left to do so.
+            pulse();
+        }
+        late
+    }
+}
+
 /// Microseconds for which a look at the resident memory holds good.
 const LOOK_EVERY: u64 = 5000;
 
@@ -212,7 +244,7 @@ const LOOK_EVERY: u64 = 5000;
 #[derive(Clone)]
 pub struct Budget {
     pub limits: Limits,
-    started: Instant,
+    deadline: Deadline,
     gauge: Gauge,
     /// When the next look at the gauge is due, for [`Budget::clock`] and for [`Budget::bytes`].
     looks: Arc<[AtomicU64; 2]>,
@@ -221,24 +253,26 @@ pub struct Budget {
 
 impl Budget {
     pub fn new(limits: Limits, watcher: Option<Watcher>) -> Budget {
-        pulse();
-        Budget { limits, started: Instant::now(), gauge: Gauge::new(), looks: Arc::default(), watcher }
+        let mut budget =
+            Budget { limits, deadline: Deadline::default(), gauge: Gauge::new(), looks: Arc::default(), watcher };
+        budget.restart();
+        budget
     }
 
     /// Gives the next piece of work its full time.
     pub fn restart(&mut self) {
         pulse();
-        self.started = Instant::now();
+        self.deadline.allow(Duration::from_secs(self.limits.time));
+    }
+
+    pub fn deadline(&self) -> Deadline {
+        self.deadline.clone()
     }
 
     /// Looks at the time, and now and then at the memory in use.
     pub fn clock(&self) -> Work<()> {
-        let now = Instant::now();
-        if now - self.started > Duration::from_secs(self.limits.time) || is_interrupted() {
-            // Work that is stopping by itself is left to do so.
-            pulse();
-            return Err(Limit::Time(self.limits.time).into());
-        }
+        let now = micros(EPOCH.elapsed());
+        allow(!self.deadline.is_before(now), Limit::Time(self.limits.time))?;
         self.look(now, &self.looks[0], self.limits.memory_bytes())
     }
 
@@ -247,8 +281,7 @@ impl Budget {
         if worlds < 1 << 14 { Ok(()) } else { self.clock() }
     }
 
-    fn look(&self, now: Instant, due: &AtomicU64, most: u64) -> Work<()> {
-        let now = (now - *EPOCH).as_micros() as u64;
+    fn look(&self, now: u64, due: &AtomicU64, most: u64) -> Work<()> {
         if now >= due.load(Ordering::Relaxed) {
             allow(!self.gauge.exceeds(most), Limit::Memory(self.limits.memory))?;
             due.store(now + LOOK_EVERY, Ordering::Relaxed);
@@ -281,7 +314,7 @@ impl Budget {
         if bytes < 1 << 16 {
             return Ok(());
         }
-        self.look(Instant::now(), &self.looks[1], self.limits.memory_bytes() / 10 * 9)
+        self.look(micros(EPOCH.elapsed()), &self.looks[1], self.limits.memory_bytes() / 10 * 9)
     }
 
     pub fn report(&self, progress: Progress) {
@@ -292,5 +325,18 @@ impl Budget {
 }
 
 fn allow(within: bool, limit: Limit) -> Work<()> {
+    #[cfg(test)]
+    let within = within && !trips();
     if within { Ok(()) } else { Err(limit.into()) }
+}
+
+#[cfg(test)]
+thread_local! {
+    /// If it is not 0, a limit is reached at this thread's look with this number.
+    pub static LOOKS_LEFT: std::cell::Cell<usize> = const { std::cell::Cell::new(0) };
+}
+
+#[cfg(test)]
+fn trips() -> bool {
+    LOOKS_LEFT.replace(LOOKS_LEFT.get().saturating_sub(1)) == 1
 }

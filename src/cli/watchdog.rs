@@ -1,6 +1,6 @@
 //! The last resort: a thread that ends the command when work cannot stop itself at a limit.
 //!
-//! One operation on decision diagrams cannot be interrupted, and a failed allocation cannot be undone.
+//! Parsing and collecting garbage cannot be interrupted, and a failed allocation cannot be undone.
 
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::cell::Cell;
@@ -16,7 +16,7 @@ use crate::memory::{self, Gauge};
 
 pub const TICK: Duration = Duration::from_millis(20);
 /// How many ticks work gets to stop by itself. They are counted, not timed, so that a suspended process gets them too.
-pub const GRACE: u32 = 60;
+pub const GRACE: u32 = 35;
 /// Kept back from the start, so that there is room to write a report when all else is used up.
 const RESERVE: Layout = Layout::new::<[u8; 40 << 20]>();
 

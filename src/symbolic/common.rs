@@ -3,7 +3,7 @@
 
 use std::rc::Rc;
 
-use oxidd::Function;
+use oxidd_core::function::Function;
 
 use super::dd::Bdd;
 use super::knowledge::View;
@@ -33,7 +33,7 @@ impl Diagrams {
         }
         // What all of them have seen stays the same along any chain.
         let sights = members.iter().map(|&member| self.sight(logic, id, member)).collect::<Work<Vec<_>>>()?;
-        let mut shared = self.settled(id, &sights[0], care);
+        let mut shared = self.settled(id, &sights[0], care)?;
         shared.bits.retain(|&bit, _| sights.iter().all(|sight| sight.sees(bit)));
         shared.signals.retain(|signal, _| sights.iter().all(|sight| sight.signals.contains(signal)));
         let (mut views, mut doubts) = (Vec::new(), Vec::new());
@@ -47,7 +47,7 @@ impl Diagrams {
             if doubt == self.dd.no && sight.arrows.is_empty() {
                 // An agent who is never mistaken would see a doubt at any world where the formula failed.
                 return Ok(self.dd.yes.clone());
-            } else if !self.dd.meet(care, &self.dd.not(&doubt)) || self.reaches(&nearby, &doubt)? {
+            } else if !self.dd.meet(care, &self.dd.not(&doubt))? || self.reaches(&nearby, &doubt)? {
                 return Ok(self.dd.no.clone());
             }
             doubts.push(doubt);
@@ -110,8 +110,8 @@ impl Diagrams {
     }
 
     fn reaches(&self, nearby: &[Rc<View>], set: &Bdd) -> Work<bool> {
-        for view in nearby.iter().filter(|view| self.dd.meet(&view.worlds, set)) {
-            if self.within(view, set)? != self.dd.no {
+        for view in nearby {
+            if self.dd.meet(&view.worlds, set)? && self.within(view, set)? != self.dd.no {
                 return Ok(true);
             }
         }
@@ -121,7 +121,7 @@ impl Diagrams {
     /// An agent's view, if it is one and the same from every world of a set. Then all its worlds are in reach of them all.
     fn one_class(&mut self, logic: &Logic, id: LayerId, member: Group, from: &Bdd) -> Work<Option<Rc<View>>> {
         let sight = self.sight(logic, id, member)?;
-        let settled = self.settled(id, &sight, from);
+        let settled = self.settled(id, &sight, from)?;
         let all_settled =
             sight.signals.len() == settled.signals.len() && sight.bits.iter().all(|bit| settled.bits.contains_key(bit));
         let applies = all_settled && sight.arrows.is_empty() && *from != self.dd.yes && !self.everywhere;

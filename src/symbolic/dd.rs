@@ -1,21 +1,15 @@
-//! A thin layer over `oxidd`, in which running out of nodes is a limit and garbage is collected early.
+//! A thin layer over `oxidd`, in which running out of nodes or time is a limit, and garbage is collected early.
 
 use std::cell::Cell;
 use std::marker::PhantomData;
 
-use oxidd::bcdd::{BCDDFunction, BCDDManagerRef};
-use oxidd::util::AllocResult;
-use oxidd::{
-    BooleanFunction, BooleanFunctionQuant, BooleanOperator, Function, FunctionSubst, Manager, ManagerRef, Subst,
-};
-use oxidd_core::util::{EdgeDropGuard, Own, Ref};
-use oxidd_core::{DiagramRules, HasLevel, Node};
+use oxidd_core::function::{BooleanFunction, BooleanFunctionQuant, BooleanOperator, Function, FunctionSubst};
+use oxidd_core::util::{AllocResult, EdgeDropGuard, Own, Ref, Subst, Substitution as _};
+use oxidd_core::{DiagramRules, HasLevel, Manager, ManagerRef, Node};
 
-use crate::limits::{Limit, Work};
-
-pub type Bdd = BCDDFunction;
-pub type Nodes<'id> = <Bdd as Function>::Manager<'id>;
-pub type Edge<'id> = <Nodes<'id> as Manager>::Edge;
+use super::manager::{self, Handle, in_time, must_halt};
+pub use super::manager::{Bdd, Edge, Nodes};
+use crate::limits::{Deadline, Limit, Limits, Work};
 
 /// A place in the variable order. Nothing is ever reordered, so it is also the variable's number.
 pub type Level = u32;
@@ -29,42 +23,61 @@ const FIRST_COLLECTION: usize = 3 << 20;
 
 /// Nodes in one cluster of conditions.
 const CLUSTER: usize = 30_000;
+/// The pairs of nodes that [`Dd::meet`] remembers, outside the limit on memory. Tests reach this often.
+const MOST_PAIRS: usize = if cfg!(test) { 40 } else { 3 << 19 };
 
 pub struct Dd {
-    manager: BCDDManagerRef,
+    manager: Handle,
     pub yes: Bdd,
     pub no: Bdd,
-    megabytes: u64,
+    limits: Limits,
+    capacity: usize,
+    /// How many nodes there were after the last operation, garbage included.
+    held: Cell<usize>,
     collect_at: Cell<usize>,
 }
 
 impl Dd {
     /// The cache is resident at once, so it is sized to the problem.
-    pub fn new(levels: u32, cache: usize, megabytes: u64) -> Dd {
-        let capacity = (megabytes.saturating_mul(1 << 20) / NODE_BYTES).clamp(1 << 10, 1 << 30) as usize;
-        let manager = oxidd::bcdd::new_manager(capacity, cache, 1);
+    pub fn new(levels: u32, cache: usize, limits: Limits, deadline: Deadline) -> Dd {
+        let capacity = (limits.memory_bytes() / NODE_BYTES).clamp(1 << 10, 1 << 30) as u32;
+        let manager = manager::new(capacity, cache, deadline);
         manager.with_manager_exclusive(|nodes| _ = nodes.add_vars(levels));
         let (yes, no) = manager.with_manager_shared(|nodes| (Bdd::t(nodes), Bdd::f(nodes)));
-        Dd { manager, yes, no, megabytes, collect_at: Cell::new(FIRST_COLLECTION) }
+        Dd {
+            manager,
+            yes,
+            no,
+            limits,
+            capacity: capacity as usize,
+            held: Cell::new(0),
+            collect_at: Cell::new(FIRST_COLLECTION),
+        }
     }
 
     pub fn constant(&self, value: bool) -> Bdd {
         if value { self.yes.clone() } else { self.no.clone() }
     }
 
-    /// Runs an operation, and once more after collecting garbage if there was no room. Its second argument
+    /// Runs an operation, and once more after collecting garbage if that may have taken its room. Its second argument
     /// only lets its result name the manager's lifetime.
     pub fn run(
         &self,
         operation: impl for<'id> Fn(&Nodes<'id>, PhantomData<&'id ()>) -> AllocResult<Own<Edge<'id>>>,
     ) -> Work<Bdd> {
         self.manager.with_manager_shared(|nodes| {
-            let result = operation(nodes, PhantomData).or_else(|_| {
+            let attempt = || {
+                in_time(nodes, || operation(nodes, PhantomData).map(|edge| Bdd::from_edge(nodes, edge)))
+                    .ok_or(Limit::Time(self.limits.time))
+            };
+            let mut result = attempt();
+            if matches!(result, Ok(Err(_))) && self.held.get() > self.capacity / 32 {
                 nodes.gc();
-                operation(nodes, PhantomData)
-            });
-            let result = Bdd::from_edge(nodes, result.map_err(|_| Limit::Memory(self.megabytes))?);
-            if nodes.approx_num_inner_nodes() > self.collect_at.get() {
+                result = attempt();
+            }
+            self.held.set(nodes.approx_num_inner_nodes());
+            let result = result?.map_err(|_| Limit::Memory(self.limits.memory))?;
+            if self.held.get() > self.collect_at.get() {
                 nodes.gc();
                 let live = nodes.num_inner_nodes();
                 self.collect_at.set(nodes.approx_num_inner_nodes().max(live) + FIRST_COLLECTION.max(live));
@@ -112,18 +125,21 @@ impl Dd {
 
     pub fn substitute(&self, f: &Bdd, substitution: &Substitution) -> Work<Bdd> {
         match substitution {
-            Some(pairs) if *f != self.yes && *f != self.no => f.substitute(pairs).or_else(|_| {
-                self.manager.with_manager_shared(|nodes| nodes.gc());
-                f.substitute(pairs).map_err(|_| Limit::Memory(self.megabytes).into())
+            Some(pairs) if *f != self.yes && *f != self.no => self.run(|nodes, _| {
+                Bdd::substitute_edge(nodes, f.as_edge(nodes), pairs.map(|(level, to)| (level, to.as_edge(nodes))))
             }),
             _ => Ok(f.clone()),
         }
     }
 
-    /// Whether `f & g` can be satisfied. It makes no nodes, and stops at the first way.
-    pub fn meet(&self, f: &Bdd, g: &Bdd) -> bool {
-        self.manager
-            .with_manager_shared(|nodes| meet(nodes, f.as_edge(nodes), g.as_edge(nodes), &mut Default::default()))
+    /// Whether `f & g` can be satisfied. It stops at the first way, and makes no nodes unless the search is long.
+    pub fn meet(&self, f: &Bdd, g: &Bdd) -> Work<bool> {
+        let (met, tried) = self.manager.with_manager_shared(|nodes| {
+            let mut tried = Default::default();
+            (in_time(nodes, || meet(nodes, f.as_edge(nodes), g.as_edge(nodes), &mut tried)), tried.len())
+        });
+        let met = met.ok_or(Limit::Time(self.limits.time))?;
+        if tried < MOST_PAIRS { Ok(met) } else { Ok(self.and(f, g)? != self.no) }
     }
 
     /// Both branches must lie below the level.
@@ -306,7 +322,7 @@ fn meet<'id>(
         (Some(false), _) | (_, Some(false)) => false,
         (Some(true), _) | (_, Some(true)) => true,
         _ if f.node_id() == g.node_id() => f == g,
-        _ if !tried.insert((key(f), key(g))) => false,
+        _ if tried.len() == MOST_PAIRS || must_halt(nodes) || !tried.insert((key(f), key(g))) => false,
         _ => {
             let level = level_of(nodes, f).min(level_of(nodes, g));
             let (f, g) = (branches(nodes, f, level), branches(nodes, g, level));

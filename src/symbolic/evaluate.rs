@@ -116,7 +116,7 @@ impl Diagrams {
         parts.extend(self.fused(logic, id, &mut modal, care)?);
         let mut result = self.dd.all(parts)?;
         for item in modal {
-            if !self.dd.meet(&result, care) {
+            if !self.dd.meet(&result, care)? {
                 break;
             }
             let item = self.signed(logic, id, item, care)?;

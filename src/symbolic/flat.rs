@@ -2,7 +2,7 @@
 
 use num_bigint::BigUint;
 use num_traits::Zero;
-use oxidd::Function;
+use oxidd_core::function::Function;
 use oxidd_core::util::Ref;
 use rustc_hash::{FxHashMap, FxHashSet};
 

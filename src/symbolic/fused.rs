@@ -3,13 +3,14 @@
 //! Above the first variable that an agent does not see, projecting commutes with branching. So the walk down to
 //! that variable is shared, and each agent's part is worked out only on what lies below it.
 
-use oxidd::util::AllocResult;
-use oxidd::{BooleanFunction, Function, Manager};
-use oxidd_core::util::{EdgeDropGuard, EdgeVecDropGuard, Own, Ref};
+use oxidd_core::Manager;
+use oxidd_core::function::{BooleanFunction, Function};
+use oxidd_core::util::{AllocResult, EdgeDropGuard, EdgeVecDropGuard, Own, Ref};
 use rustc_hash::FxHashMap;
 
 use super::dd::{Bdd, Edge, Level, Nodes, and_exists, branches, constant_of, key, level_of, make, negated};
 use super::layer::{Diagrams, LayerId};
+use super::manager::must_halt;
 use crate::limits::Work;
 use crate::logic::formula::{Formula, Group, Node};
 use crate::logic::ground::Logic;
@@ -104,7 +105,8 @@ impl Diagrams {
 impl<'a, 'id: 'a> Pass<'a, 'id> {
     fn conjoin(&mut self, law: Ref<'_, Edge<'id>>, first: usize) -> AllocResult<Own<Edge<'id>>> {
         let nodes = self.nodes;
-        let Some(item) = self.items.get(first).filter(|_| constant_of(nodes, law) != Some(false)) else {
+        let Some(item) = self.items.get(first).filter(|_| constant_of(nodes, law) != Some(false) && !must_halt(nodes))
+        else {
             return Ok(nodes.clone_edge(law));
         };
         if let Some(&known) = self.known.get(&(key(law), first as u32)) {

@@ -50,38 +50,39 @@ impl Diagrams {
             return Ok(known.clone());
         }
         let sight = self.sight(logic, id, group)?;
-        let settled = self.settled(id, &sight, care);
+        let settled = self.settled(id, &sight, care)?;
         let view = Rc::new(self.view_given(logic, id, group, &sight, &settled)?);
         self.layer_mut(id).views.insert(key, view.clone());
         Ok(view)
     }
 
-    pub fn settled(&self, id: LayerId, sight: &Sight, care: &Bdd) -> Settled {
+    pub fn settled(&self, id: LayerId, sight: &Sight, care: &Bdd) -> Work<Settled> {
         let mut settled = Settled::default();
         if *care == self.dd.yes {
-            return settled;
+            return Ok(settled);
         }
         if !sight.bits.is_empty() {
             settled.bits = Flat::new(care).forced().into_iter().filter(|&(bit, _)| sight.sees(bit)).collect();
         }
         for signal in &sight.signals {
-            let value = [true, false]
-                .into_iter()
-                .find(|&value| !self.dd.meet(care, &if value { self.dd.not(signal) } else { signal.clone() }));
-            settled.signals.extend(value.map(|value| (signal.clone(), value)));
+            let always = !self.dd.meet(care, &self.dd.not(signal))?;
+            if always || !self.dd.meet(care, signal)? {
+                settled.signals.insert(signal.clone(), always);
+            }
         }
         // An event that cannot have happened anywhere in the set is one that the group has not seen.
         for factor in self.layer(id).factors.iter().filter(|factor| factor.bit_each && sight.sees(factor.bits[0])) {
-            let events = factor.bits.iter().zip(&self.layer(factor.layer).preconditions);
-            let open: Vec<Level> = events
-                .filter(|(bit, pre)| settled.bits.get(bit) != Some(&false) && self.dd.meet(care, pre))
-                .map(|it| *it.0)
-                .collect();
+            let mut open: Vec<Level> = Vec::new();
+            for (bit, pre) in factor.bits.iter().zip(&self.layer(factor.layer).preconditions) {
+                if settled.bits.get(bit) != Some(&false) && self.dd.meet(care, pre)? {
+                    open.push(*bit);
+                }
+            }
             for &bit in factor.bits.iter().filter(|bit| open.len() == 1 || !open.contains(bit)) {
                 settled.bits.entry(bit).or_insert(open.contains(&bit));
             }
         }
-        settled
+        Ok(settled)
     }
 
     fn pinned(&self, sight: &Sight, settled: &Settled) -> Work<Bdd> {

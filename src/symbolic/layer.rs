@@ -188,7 +188,7 @@ impl Diagrams {
     fn overlap(&self, sets: &[Bdd]) -> Work<bool> {
         let mut union = self.dd.no.clone();
         for set in sets {
-            if self.dd.meet(&union, set) {
+            if self.dd.meet(&union, set)? {
                 return Ok(true);
             }
             union = self.dd.or(&union, set)?;

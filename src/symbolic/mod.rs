@@ -12,6 +12,7 @@ mod flat;
 mod fused;
 mod knowledge;
 mod layer;
+mod manager;
 mod opening;
 mod order;
 mod sight;

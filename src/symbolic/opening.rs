@@ -36,7 +36,7 @@ impl Diagrams {
             _ if system.quotas.is_empty() => 1 << 17,
             _ => 1 << 20,
         };
-        let dd = Dd::new(order.levels, cache, logic.budget.limits.memory);
+        let dd = Dd::new(order.levels, cache, logic.budget.limits, logic.budget.deadline());
         let (layers, facts) = (vec![Layer::default()], vec![Facts::default()]);
         let mut diagrams = Diagrams { dd, order, start: start.clone(), layers, facts, everywhere: false };
         let all = diagrams.dd.yes.clone();
@@ -61,7 +61,7 @@ impl Diagrams {
         let law = diagrams.dd.all(parts)?;
         for &(fault, var) in &start.faults {
             let when = diagrams.truth(logic, FIRST, fault, &all)?;
-            if diagrams.dd.meet(&law, &when) {
+            if diagrams.dd.meet(&law, &when)? {
                 return Err(logic.start_fault(var).into());
             }
         }

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use num_bigint::{BigInt, BigUint};
-use oxidd::Function;
+use oxidd_core::function::Function;
 
 use super::dd::{Bdd, Level};
 use super::export::Rows;
@@ -103,8 +103,8 @@ impl Structure {
     }
 
     fn catch_up(&mut self) -> Work<()> {
-        if let Some(cut) = self.deferred.take() {
-            self.actual = Some(self.with(|diagrams, care| diagrams.dd.and(care, &cut))?);
+        if let Some(cut) = &self.deferred {
+            (self.actual, self.deferred) = (Some(self.with(|diagrams, care| diagrams.dd.and(care, cut))?), None);
         }
         Ok(())
     }
@@ -184,8 +184,8 @@ impl Engine for Structure {
     }
 
     fn focus(&mut self, logic: &mut Logic, trail: &Trail) -> Work<()> {
-        self.deferred = None;
         self.actual = Some(self.with(|diagrams, _| diagrams.cube_of(logic, self.layer, trail))?.1);
+        self.deferred = None;
         Ok(())
     }
 
@@ -210,13 +210,12 @@ impl Engine for Structure {
             let cut = diagrams.dd.and(self.deferred.as_ref().unwrap_or(&diagrams.dd.yes), &happened)?;
             let before = self.actual_where(diagrams, logic, Formula::TRUE, care)?;
             diagrams.forget(self.layer);
-            Ok((child, Some(before), Some(cut)))
+            Ok(match cut.node_count() > MOST_DEFERRED {
+                true => (child, Some(diagrams.dd.and(&before, &cut)?), None),
+                false => (child, Some(before), Some(cut)),
+            })
         })?;
-        if self.deferred.as_ref().is_some_and(|cut| cut.node_count() > MOST_DEFERRED) {
-            self.catch_up()
-        } else {
-            Ok(())
-        }
+        Ok(())
     }
 
     fn find(&mut self, logic: &mut Logic, formula: Formula) -> Work<Option<Trail>> {
@@ -230,7 +229,7 @@ impl Engine for Structure {
     fn holds_somewhere(&mut self, logic: &mut Logic, formula: Formula) -> Work<bool> {
         if let (Some(truth), true) = (self.plain(logic, formula)?, self.actual.is_some() && !self.entangled) {
             return self.with(|Diagrams { dd, .. }, care| {
-                Ok(dd.meet(care, &dd.and(self.deferred.as_ref().unwrap_or(&dd.yes), &truth)?))
+                dd.meet(care, &dd.and(self.deferred.as_ref().unwrap_or(&dd.yes), &truth)?)
             });
         }
         self.catch_up()?;

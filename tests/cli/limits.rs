@@ -97,17 +97,38 @@ fn a_search_that_meets_the_memory_limit_leaves_room_for_the_next_check() {
 }
 
 #[test]
+fn a_long_operation_on_diagrams_stops_at_the_time_limit_and_the_work_goes_on() {
+    let files = spec(HUGE_DIAGRAM, "check x[1] | ~x[1]\ncheck x[1]");
+    let run = files.run(&["check", "a.del", "--max-time", "1"]).exits(1);
+    run.prints("1 passed, 1 failed, 1 undecided").prints("the limit of 1 s; --max-time raises it");
+
+    let mut repl = files.command(&["repl", "a.del", "--max-time", "1"]);
+    let mut repl = repl.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    let huge = HUGE_DIAGRAM.split_once("check ").unwrap().1;
+    writeln!(repl.stdin.take().unwrap(), "{huge}x[1] | ~x[1]").unwrap();
+    Run::from(repl.wait_with_output().unwrap()).prints("undecided at the limit of 1 s").prints("~x[1]\ntrue");
+}
+
+#[test]
+fn parsing_is_ended_at_the_time_limit() {
+    let long = format!("{COIN}{}", "check ((((((((heads))))))))\n".repeat(1_000_000));
+    let files = folder(&[("a.del", &format!("{COIN}check true")), ("long.del", &long)]);
+    files.run(&["check", "a.del", "long.del", "--max-time", "1"]).exits(3).complains("stopped by the limit of 1 s");
+}
+
+#[test]
 fn work_that_cannot_be_stopped_is_ended_with_what_was_established() {
-    let (start, huge) = HUGE_DIAGRAM.split_once("check").unwrap();
+    // The members of the range are listed in one allocation, which the system refuses.
+    let (start, huge) = (COIN, "forall i in 1..99999999: i > 0\n");
     let files = folder(&[
         ("a.del", &format!("{COIN}check Kw_Ann heads")),
         ("b.del", &format!("{start}check \"first\" true\ncheck \"huge\" {huge}check \"unreached\" true")),
         ("c.del", &format!("{COIN}check \"later\" true")),
         ("wrong.del", &format!("{COIN}check heads")),
     ]);
-    let flags = ["--max-time", "1", "--junit", "report.xml"];
-    let document = files.run(&[&["check", "a.del", "b.del", "c.del", "--json"][..], &flags].concat()).exits(3).json();
-    let limit = json!({"flag": "--max-time", "value": 1});
+    let run = |args: &[&str]| within(300, &files, &[args, &["--max-instances", "100000000"]].concat());
+    let document = run(&["check", "a.del", "b.del", "c.del", "--json", "--junit", "report.xml"]).exits(3).json();
+    let limit = json!({"flag": "--max-memory", "value": 150});
     assert_eq!(document["limit"], limit);
     let open: Vec<_> = document["checks"].as_array().unwrap().iter().map(|check| check["limit"] == limit).collect();
     assert_eq!(open, [false, false, true, true, true]);
@@ -117,9 +138,9 @@ fn work_that_cannot_be_stopped_is_ended_with_what_was_established() {
     let report = roxmltree::Document::parse(&report).unwrap();
     assert_eq!(report.descendants().filter(|node| node.attribute("type") == Some("undecided")).count(), 3);
 
-    let run = files.run(&[&["check", "wrong.del", "b.del"][..], &flags].concat()).exits(1);
-    run.prints("1 passed, 1 failed, 2 undecided").complains("stopped by the limit of 1 s; --max-time raises it");
-    files.run(&["eval", "b.del", huge.trim(), "--max-time", "1"]).exits(3).complains("--max-time");
+    let failed = run(&["check", "wrong.del", "b.del"]).exits(1);
+    failed.prints("1 passed, 1 failed, 2 undecided").complains("stopped by the limit of 150 MB");
+    run(&["eval", "b.del", huge.trim()]).exits(3).complains("--max-memory");
 }
 
 #[test]

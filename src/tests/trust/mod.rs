@@ -8,6 +8,7 @@ mod examples;
 mod figures;
 mod generate;
 mod harness;
+mod interruptions;
 mod naive;
 mod reductions;
 mod replay;
