@@ -19,10 +19,24 @@ struct Watch<'a> {
     lines: Receiver<String>,
 }
 
+/// A script's background job ignores interrupts, and so would its children.
+#[cfg(unix)]
+fn heed_interrupts(command: &mut std::process::Command) {
+    // SAFETY: `signal` may be called between `fork` and `exec`.
+    unsafe {
+        std::os::unix::process::CommandExt::pre_exec(command, || {
+            libc::signal(libc::SIGINT, libc::SIG_DFL);
+            Ok(())
+        })
+    };
+}
+
 impl Folder {
     fn watch(&self, args: &[&str]) -> Watch<'_> {
         let ((reader, writer), (sender, lines)) = (io::pipe().unwrap(), mpsc::channel());
         let mut command = self.command(&["check", "--watch"]);
+        #[cfg(unix)]
+        heed_interrupts(&mut command);
         let child = command.args(args).stdout(writer.try_clone().unwrap()).stderr(writer).spawn().unwrap();
         std::thread::spawn(move || BufReader::new(reader).lines().try_for_each(|line| sender.send(line.unwrap())));
         Watch { files: self, child, lines }
