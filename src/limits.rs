@@ -205,8 +205,9 @@ pub fn waiting<T>(transfer: impl FnOnce() -> T) -> T {
     result
 }
 
-fn micros(time: Duration) -> u64 {
-    time.as_micros().try_into().unwrap_or(u64::MAX)
+/// Microseconds from `EPOCH`.
+fn now() -> u64 {
+    EPOCH.elapsed().as_micros() as u64
 }
 
 /// When the present piece of work is out of time, in microseconds from `EPOCH`. Its clones move with it.
@@ -214,13 +215,9 @@ fn micros(time: Duration) -> u64 {
 pub struct Deadline(Arc<AtomicU64>);
 
 impl Deadline {
-    pub fn allow(&self, time: Duration) {
-        self.0.store(micros(EPOCH.elapsed().saturating_add(time)), Ordering::Relaxed);
-    }
-
     /// The caller must stop its work if so.
     pub fn has_passed(&self) -> bool {
-        self.is_before(micros(EPOCH.elapsed()))
+        self.is_before(now())
     }
 
     fn is_before(&self, now: u64) -> bool {
@@ -241,20 +238,19 @@ impl Deadline {
 const LOOK_EVERY: u64 = 5000;
 
 /// The limits, with a running clock.
-#[derive(Clone)]
 pub struct Budget {
     pub limits: Limits,
     deadline: Deadline,
     gauge: Gauge,
     /// When the next look at the gauge is due, for [`Budget::clock`] and for [`Budget::bytes`].
-    looks: Arc<[AtomicU64; 2]>,
+    looks: [AtomicU64; 2],
     watcher: Option<Watcher>,
 }
 
 impl Budget {
     pub fn new(limits: Limits, watcher: Option<Watcher>) -> Budget {
         let mut budget =
-            Budget { limits, deadline: Deadline::default(), gauge: Gauge::new(), looks: Arc::default(), watcher };
+            Budget { limits, deadline: Deadline::default(), gauge: Gauge::new(), looks: Default::default(), watcher };
         budget.restart();
         budget
     }
@@ -262,7 +258,7 @@ impl Budget {
     /// Gives the next piece of work its full time.
     pub fn restart(&mut self) {
         pulse();
-        self.deadline.allow(Duration::from_secs(self.limits.time));
+        self.deadline.0.store(now().saturating_add(self.limits.time.saturating_mul(1_000_000)), Ordering::Relaxed);
     }
 
     pub fn deadline(&self) -> Deadline {
@@ -271,7 +267,7 @@ impl Budget {
 
     /// Looks at the time, and now and then at the memory in use.
     pub fn clock(&self) -> Work<()> {
-        let now = micros(EPOCH.elapsed());
+        let now = now();
         allow(!self.deadline.is_before(now), Limit::Time(self.limits.time))?;
         self.look(now, &self.looks[0], self.limits.memory_bytes())
     }
@@ -314,7 +310,7 @@ impl Budget {
         if bytes < 1 << 16 {
             return Ok(());
         }
-        self.look(micros(EPOCH.elapsed()), &self.looks[1], self.limits.memory_bytes() / 10 * 9)
+        self.look(now(), &self.looks[1], self.limits.memory_bytes() / 10 * 9)
     }
 
     pub fn report(&self, progress: Progress) {

@@ -27,7 +27,6 @@ pub enum Variant {
 }
 
 /// A system with the store of its ground formulas.
-#[derive(Clone)]
 pub struct Logic<'s> {
     pub system: &'s System,
     pub store: Store,

@@ -9,7 +9,7 @@ use oxidd_core::{DiagramRules, HasLevel, Manager, ManagerRef, Node};
 
 use super::manager::{self, Handle, in_time, must_halt};
 pub use super::manager::{Bdd, Edge, Nodes};
-use crate::limits::{Deadline, Limit, Limits, Work};
+use crate::limits::{Budget, Limit, Limits, Work};
 
 /// A place in the variable order. Nothing is ever reordered, so it is also the variable's number.
 pub type Level = u32;
@@ -39,9 +39,10 @@ pub struct Dd {
 
 impl Dd {
     /// The cache is resident at once, so it is sized to the problem.
-    pub fn new(levels: u32, cache: usize, limits: Limits, deadline: Deadline) -> Dd {
+    pub fn new(levels: u32, cache: usize, budget: &Budget) -> Dd {
+        let limits = budget.limits;
         let capacity = (limits.memory_bytes() / NODE_BYTES).clamp(1 << 10, 1 << 30) as u32;
-        let manager = manager::new(capacity, cache, deadline);
+        let manager = manager::new(capacity, cache, budget.deadline());
         manager.with_manager_exclusive(|nodes| _ = nodes.add_vars(levels));
         let (yes, no) = manager.with_manager_shared(|nodes| (Bdd::t(nodes), Bdd::f(nodes)));
         Dd {

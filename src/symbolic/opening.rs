@@ -36,7 +36,7 @@ impl Diagrams {
             _ if system.quotas.is_empty() => 1 << 17,
             _ => 1 << 20,
         };
-        let dd = Dd::new(order.levels, cache, logic.budget.limits, logic.budget.deadline());
+        let dd = Dd::new(order.levels, cache, &logic.budget);
         let (layers, facts) = (vec![Layer::default()], vec![Facts::default()]);
         let mut diagrams = Diagrams { dd, order, start: start.clone(), layers, facts, everywhere: false };
         let all = diagrams.dd.yes.clone();

@@ -102,11 +102,9 @@ fn a_long_operation_on_diagrams_stops_at_the_time_limit_and_the_work_goes_on() {
     let run = files.run(&["check", "a.del", "--max-time", "1"]).exits(1);
     run.prints("1 passed, 1 failed, 1 undecided").prints("the limit of 1 s; --max-time raises it");
 
-    let mut repl = files.command(&["repl", "a.del", "--max-time", "1"]);
-    let mut repl = repl.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
     let huge = HUGE_DIAGRAM.split_once("check ").unwrap().1;
-    writeln!(repl.stdin.take().unwrap(), "{huge}x[1] | ~x[1]").unwrap();
-    Run::from(repl.wait_with_output().unwrap()).prints("undecided at the limit of 1 s").prints("~x[1]\ntrue");
+    let run = files.feed(&["repl", "a.del", "--max-time", "1"], &format!("{huge}x[1] | ~x[1]\n"));
+    run.prints("undecided at the limit of 1 s").prints("~x[1]\ntrue");
 }
 
 #[test]
@@ -119,10 +117,10 @@ fn parsing_is_ended_at_the_time_limit() {
 #[test]
 fn work_that_cannot_be_stopped_is_ended_with_what_was_established() {
     // The members of the range are listed in one allocation, which the system refuses.
-    let (start, huge) = (COIN, "forall i in 1..99999999: i > 0\n");
+    let huge = "forall i in 1..99999999: i > 0\n";
     let files = folder(&[
         ("a.del", &format!("{COIN}check Kw_Ann heads")),
-        ("b.del", &format!("{start}check \"first\" true\ncheck \"huge\" {huge}check \"unreached\" true")),
+        ("b.del", &format!("{COIN}check \"first\" true\ncheck \"huge\" {huge}check \"unreached\" true")),
         ("c.del", &format!("{COIN}check \"later\" true")),
         ("wrong.del", &format!("{COIN}check heads")),
     ]);
