@@ -53,6 +53,7 @@ mod lsp;
 mod markdown;
 mod memory;
 mod quotes;
+mod reference;
 mod render;
 mod session;
 mod smcdel;

@@ -98,6 +98,34 @@ pub enum Query {
     True,
 }
 
+impl Line {
+    /// Where it stands, if it is a `given`, a step or a test.
+    pub fn place(&self) -> Option<Span> {
+        match self {
+            Line::Given(term) | Line::Test(term) => Some(term.span),
+            Line::Step(step) => Some(step.span()),
+            Line::Check(_) | Line::For(..) | Line::If(..) => None,
+        }
+    }
+
+    /// Calls `visit` on the outermost terms of this line and of the lines inside it.
+    pub fn terms<'a>(&'a self, visit: &mut dyn FnMut(&'a Term)) {
+        match self {
+            Line::Given(term) | Line::Test(term) => visit(term),
+            Line::Step(step) => step.terms(visit),
+            Line::Check(check) => check.state.iter().chain([&check.formula]).for_each(visit),
+            Line::For(binder, body) => {
+                binder.terms(visit);
+                body.iter().for_each(|line| line.terms(visit));
+            }
+            Line::If(condition, then, otherwise) => {
+                visit(condition);
+                then.iter().chain(otherwise).for_each(|line| line.terms(visit));
+            }
+        }
+    }
+}
+
 pub fn first_check(lines: &[Line]) -> Option<Span> {
     lines.iter().find_map(|line| match line {
         Line::Check(check) => Some(check.span),

@@ -41,7 +41,6 @@ pub struct Reason {
     /// The formula in the words of the spec, with the values of bound names filled in.
     pub text: String,
     pub formula: Term,
-    #[cfg_attr(not(test), expect(dead_code, reason = "the tests replay evidence, and need the bound names"))]
     pub env: Env,
     pub holds: bool,
     pub history: Arc<History>,

@@ -27,10 +27,10 @@ pub(super) enum Task {
 }
 
 impl Options {
-    /// Notes what is new in a report, which only ever grows, and what comes next.
+    /// Notes what is new at the end of a report, and what comes next.
     pub(super) fn record(&self, report: &Report, task: impl FnOnce() -> Task) {
         fn catch_up<T: Clone>(copy: &mut Vec<T>, all: &[T]) {
-            copy.extend_from_slice(&all[copy.len()..]);
+            copy.extend_from_slice(all.get(copy.len()..).unwrap_or_default());
         }
         if let Some(journal) = &self.journal {
             let (copy, current) = &mut *journal.entries();

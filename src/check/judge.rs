@@ -35,10 +35,9 @@ impl Stage<'_> {
         let Some(mut trail) = trail else { return Ok(()) };
         let strategic =
             matches!(self.logic.store.node(formula), Node::Force { .. }) && matches!(outcome.verdict, Verdict::Holds);
-        let wanted = match self.options.reasons {
-            Reasons::Surprises => outcome.as_expected() == Some(false) || strategic,
-            reasons => reasons == Reasons::All,
-        };
+        let wanted = self.options.reasons.cover(outcome)
+            || strategic && self.options.reasons != Reasons::None
+            || self.options.cross_check && lead.is_some();
         if wanted
             && !self.logic.store.traits(formula).temporal
             && outcome.tally.as_ref().is_none_or(|(_, all)| *all > 1u8.into())

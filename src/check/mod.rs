@@ -1,5 +1,7 @@
 //! Runs a spec: picks the engine, tells each story, and gathers verdicts and evidence.
 
+pub mod by_reference;
+pub mod cross;
 pub mod evidence;
 mod explain;
 mod explain_time;
@@ -26,7 +28,7 @@ use crate::logic::term::Term;
 use crate::spec::{Check, Line, Notation, Spec, Story};
 use crate::spelling::caseless;
 use journal::{Journal, Task};
-use report::{EngineKind, Report};
+use report::{EngineKind, Outcome, Report};
 pub(crate) use story::unroll;
 
 #[derive(Clone, Default)]
@@ -36,6 +38,8 @@ pub struct Options {
     pub engine: Option<EngineKind>,
     /// Build exact state graphs, with no reductions.
     pub no_reduce: bool,
+    /// Have the reference engine confirm each verdict, and replay its evidence.
+    pub cross_check: bool,
     pub reasons: Reasons,
     /// Do not count a false answer to a query as a surprise.
     pub bare_answers: bool,
@@ -71,6 +75,15 @@ pub enum Reasons {
     None,
 }
 
+impl Reasons {
+    fn cover(self, outcome: &Outcome) -> bool {
+        match self {
+            Reasons::Surprises => outcome.as_expected() == Some(false),
+            reasons => reasons == Reasons::All,
+        }
+    }
+}
+
 /// A point at which to ask something.
 #[derive(Clone, Debug, Default)]
 pub struct Point {
@@ -92,10 +105,19 @@ pub enum Place {
 }
 
 pub fn run(spec: &Spec, options: &Options) -> Report {
-    let report = match spec.names.notation {
+    let mut report = match spec.names.notation {
+        _ if options.engine == Some(EngineKind::Reference) => by_reference::run(spec, options),
         Notation::Del => story::Teller::tell_all(spec, options),
         Notation::Smcdel => query::answer_all(spec, options),
     };
+    if options.cross_check {
+        let before = |reports: &[Report]| options.record(&reports[0], || Task::Finished);
+        cross::cross_check(spec, std::slice::from_mut(&mut report), options.limits, &|_| None, &before);
+        // A trace that nobody asked about had a reason only to be replayed.
+        for outcome in report.outcomes.iter_mut().filter(|it| it.trace.is_some() && !options.reasons.cover(it)) {
+            outcome.reason = None;
+        }
+    }
     options.record(&report, || Task::Finished);
     crate::limits::pulse();
     report
@@ -103,5 +125,8 @@ pub fn run(spec: &Spec, options: &Options) -> Report {
 
 /// Evaluates a formula or an expression at a point. The report has one outcome, unless it has an error.
 pub fn evaluate(spec: &Spec, point: &Point, term: &Term, options: &Options) -> Report {
-    story::Teller::ask(spec, point, term, options)
+    match options.engine {
+        Some(EngineKind::Reference) => by_reference::evaluate(spec, point, term, options),
+        _ => story::Teller::ask(spec, point, term, options),
+    }
 }

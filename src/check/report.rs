@@ -48,6 +48,30 @@ pub struct Outcome {
     pub reason: Option<Reason>,
     /// The time for the verdict and its evidence, if that was asked for.
     pub time: Option<Duration>,
+    /// What the reference engine made of it, in a cross-check.
+    pub confirmation: Option<Confirmation>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Confirmation {
+    /// Why the reference engine has no verdict of its own. With none, it has the same.
+    pub obstacle: Option<String>,
+    /// The parts of the evidence that it replayed.
+    pub replayed: Vec<Replayed>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Replayed {
+    Chain,
+    LongChain,
+    Doubt,
+    Step,
+    Impossibility,
+    Run,
+    /// That no run of fewer turns than these would do.
+    FewestTurns(u64),
+    Strategy,
+    Foil,
 }
 
 #[derive(Clone, Debug)]
@@ -71,6 +95,7 @@ pub enum Verdict {
 pub enum EngineKind {
     Explicit,
     Symbolic,
+    Reference,
 }
 
 /// How much of a state graph was explored.
@@ -136,6 +161,7 @@ impl Outcome {
             trace: None,
             reason: None,
             time: None,
+            confirmation: None,
         }
     }
 

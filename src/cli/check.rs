@@ -7,7 +7,7 @@ use std::sync::Arc;
 use super::flags::Common;
 use super::progress::watched;
 use super::{Console, Exit, Failure, load, watch};
-use crate::check::report::Report;
+use crate::check::report::{EngineKind, Report};
 use crate::check::{self, Options, Reasons};
 use crate::render::junit::Junit;
 use crate::render::text::{self, Summary, View};
@@ -31,6 +31,9 @@ pub struct Args {
     /// Fail if there are warnings
     #[arg(long)]
     strict: bool,
+    /// Have the reference engine confirm each verdict, and replay traces and strategies
+    #[arg(long)]
+    cross_check: bool,
     /// Add the seconds that each check took to the JSON or the JUnit report
     #[arg(long, requires = "for_programs")]
     timings: bool,
@@ -76,14 +79,19 @@ fn vet_report_path(path: &Path) -> Result<(), Failure> {
 }
 
 fn check_all(args: &Args, console: &mut Console) -> Result<Exit, Failure> {
-    let mut options = args.common.start(if args.explain { Reasons::All } else { Reasons::Surprises })?;
+    let mut options = args.common.start_any_engine(if args.explain { Reasons::All } else { Reasons::Surprises })?;
     options.filter = args.only.clone();
     options.bare_answers = args.quiet || args.common.json;
     options.timings = args.timings;
+    options.cross_check = args.cross_check;
+    if args.cross_check && options.engine == Some(EngineKind::Reference) {
+        let message = "--cross-check holds another engine against the reference engine";
+        return Err(Failure::usage(message, "leave out `--engine reference`"));
+    }
     let settings = &args.common.settings;
 
     // All specs are read before any is run, so that a slip does not wait behind a long search.
-    let mut summary = Summary::default();
+    let mut summary = Summary { confirmed: args.cross_check.then(Default::default), ..Summary::default() };
     let (mut names, mut specs) = (Vec::new(), Vec::new());
     for path in &args.paths {
         for file in load::find(path, options.limits).map_err(|failure| console.fail(failure)).unwrap_or_default() {

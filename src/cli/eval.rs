@@ -6,6 +6,7 @@ use super::flags::Common;
 use super::point::{self, Where};
 use super::{Console, Exit, Failure, load};
 use crate::check::Reasons;
+use crate::check::report::EngineKind;
 use crate::render::text::{self, View};
 
 #[derive(clap::Args)]
@@ -32,11 +33,15 @@ pub fn ask(
     common: &Common,
     reasons: Reasons,
 ) -> Result<Exit, Failure> {
-    let mut options = common.start(reasons)?;
+    let mut options = if reasons == Reasons::None { common.start_any_engine(reasons) } else { common.start(reasons) }?;
     let mut lowered = load::only_spec(console, file, &common.settings)?;
     let (term, itemise) =
         lowered.question("formula", formula).map_err(|errors| point::rejected(console, &lowered, &errors))?;
     options.itemise = itemise;
+    if itemise && options.engine == Some(EngineKind::Reference) {
+        let hint = format!("ask for `count({formula})`, or leave out `--engine reference`");
+        return Err(Failure::usage("the reference engine does not list hands or arrays", hint));
+    }
     let point = at.resolve(console, &mut lowered)?;
     let report = at.evaluate(&lowered.spec, &point, &term, &options)?;
     let view = View { style: console.style, quiet: false, explain: reasons == Reasons::All };

@@ -111,11 +111,21 @@ impl SizeFlags {
 enum Engine {
     Explicit,
     Symbolic,
+    Reference,
 }
 
 impl Common {
-    /// The options for a run. This also sizes the thread pool, so a command calls it once.
+    /// The options for a command that needs more than verdicts.
     pub fn start(&self, reasons: Reasons) -> Result<Options, Failure> {
+        if matches!(self.engine, Some(Engine::Reference)) {
+            let hint = "it works with `check` and `eval`; leave out `--engine reference` here";
+            return Err(Failure::usage("the reference engine gives verdicts, and nothing else", hint));
+        }
+        self.start_any_engine(reasons)
+    }
+
+    /// The options for a run. This also sizes the thread pool, so a command calls it once.
+    pub fn start_any_engine(&self, reasons: Reasons) -> Result<Options, Failure> {
         if self.threads.is_some() {
             let threads = threads(self.threads);
             let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build_global();
@@ -125,6 +135,7 @@ impl Common {
         let engine = self.engine.map(|engine| match engine {
             Engine::Explicit => EngineKind::Explicit,
             Engine::Symbolic => EngineKind::Symbolic,
+            Engine::Reference => EngineKind::Reference,
         });
         Ok(Options { limits, engine, no_reduce: self.no_reduce, reasons, ..Options::default() })
     }

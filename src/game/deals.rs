@@ -68,7 +68,7 @@ impl Deals {
         };
         let layers = match scene.engine.kind() {
             EngineKind::Symbolic => scene.engine.symbolic(logic)?.export(logic, &vars, deck.holders)?,
-            EngineKind::Explicit => {
+            EngineKind::Explicit | EngineKind::Reference => {
                 let worlds = scene.engine.list(logic, Formula::TRUE)?;
                 trie(&worlds, &vars, deck.holders)
             }

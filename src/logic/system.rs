@@ -246,6 +246,20 @@ impl System {
         &self.actions[id.index()]
     }
 
+    /// Calls `visit` on the outermost term of every place in the system. Each analysis of the rules starts here, and
+    /// the patterns name every field, so that a new place cannot be added without being visited.
+    pub fn terms<'a>(&'a self, visit: &mut dyn FnMut(&'a Term)) {
+        let System { arrays, rules, actions, protocol, agents: _, quotas: _, drawn: _, categories: _, span: _ } = self;
+        for Array { initial, first: _, indices: _, ty: _, domain: _, remembers: _, span: _ } in arrays {
+            initial.iter().for_each(&mut *visit);
+        }
+        rules.iter().for_each(|rule| rule.terms(visit));
+        for Action { rules, parameters: _, actor: _, drawn: _, span: _ } in actions {
+            rules.iter().for_each(|rule| rule.terms(visit));
+        }
+        protocol.iter().for_each(|program| program.terms(visit));
+    }
+
     pub fn variables(&self) -> usize {
         self.arrays.last().map_or(0, |array| array.first.index() + array.len())
     }
@@ -271,7 +285,12 @@ impl Rule {
         match self {
             Rule::If(_, then, otherwise) => then.iter().chain(otherwise).for_each(|rule| rule.walk(visit)),
             Rule::For(_, body) => body.iter().for_each(|rule| rule.walk(visit)),
-            _ => {}
+            Rule::Require(_)
+            | Rule::Observe(..)
+            | Rule::Assign { .. }
+            | Rule::SeenBy(..)
+            | Rule::MissedBy(_)
+            | Rule::MistakenBy(..) => {}
         }
     }
 
@@ -314,7 +333,12 @@ impl Program {
             Program::Step(call) => call.terms(visit),
             Program::Test(term) | Program::If(term, ..) => visit(term),
             Program::Choose(binder, _) | Program::For(binder, _) => binder.terms(visit),
-            _ => {}
+            Program::Sequence(_)
+            | Program::Either(_)
+            | Program::Loop(..)
+            | Program::Turn(_)
+            | Program::Break
+            | Program::Stop => {}
         });
     }
 }

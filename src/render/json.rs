@@ -124,13 +124,20 @@ fn outcome(spec: &Spec, outcome: &Outcome) -> Value {
         "turn": outcome.turn,
         "tally": tally,
         "values": values,
-        "engine": if outcome.engine == EngineKind::Explicit { "explicit" } else { "symbolic" },
+        "engine": match outcome.engine {
+            EngineKind::Explicit => "explicit",
+            EngineKind::Symbolic => "symbolic",
+            EngineKind::Reference => "reference",
+        },
         "searches": outcome.searches.iter().map(|one| search(spec, one)).collect::<Vec<_>>(),
         "limit": reached,
         "advice": advice,
         "evidence": outcome.reason.as_ref().map(|reason| evidence(spec, reason)),
     });
-    let fields = merged(fields, states.unwrap_or_default());
+    let confirmation = outcome.confirmation.as_ref().map(|it| {
+        json!({"cross_check": {"confirmed": it.obstacle.is_none(), "replayed": !it.replayed.is_empty(), "obstacle": it.obstacle}})
+    });
+    let fields = merged(merged(fields, states.unwrap_or_default()), confirmation.unwrap_or_default());
     let time = outcome.time.map(|time| json!({"seconds": time.as_secs_f64()}));
     placed(&spec.sources, outcome.span, merged(fields, time.unwrap_or_default()))
 }

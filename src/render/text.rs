@@ -6,7 +6,7 @@ use super::page::{Ink, Page, Style, padding};
 use super::reason::{self, Opening};
 use super::{clause, facts, run, search};
 use crate::check::evidence::Shown;
-use crate::check::report::{Outcome, Report, Verdict};
+use crate::check::report::{Confirmation, Outcome, Replayed, Report, Verdict};
 use crate::spec::{Claim, Notation, Spec};
 use crate::util::{counted, grouped};
 
@@ -88,6 +88,9 @@ fn check(page: &mut Page, spec: &Spec, outcome: &Outcome, digits: usize, view: V
     page.hang(&format!("{mark} {line}  "), digits + 4, if surprise { Ink::Bold } else { Ink::Plain }, &title);
     page.indented(digits + 4, |page| {
         search::write(page, spec, outcome);
+        if let Some(obstacle) = outcome.confirmation.as_ref().and_then(|it| it.obstacle.as_ref()) {
+            page.note(&format!("not cross-checked: {obstacle}"));
+        }
         if surprise {
             match outcome.claim {
                 Claim::Check | Claim::Query(_) => {}
@@ -219,6 +222,35 @@ pub struct Summary {
     pub warnings: usize,
     /// Blocks of Markdown pages that were left out.
     pub ignored: usize,
+    /// In a cross-check.
+    pub confirmed: Option<Confirmed>,
+}
+
+/// What the reference engine confirmed.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Confirmed {
+    verdicts: usize,
+    traces: usize,
+    strategies: usize,
+}
+
+impl Confirmed {
+    fn add(&mut self, confirmation: &Confirmation) {
+        self.verdicts += usize::from(confirmation.obstacle.is_none());
+        self.traces += usize::from(confirmation.replayed.contains(&Replayed::Run));
+        self.strategies += usize::from(confirmation.replayed.contains(&Replayed::Strategy));
+    }
+
+    fn text(self, verdicts: usize) -> String {
+        let strategies =
+            format!("{} {}", grouped(self.strategies), if self.strategies == 1 { "strategy" } else { "strategies" });
+        format!(
+            "Cross-check: the reference engine confirmed {} of {}, and replayed {} and {strategies}\n",
+            grouped(self.verdicts),
+            counted(verdicts, "verdict"),
+            counted(self.traces, "trace")
+        )
+    }
 }
 
 impl Summary {
@@ -230,6 +262,7 @@ impl Summary {
                 Some(false) => &mut self.failed,
                 None => &mut self.undecided,
             } += 1;
+            self.confirmed.iter_mut().zip(&outcome.confirmation).for_each(|(all, one)| all.add(one));
         }
         self.stalled += report.stalled.len();
     }
@@ -264,6 +297,6 @@ impl Summary {
         for (count, ink, noun) in troubles.into_iter().filter(|part| part.0 > 0) {
             text += &format!("; {}", style.paint(ink, &counted(count, noun)));
         }
-        text + "\n"
+        self.confirmed.map(|it| it.text(self.checks() - self.undecided)).unwrap_or_default() + &text + "\n"
     }
 }

@@ -1,87 +1,109 @@
-//! Verdicts, tallies, reasons and traces, against the naive evaluator.
+//! Verdicts, tallies, reasons and traces, against the reference engine.
 
-use crate::check::report::Outcome;
+use std::cell::RefCell;
+use std::collections::BTreeSet;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use crate::check::cross::cross_check;
+use crate::check::report::{EngineKind, Outcome, Replayed, Report};
 use crate::check::{self, Options, Reasons};
-use crate::logic::term::{Env, Kind, Path, Temporal, Term, Unit};
-use crate::spec::{Check, Claim, Line};
+use crate::logic::term::{Kind, Path, Temporal, Term};
+use crate::lower::Lowered;
+use crate::spec::{Check, Line};
 
 use crate::tests::trust::generate::{Allowed, FLAVOURS, Writer};
+use crate::tests::trust::grammar::{Author, Form, Place, form_of};
 use crate::tests::trust::harness::{
-    Case, Census, ENGINES, assert_no_errors, each_case, is_refused, lowered, options, outcomes, verdict,
+    Case, Census, ENGINES, each_case, each_seed, is_refusal, is_refused, lowered, options, outcomes, reference_limits,
+    try_lowering, verdict,
 };
-use crate::tests::trust::naive::{Left, Naive, Scene};
-use crate::tests::trust::replay::{Replay, turns_of_run};
+use crate::tests::trust::shrink::shrink;
 
-/// The naive evaluator's work on one check, in worlds and values.
-const FUEL: i64 = 12_000;
-
-/// Runs a case under each of the options, and holds all that is reported against the naive evaluator.
-pub fn compare(case: &Case, variants: &[Options], census: &mut Census) {
-    let lowered = census.lower(case);
-    let spec = &lowered.spec;
-    let reports: Vec<_> = variants.iter().map(|options| check::run(spec, options)).collect();
-    if reports.iter().any(is_refused) {
-        return census.note("refused");
-    }
-    reports.iter().for_each(|report| assert_no_errors(spec, report));
-    census.note("accepted");
-    for (number, line) in spec.stories[0].lines.iter().enumerate() {
-        let Line::Check(check) = line else { continue };
-        // A fresh start for each check, as one that runs out of fuel leaves nonsense behind.
-        let naive = Naive::new(spec);
-        let mut before = spec.stories[0].lines[..number].iter();
-        let scene = before.try_fold(naive.opening(), |scene, line| naive.take(&scene, line)).expect("a possible story");
-        naive.enter(&scene);
-        naive.refuel(FUEL);
-        let holds = |&&world: &&usize| naive.holds(&scene.node, world, &check.formula, &Env::default());
-        let (holding, all) = (scene.actual.iter().filter(holds).count(), scene.actual.len());
-        if naive.gave_up() {
-            census.note("too large");
-            continue;
+/// The cross-checked reports under each of the options, or what is wrong with one of them.
+fn cross_checked(lowered: &Lowered, variants: &[Options]) -> Result<Vec<Report>, String> {
+    let run = || {
+        let mut reports: Vec<_> = variants.iter().map(|options| check::run(&lowered.spec, options)).collect();
+        let reading = RefCell::new(None);
+        let reader =
+            |text: &str| reading.borrow_mut().get_or_insert_with(|| lowered.clone()).formula("sight", text).ok();
+        cross_check(&lowered.spec, &mut reports, reference_limits(), &reader, &|_| ());
+        reports
+    };
+    let reports = catch_unwind(AssertUnwindSafe(run)).map_err(|_| "a panic")?;
+    for (report, options) in reports.iter().zip(variants) {
+        if let Some(error) = report.diagnostics.iter().find(|it| it.is_error() && !is_refusal(it)) {
+            let (text, Options { engine, no_reduce, .. }) = (lowered.spec.sources.text(error.span), options);
+            return Err(format!("{} (at `{text}`, {engine:?}, no_reduce = {no_reduce})", error.message));
         }
-        let expected = if check.claim == Claim::Possible { holding > 0 } else { holding == all };
+    }
+    Ok(reports)
+}
+
+/// The start and the end of a message, which are what a smaller spec with the same fault keeps.
+fn kind_of(problem: &str) -> (String, bool) {
+    let start = if problem.contains("cannot happen") { "cannot happen" } else { problem };
+    (start.split('`').next().unwrap_or_default().into(), problem.contains("replay"))
+}
+
+/// Runs a case under each of the options, and holds all that is reported against the reference engine.
+pub fn compare(case: &Case, variants: &[Options], census: &mut Census) -> bool {
+    let lowered = census.lower(case);
+    let reports = cross_checked(&lowered, variants).unwrap_or_else(|problem| {
+        let fault = |case: &Case| {
+            let is_told = || case.possible_lines(usize::MAX).len() == case.lines.len();
+            cross_checked(&try_lowering(&case.text()).ok()?, variants).err().filter(|_| is_told())
+        };
+        let fails = |case: &Case| fault(case).is_some_and(|other| kind_of(&other) == kind_of(&problem));
+        let small = if census.shrinks { shrink(case, fails) } else { case.clone() };
+        census.spec = small.text();
+        panic!("{}", fault(&small).unwrap_or(problem))
+    });
+    let is_accepted = !reports.iter().any(is_refused);
+    census.note(if is_accepted { "accepted" } else { "refused" });
+    for (number, line) in lowered.spec.stories[0].lines.iter().enumerate() {
+        let Line::Check(check) = line else { continue };
+        let mut confirmed = None;
         for (report, options) in reports.iter().zip(variants) {
-            let outcome = report.outcomes.iter().find(|it| it.span == check.span).expect("an outcome for each check");
-            let about = format!(
-                "`{}` (line {number} of the story, {:?}, no_reduce = {})",
-                outcome.text, options.engine, options.no_reduce
+            let Some(outcome) = report.outcomes.iter().find(|it| it.span == check.span) else { continue };
+            let (Some(found), Some(confirmation)) = (verdict(outcome), &outcome.confirmation) else { continue };
+            confirmed = confirmed.or(confirmation.obstacle.is_none().then_some(outcome));
+            let about = format!("`{}` ({:?}, no_reduce = {})", outcome.text, options.engine, options.no_reduce);
+            assert!(
+                outcome.tally.is_some() || !outcome.searches.is_empty() || options.engine.is_some(),
+                "no tally for {about}"
             );
-            let Some(found) = verdict(outcome) else {
-                census.note("undecided");
+            if options.reasons != Reasons::All || !is_accepted {
                 continue;
-            };
-            assert_eq!(found, expected, "the verdict of {about}, which holds in {holding} of {all} worlds");
-            census.note(if found { "holds" } else { "fails" });
-            assert!(outcome.tally.is_some() || !outcome.searches.is_empty(), "no tally for {about}");
-            if let Some(tally) = &outcome.tally {
-                assert_eq!(*tally, (holding.into(), all.into()), "the tally of {about}");
-                census.note(if 0 < holding && holding < all { "split tally" } else { "plain tally" });
             }
-            naive.refuel(3 * FUEL);
-            let Some(reason) = &outcome.reason else { panic!("no reason for {about}") };
-            assert_eq!(reason.holds, found, "the reason for {about}");
-            let replayed = Replay { naive: &naive, lowered: &lowered, census }.outermost(&scene, reason);
-            if naive.gave_up() {
-                break;
+            assert_eq!(outcome.reason.as_ref().map(|reason| reason.holds), Some(found), "the reason for {about}");
+            for replayed in &confirmation.replayed {
+                census.note(match replayed {
+                    Replayed::FewestTurns(turns) => format!("shortest trace of {} turns", turns.min(&2)),
+                    other => format!("{other:?}"),
+                });
             }
-            replayed.unwrap_or_else(|problem| panic!("the reason for {about}: {problem}"));
-            if let Some(trace) = &outcome.trace {
-                paste(case, number, check, outcome, trace, options, census);
-                if let Some(fewest) = fewest_turns(&naive, &scene, check, found).filter(|_| !naive.gave_up()) {
-                    assert_eq!(turns_of_run(reason, naive.has_turns()), Some(fewest), "turns in the trace for {about}");
-                    census.note(format!("shortest trace of {} turns", fewest.min(2)));
-                }
-            } else {
-                assert!(
+            match &outcome.trace {
+                Some(trace) => paste(case, number, check, outcome, trace, options, census),
+                None => assert!(
                     arrival(&check.formula, found).is_none() || outcome.searches.is_empty(),
                     "no trace for {about}"
-                );
-            }
-            if naive.gave_up() {
-                break;
+                ),
             }
         }
+        let Some(outcome) = confirmed else {
+            census.note("checks not confirmed");
+            continue;
+        };
+        census.note("checks confirmed");
+        census.note(if verdict(outcome) == Some(true) { "holds" } else { "fails" });
+        if outcome.tally.as_ref().is_some_and(|(holding, all)| *holding > 0u8.into() && holding < all) {
+            census.note("split tally");
+        }
+        if !outcome.searches.is_empty() {
+            census.note("checks about time");
+        }
     }
+    is_accepted
 }
 
 /// If a verdict is shown by a run that arrives somewhere: the formula that is then true, or false.
@@ -91,15 +113,6 @@ fn arrival(formula: &Term, holds: bool) -> Option<&Term> {
         | (Kind::Temporal { path: Path::Every, operator: Temporal::Always, goal, .. }, false) => Some(goal),
         _ => None,
     }
-}
-
-fn fewest_turns<'s>(naive: &Naive<'s>, scene: &Scene<'s>, check: &Check, holds: bool) -> Option<usize> {
-    let (goal, env) = (arrival(&check.formula, holds)?, &Env::default());
-    let Kind::Temporal { hold, bound: None | Some((_, Unit::Turns)), .. } = &*check.formula.kind else { return None };
-    let held = |node: &_, world| hold.as_ref().is_none_or(|hold| naive.holds(node, world, hold, env));
-    let met = |node: &_, world| naive.holds(node, world, goal, env) == holds;
-    let arrives = |turns, world| naive.until(&scene.node, world, Path::Some, &held, &met, Left::turns(turns as i64));
-    (0..40).find(|&turns| scene.actual.iter().any(|&world| arrives(turns, world)))
 }
 
 /// Pastes a trace into its story, which must accept it and end where the verdict says.
@@ -113,16 +126,20 @@ pub fn paste(
     census: &mut Census,
 ) {
     let (holds, text) = (verdict(outcome) == Some(true), case.text());
-    let mut timeless = true;
+    let (mut timeless, mut is_placeless) = (true, true);
     let goal = arrival(&check.formula, holds);
     goal.inspect(|goal| {
-        goal.walk(&mut |it| timeless &= !matches!(*it.kind, Kind::Temporal { .. } | Kind::Force { .. }))
+        goal.walk(&mut |it| {
+            timeless &= !matches!(*it.kind, Kind::Temporal { .. } | Kind::Force { .. });
+            is_placeless &= !matches!(*it.kind, Kind::Legal(_));
+        })
     });
     let end = goal.filter(|_| timeless).map_or("true".into(), |goal| {
         format!("{}({})", if holds { "" } else { "~" }, &text[goal.span.start as usize..goal.span.end as usize])
     });
-    // Later in a story, several histories may have the facts that the `given` names.
-    let claim = if outcome.steps == 0 { "check" } else { "possible" };
+    // Later in a story, several histories may have the facts that the `given` names. And a trace does not say which of
+    // its steps start a turn.
+    let claim = if outcome.steps == 0 && is_placeless { "check" } else { "possible" };
     let pasted = case.continued(line, &[trace, &[format!("{claim} {end}")]].concat());
     let spec = lowered(&pasted.text()).spec;
     let options = Options { reasons: Reasons::None, ..options.clone() };
@@ -154,7 +171,7 @@ fn stories_agree_with_the_definitions() {
         compare(&Case::random(writer, plot, |writer| claims(writer, 4, Allowed::DYNAMIC)), &variants, census);
     });
     census.expect(&[("accepted", 140), ("holds", 500), ("fails", 500), ("split tally", 300)]);
-    census.expect(&[("chain", 200), ("long chain", 3), ("unsure", 100), ("after", 100), ("impossible", 30)]);
+    census.expect(&[("Chain", 200), ("LongChain", 3), ("Doubt", 100), ("Step", 100), ("Impossibility", 30)]);
 }
 
 #[test]
@@ -166,7 +183,7 @@ fn temporal_formulas_agree_with_the_tree_of_runs() {
         compare(&case, &with_and_without_reductions(), census);
     });
     census.expect(&[("accepted", 130), ("holds", 500), ("fails", 500), ("split tally", 300)]);
-    census.expect(&[("run", 300), ("pasted", 300), ("shortest trace of 1 turns", 20)]);
+    census.expect(&[("Run", 300), ("pasted", 300), ("shortest trace of 1 turns", 20)]);
 }
 
 /// Goals that are false at first, so that the runs to them are long.
@@ -189,4 +206,38 @@ fn traces_take_the_fewest_turns() {
         compare(&case, &with_and_without_reductions(), census);
     });
     census.expect(&[("shortest trace of 1 turns", 40), ("shortest trace of 2 turns", 15)]);
+}
+
+/// The long run in the manual is this test at a larger scale.
+#[test]
+fn every_form_in_every_place_agrees_with_the_definitions() {
+    let variant = |engine, no_reduce, reasons| {
+        let mut options = Options { engine, no_reduce, ..options(reasons) };
+        options.limits.states = 3000;
+        options
+    };
+    let (written, lowered_forms) = (RefCell::new(BTreeSet::new()), RefCell::new(BTreeSet::new()));
+    let census = each_seed(500, |seed, census| {
+        let mut author = Author::new(seed);
+        let case = author.draft(5).rewritten(None);
+        let reasons = if seed.is_multiple_of(3) { Reasons::All } else { Reasons::None };
+        let variants = [
+            variant(None, false, reasons),
+            variant(Some(EngineKind::Symbolic), true, if seed % 6 == 1 { Reasons::All } else { Reasons::None }),
+        ];
+        if compare(&case, &variants, census) {
+            written.borrow_mut().append(&mut author.written);
+            let spec = lowered(&case.text()).spec;
+            let mut note = |term: &Term| term.walk(&mut |part| _ = lowered_forms.borrow_mut().insert(form_of(part)));
+            spec.system.terms(&mut note);
+            spec.stories[0].lines.iter().for_each(|line| line.terms(&mut note));
+        }
+    });
+    let pairs = Place::ALL.iter().flat_map(|&place| Form::ALL.iter().map(move |&form| (place, form)));
+    let pairs = BTreeSet::from_iter(pairs.filter(|(place, form)| form.can_stand_in(*place)));
+    let missing = Vec::from_iter(pairs.difference(&written.borrow()).copied());
+    println!("{} forms in {} places make {} pairs", Form::ALL.len(), Place::ALL.len(), pairs.len());
+    census.expect(&[("accepted", 400), ("holds", 2000), ("fails", 2000), ("checks about time", 1000), ("Run", 200)]);
+    census.require(missing.is_empty(), &format!("these were never written: {missing:?}"));
+    census.require(lowered_forms.borrow().len() == 40, &format!("only these were lowered: {lowered_forms:?}"));
 }

@@ -1,4 +1,4 @@
-//! Laws that every model obeys, whatever the naive evaluator says: S5, the reduction axioms and CTL's fixpoints.
+//! Laws that every model obeys, whatever the reference engine says: S5, the reduction axioms and CTL's fixpoints.
 
 use crate::check::{self, Options, Reasons};
 
@@ -86,7 +86,7 @@ fn belief_is_normal_and_updates_reduce() {
     each_case(80, &FLAVOURS, |writer, census| uphold(writer, census, &laws, &engines())).expect(&[("upheld", 2000)]);
 }
 
-/// The naive evaluator cannot follow endless runs, so this is what ties the unbounded operators to the bounded ones.
+/// This holds where the state graph is too large for the reference engine, too.
 #[test]
 fn unbounded_operators_are_the_limits_of_bounded_ones() {
     let laws = [

@@ -24,7 +24,7 @@ fn search(system: &str, formula: &str, no_reduce: bool) -> Search {
     search.clone()
 }
 
-/// Each check must come out as it claims under every option, and as the naive evaluator has it.
+/// Each check must come out as it claims under every option, and as the reference engine has it.
 fn as_claimed(system: &str, story: &str) {
     let case = Case { system: system.into(), lines: story.lines().map(|line| line.trim().into()).collect() };
     let spec = lowered(&case.text()).spec;

@@ -1,4 +1,4 @@
-//! What pictures show and what the explorer offers, against the naive evaluator.
+//! What pictures show and what the explorer offers, against the reference engine.
 
 use std::collections::BTreeSet;
 
@@ -7,12 +7,11 @@ use crate::check::report::EngineKind;
 use crate::check::{Options, Reasons};
 use crate::logic::event::Label;
 use crate::logic::term::{Env, Term};
+use crate::reference::At;
 use crate::session::Session;
-use crate::spec::Line;
 
-use crate::tests::trust::generate::{Allowed, FLAVOURS, Writer};
+use crate::tests::trust::generate::{self, Allowed, FLAVOURS, Writer};
 use crate::tests::trust::harness::{Case, Census, ENGINES, each_case, options};
-use crate::tests::trust::naive::{Naive, Scene};
 
 /// A random story told line by line, with these formulas lowered. `None` if its protocol is refused.
 fn told(
@@ -32,13 +31,6 @@ fn told(
     Some((session, terms))
 }
 
-fn end_of_story<'s>(naive: &Naive<'s>) -> Scene<'s> {
-    let lines = naive.spec.stories[0].lines.iter().filter(|line| !matches!(line, Line::Check(_)));
-    let scene = lines.fold(naive.opening(), |scene, line| naive.take(&scene, line).expect("a possible story"));
-    naive.enter(&scene);
-    scene
-}
-
 #[test]
 fn a_figure_is_a_part_of_the_model() {
     let census = each_case(120, &FLAVOURS, |writer, census| {
@@ -50,28 +42,29 @@ fn a_figure_is_a_part_of_the_model() {
             let crop = Crop { most: 8, shade: Some(terms[1].clone()), ..Crop::default() };
             let mut visit = session.visit().unwrap();
             let Ok(figure) = visit.model(&crop) else { return census.note("refused") };
-            let naive = Naive::new(session.spec());
-            let scene = end_of_story(&naive);
-            let model = &scene.node.model;
+            let narration = generate::told(session.spec());
+            let (reference, scene) = (narration.reference(), narration.scene.as_ref().ok().expect("a possible story"));
+            let (model, nodes) = (&scene.model, reference.enter(scene));
             let mut history = |world: &World| visit.reason(&world.trail, &terms[0]).unwrap().unwrap().history;
             let worlds: Vec<_> =
                 figure.nodes.iter().map(|world| model.find(&history(world)).expect("a history")).collect();
-            let truths: Vec<_> =
-                worlds.iter().map(|&it| naive.holds(&scene.node, it, &terms[1], &Env::default())).collect();
-            if naive.gave_up() {
+            let truth = |&it: &usize| {
+                reference.deepening(|| reference.holds(At::state(&nodes[0], it), &terms[1], &Env::default()))
+            };
+            let (Ok(truths), 1) = (worlds.iter().map(truth).collect::<Result<Vec<_>, _>>(), nodes.len()) else {
                 return census.note("too large");
-            }
+            };
             assert!(figure.nodes.iter().any(|world| world.actual) && figure.nodes.len() <= crop.most);
             for (at, (node, &world)) in figure.nodes.iter().zip(&worlds).enumerate() {
-                assert_eq!(node.facts, model.worlds[world].facts);
-                assert_eq!(node.actual, scene.actual.contains(&world));
+                assert_eq!(node.facts, *model.worlds[world].facts);
+                assert_eq!(node.actual, scene.actual.contains_key(&world));
                 assert!(node.holds.is_none_or(|holds| holds == truths[at]), "the shading of {}", formulas[1]);
                 census.note(format!("shaded {:?}", node.holds));
                 for (agent, links) in figure.links.iter().enumerate() {
-                    let possible = model.possible(agent, world);
-                    let facts: BTreeSet<_> = possible.iter().map(|&it| &model.worlds[it].facts).collect();
+                    let possible = reference.possible(model, &[agent], world);
+                    let facts: BTreeSet<_> = possible.iter().map(|&it| &*model.worlds[it].facts).collect();
                     let linked = (0..worlds.len()).filter(|&to| links.relates(at, to));
-                    let linked: BTreeSet<_> = linked.map(|to| &figure.nodes[to].facts).collect();
+                    let linked: BTreeSet<_> = linked.map(|to| &*figure.nodes[to].facts).collect();
                     assert!(if figure.part == Part::Whole { linked == facts } else { linked.is_subset(&facts) });
                     for (to, other) in worlds.iter().enumerate() {
                         // A listed world stands for all the histories that are bisimilar to it, which adds links.
@@ -136,23 +129,24 @@ fn offers_and_trees_hold_the_steps_that_can_happen() {
         };
         let mut visit = session.visit().unwrap();
         let Ok((offers, _)) = visit.offers(usize::MAX) else { return census.note("refused") };
-        let naive = Naive::new(session.spec());
-        let scene = end_of_story(&naive);
+        let narration = generate::told(session.spec());
+        let (reference, scene) = (narration.reference(), narration.scene.as_ref().ok().expect("a possible story"));
+        let [node] = &scene.nodes()[..] else { return census.note("several positions") };
         let steps_at = |world: usize| -> BTreeSet<String> {
-            let text =
-                |(step, next): &(&crate::tests::trust::naive::Move, usize)| match &step.to.model.worlds[*next].event {
-                    Label::Action(instance) => Some(naive.spec.step_text(instance)),
-                    _ => None,
-                };
-            naive.next(&scene.node, world).iter().filter_map(text).collect()
+            let events =
+                reference.moves(node).unwrap().iter().flat_map(|step| step.events.iter().map(move |it| (step, it)));
+            let text = |(step, event): (&crate::reference::Move, &Label)| match event {
+                Label::Action(it) if reference.can_happen(At::state(node, world), &step.update, event).unwrap() => {
+                    Some(session.spec().step_text(it))
+                }
+                _ => None,
+            };
+            events.filter_map(text).collect()
         };
-        let steps: Vec<_> = scene.actual.iter().map(|&world| steps_at(world)).collect();
+        let steps: Vec<_> = scene.actual.keys().map(|&world| steps_at(world)).collect();
         let centre = visit.model(&Crop::default()).unwrap().nodes.into_iter().find(|world| world.actual).unwrap().trail;
-        let world = scene.node.model.find(&visit.reason(&centre, &terms[0]).unwrap().unwrap().history).unwrap();
+        let world = scene.model.find(&visit.reason(&centre, &terms[0]).unwrap().unwrap().history).unwrap();
         let at_centre = steps_at(world);
-        if naive.gave_up() {
-            return census.note("too large");
-        }
 
         let is_step = |text: &String| !text.starts_with("test ");
         let offered: BTreeSet<_> = offers.iter().map(|offer| offer.text.clone()).filter(is_step).collect();

@@ -3,10 +3,13 @@
 use std::collections::BTreeMap;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
+use crate::check::by_reference::Narration;
 use crate::check::report::{EngineKind, Outcome, Report, Verdict};
 use crate::check::{self, Options, Reasons};
 use crate::limits::Limits;
-use crate::lower::{Input, Lowered, lower};
+use crate::logic::term::Env;
+use crate::lower::{Input, Lowered, Rejected, lower};
+use crate::source::Diagnostic;
 use crate::spec::Spec;
 
 use crate::tests::trust::generate::{Flavour, Writer};
@@ -14,7 +17,7 @@ use crate::tests::trust::generate::{Flavour, Writer};
 /// The engines that must pass every property about stories.
 pub const ENGINES: [EngineKind; 2] = [EngineKind::Explicit, EngineKind::Symbolic];
 
-pub fn lowered(text: &str) -> Lowered {
+pub fn try_lowering(text: &str) -> Result<Lowered, Rejected> {
     let input = Input {
         name: "case.del",
         text,
@@ -22,8 +25,12 @@ pub fn lowered(text: &str) -> Lowered {
         limits: Default::default(),
         read: &|path| Err(format!("no file {path}")),
     };
-    lower(&input).unwrap_or_else(|rejected| {
-        let error = &rejected.diagnostics[0];
+    lower(&input)
+}
+
+pub fn lowered(text: &str) -> Lowered {
+    try_lowering(text).unwrap_or_else(|rejected| {
+        let error = rejected.diagnostics.iter().find(|it| it.is_error()).expect("an error");
         panic!("refused at {:?}: {}\n{text}", rejected.sources.position(error.span), error.message)
     })
 }
@@ -46,9 +53,28 @@ pub fn assert_no_errors(spec: &Spec, report: &Report) {
     }
 }
 
-/// Whether the protocol would give a hidden argument away, which a random one may.
+/// The errors of specs that the manual rules out, and that a random one cannot always avoid.
+const REFUSALS: [&str; 7] = [
+    "goes on differently",
+    "goes round for ever",
+    "is never mistaken",
+    "could overflow",
+    "more than one outcome of the protocol's tests",
+    "could be more than one step",
+    "go on with this turn or start the next",
+];
+
+pub fn is_refusal(error: &Diagnostic) -> bool {
+    REFUSALS.iter().any(|refusal| error.message.contains(refusal))
+}
+
 pub fn is_refused(report: &Report) -> bool {
-    report.diagnostics.iter().any(|it| it.message.contains("goes on differently"))
+    report.diagnostics.iter().any(is_refusal)
+}
+
+/// What the reference engine may spend on one step or check.
+pub fn reference_limits() -> Limits {
+    Limits { worlds: 12_000, states: 12_000, ..Limits::default() }
 }
 
 pub fn verdict(outcome: &Outcome) -> Option<bool> {
@@ -94,10 +120,30 @@ impl Case {
         format!("{}story {{\n  {}\n}}\n", self.system, self.lines.join("\n  "))
     }
 
+    pub fn is_check(line: &str) -> bool {
+        ["check ", "refute ", "possible "].iter().any(|it| line.starts_with(it))
+    }
+
+    /// The places of the first few lines that the reference engine can take one after another, leaving out the others.
+    pub fn possible_lines(&self, most: usize) -> Vec<usize> {
+        let spec = lowered(&self.text()).spec;
+        let (lines, mut possible) = (&spec.stories[0].lines, Vec::new());
+        let mut narration = Narration::new(&spec, lines, reference_limits());
+        for (at, line) in lines.iter().enumerate() {
+            let Some(scene) = narration.scene.as_ref().ok().filter(|_| possible.len() < most) else { break };
+            if let Ok(after) = narration.reference().take(scene, line, &Env::default())
+                && after.model.worlds.len() < 200
+            {
+                narration.scene = Ok(after);
+                possible.push(at);
+            }
+        }
+        possible
+    }
+
     /// The story up to a line without its checks, and then other lines.
     pub fn continued(&self, line: usize, then: &[String]) -> Case {
-        let is_check = |line: &&String| ["check ", "refute ", "possible "].iter().any(|it| line.starts_with(it));
-        let lines = self.lines[..line].iter().filter(|line| !is_check(line)).chain(then);
+        let lines = self.lines[..line].iter().filter(|line| !Case::is_check(line)).chain(then);
         Case { system: self.system.clone(), lines: lines.cloned().collect() }
     }
 }
@@ -107,7 +153,9 @@ impl Case {
 pub struct Census {
     counts: BTreeMap<String, u64>,
     /// The spec under way, to print if it fails.
-    spec: String,
+    pub spec: String,
+    /// Whether it would be printed, and so is worth cutting down.
+    pub shrinks: bool,
 }
 
 impl Census {
@@ -123,27 +171,35 @@ impl Census {
     /// Guards against a property that passes because its cases never get far enough to test it.
     pub fn expect(&self, least: &[(&str, u64)]) {
         println!("{:#?}", self.counts);
-        for &(what, least) in least.iter().filter(|_| setting("TRUST_SEED").is_none()) {
+        for &(what, least) in least {
             let count = self.counts.get(what).copied().unwrap_or(0);
-            assert!(count >= least, "only {count} of `{what}`, where at least {least} are needed");
+            self.require(count >= least, &format!("only {count} of `{what}`, where at least {least} are needed"));
         }
+    }
+
+    /// The same for anything else that the cases must cover together, and one case alone need not.
+    pub fn require(&self, is_covered: bool, problem: &str) {
+        assert!(is_covered || setting("TRUST_SEED").is_some(), "{problem}");
     }
 }
 
 /// Runs a property on this many seeds, taking the flavours in rotation.
 pub fn each_case(cases: u64, flavours: &[Flavour], property: impl Fn(&mut Writer, &mut Census)) -> Census {
-    let (mut census, mut failed) = (Census::default(), Vec::new());
-    for seed in setting("TRUST_SEED").map_or(0..cases * scale(), |seed| seed..seed + 1) {
-        let mut writer = Writer::new(seed, flavours[seed as usize % flavours.len()]);
-        census.spec = writer.system.clone();
-        if catch_unwind(AssertUnwindSafe(|| property(&mut writer, &mut census))).is_err() {
+    each_seed(cases, |seed, census| property(&mut Writer::new(seed, flavours[seed as usize % flavours.len()]), census))
+}
+
+pub fn each_seed(cases: u64, property: impl Fn(u64, &mut Census)) -> Census {
+    let (mut census, mut failed, first) = (Census::default(), Vec::new(), setting("TRUST_FROM").unwrap_or(0));
+    for seed in setting("TRUST_SEED").map_or(first..first + cases * scale(), |seed| seed..seed + 1) {
+        (census.spec, census.shrinks) = (String::new(), failed.len() < setting("TRUST_SHOW").unwrap_or(3) as usize);
+        if catch_unwind(AssertUnwindSafe(|| property(seed, &mut census))).is_err() {
             println!(
                 "seed {seed} failed{}",
-                if failed.len() < 3 { format!(":\n{}", census.spec) } else { String::new() }
+                if census.shrinks { format!(":\n{}", census.spec) } else { String::new() }
             );
             failed.push(seed);
         }
     }
-    assert!(failed.is_empty(), "these seeds failed: {failed:?}");
+    assert!(failed.is_empty(), "these seeds failed: {failed:?}\n{:#?}", census.counts);
     census
 }

@@ -1,4 +1,4 @@
-//! Holds the engines against a naive evaluator, on random specs with fixed seeds.
+//! Holds the engines against the reference engine, on random specs with fixed seeds.
 //!
 //! `TRUST_SCALE=20` runs twenty times as many cases, and `TRUST_SEED=17` only the one with that seed.
 
@@ -7,9 +7,10 @@ mod axioms;
 mod examples;
 mod figures;
 mod generate;
+mod grammar;
 mod harness;
 mod interruptions;
-mod naive;
 mod reductions;
-mod replay;
+mod rewritings;
+mod shrink;
 mod strategies;

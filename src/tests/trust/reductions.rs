@@ -1,5 +1,7 @@
 //! Reductions, threads and limits may change how much work is done, and never an answer.
 
+use crate::check::cross::cross_check;
+use crate::check::evidence::Because;
 use crate::check::report::{Outcome, Reduction};
 use crate::check::{self, Options, Reasons};
 use crate::limits::Limits;
@@ -8,9 +10,9 @@ use crate::spec::Line;
 
 use crate::tests::trust::agreement::{claims, paste};
 use crate::tests::trust::generate::{Allowed, FLAVOURS, Flavour, Writer};
-use crate::tests::trust::harness::{Case, Census, assert_no_errors, each_case, is_refused, options, outcomes, verdict};
-use crate::tests::trust::naive::Naive;
-use crate::tests::trust::replay::{Replay, turns_of_run};
+use crate::tests::trust::harness::{
+    Case, Census, assert_no_errors, each_case, is_refused, options, outcomes, reference_limits, verdict,
+};
 
 const ENDLESS: Allowed = Allowed { endless: true, ..Allowed::TEMPORAL };
 
@@ -32,10 +34,11 @@ pub fn compare_with_exact(case: &Case, census: &mut Census) {
     let lowered = census.lower(case);
     let (spec, mut options) = (&lowered.spec, options(Reasons::All));
     options.limits.states = 5000;
-    let report = check::run(spec, &options);
+    let mut report = check::run(spec, &options);
     if is_refused(&report) {
         return;
     }
+    cross_check(spec, std::slice::from_mut(&mut report), reference_limits(), &|_| None, &|_| ());
     assert_no_errors(spec, &report);
     let reduced = report.outcomes;
     let exact = outcomes(spec, &Options { no_reduce: true, ..options.clone() });
@@ -47,9 +50,8 @@ pub fn compare_with_exact(case: &Case, census: &mut Census) {
         let about =
             format!("`{}` (line {number} of the story) with {:?}", exact.text, Vec::from_iter(reductions(reduced)));
         assert_eq!(reductions(exact).count(), 0, "{about}");
-        if let (Some(trace), Some(reason)) = (&reduced.trace, &reduced.reason) {
+        if let Some(trace) = &reduced.trace {
             paste(case, number, check, reduced, trace, &options, census);
-            replay_run(&lowered, number, reason, census).unwrap_or_else(|problem| panic!("{about}: {problem}"));
         }
         let (Some(one), Some(other)) = (verdict(reduced), verdict(exact)) else { continue };
         assert_eq!(one, other, "the verdict of {about}");
@@ -60,7 +62,7 @@ pub fn compare_with_exact(case: &Case, census: &mut Census) {
         if let Kind::Temporal { path, operator, bound: None | Some((_, Unit::Turns)), .. } = &*check.formula.kind
             && matches!((path, operator), (Path::Some, Temporal::Until) | (Path::Every, Temporal::Always))
         {
-            let turns = |outcome: &Outcome| turns_of_run(outcome.reason.as_ref()?, Naive::new(spec).has_turns());
+            let turns = |outcome| turns_of_run(outcome, case.system.contains("turn {"));
             assert_eq!(turns(reduced), turns(exact), "turns in the trace for {about}");
             census.note(if turns(exact) > Some(1) { "long trace" } else { "short trace" });
         }
@@ -74,20 +76,14 @@ pub fn compare_with_exact(case: &Case, census: &mut Census) {
     }
 }
 
-/// Replays a reason where the naive evaluator can follow it.
-fn replay_run(
-    lowered: &crate::lower::Lowered,
-    line: usize,
-    reason: &crate::check::evidence::Reason,
-    census: &mut Census,
-) -> crate::tests::trust::replay::Replayed {
-    let naive = Naive::new(&lowered.spec);
-    let mut before = lowered.spec.stories[0].lines[..line].iter();
-    let scene = before.try_fold(naive.opening(), |scene, line| naive.take(&scene, line)).expect("a possible story");
-    naive.enter(&scene);
-    naive.refuel(6000);
-    let replayed = Replay { naive: &naive, lowered, census }.run_only(&scene, reason);
-    if naive.gave_up() { Ok(()) } else { replayed }
+/// How many turns the run of a temporal reason touches, as its history numbers them.
+fn turns_of_run(outcome: &Outcome, has_turns: bool) -> Option<usize> {
+    let reason = outcome.reason.as_ref()?;
+    let Because::Run { then, .. } = &reason.because else { return None };
+    let steps = &then.history.steps[reason.history.steps.len()..];
+    let mut turns: Vec<_> = steps.iter().filter_map(|step| step.turn).collect();
+    turns.dedup();
+    Some(if has_turns || !turns.is_empty() { turns.len() } else { steps.len() })
 }
 
 #[test]

@@ -9,6 +9,7 @@ use rand_chacha::ChaCha8Rng;
 use rand_chacha::rand_core::{Rng, SeedableRng};
 
 pub use self::formula::Allowed;
+pub use self::story::told;
 
 /// A random system, and what is needed to write formulas about it.
 pub struct Writer {

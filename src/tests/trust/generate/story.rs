@@ -1,12 +1,22 @@
-//! Random stories. The naive evaluator picks the lines, so that each of them can happen.
+//! Random stories. The reference engine picks the lines, so that each of them can happen.
 
+use std::ops::ControlFlow;
+
+use crate::check::by_reference::Narration;
 use crate::logic::event::Label;
 use crate::logic::term::Env;
-use crate::spec::Line;
+use crate::reference::{Answer, At, Reference, Scene, Update};
+use crate::spec::{Line, Spec};
 
 use super::{Allowed, Writer};
-use crate::tests::trust::harness::lowered;
-use crate::tests::trust::naive::{Naive, Scene};
+use crate::tests::trust::harness::{lowered, reference_limits};
+
+/// The reference engine at the end of a spec's one story.
+pub fn told(spec: &Spec) -> Narration<'_> {
+    let mut narration = Narration::new(spec, &spec.stories[0].lines, reference_limits());
+    _ = narration.tell(&spec.stories[0].lines, &Env::default(), &mut |_, _, _| ControlFlow::Continue(()));
+    narration
+}
 
 impl Writer {
     /// At most this many `given`s and steps. With `honest`, nobody is told anything secretly.
@@ -14,10 +24,11 @@ impl Writer {
         let mut lines = Vec::new();
         for _ in 0..length {
             let spec = lowered(&format!("{}story {{\n{}\n}}\n", self.system, lines.join("\n"))).spec;
-            let naive = Naive::new(&spec);
-            let told = spec.stories[0].lines.iter().try_fold(naive.opening(), |scene, line| naive.take(&scene, line));
-            match told.filter(|scene| scene.node.model.worlds.len() < 200 && !naive.gave_up()) {
-                Some(scene) => lines.extend(self.next_line(&naive, &scene, honest)),
+            let narration = told(&spec);
+            match narration.scene.as_ref().ok().filter(|scene| scene.model.worlds.len() < 200) {
+                Some(scene) => {
+                    lines.extend(self.next_line(&spec, &narration.reference(), scene, honest).ok().flatten())
+                }
                 None => _ = lines.pop(),
             }
         }
@@ -38,35 +49,48 @@ impl Writer {
         let spec =
             lowered(&format!("{}story {{\n{}\ncheck {}\n}}\n", self.system, plot.join("\n"), goals.join("\ncheck ")))
                 .spec;
-        let (naive, (before, checks)) = (Naive::new(&spec), spec.stories[0].lines.split_at(plot.len()));
-        let scene = before.iter().try_fold(naive.opening(), |scene, line| naive.take(&scene, line)).expect("a plot");
-        let is_unmet = |line: &Line| {
-            let Line::Check(check) = line else { unreachable!() };
-            !scene.actual.iter().any(|&world| naive.holds(&scene.node, world, &check.formula, &Env::default()))
+        let (narration, checks) = (told(&spec), &spec.stories[0].lines[plot.len()..]);
+        let is_unmet = |line: &Line| match (line, &narration.scene) {
+            (Line::Check(check), Ok(scene)) => {
+                matches!(narration.reference().verdict(scene, &check.formula, &Env::default(), true), Ok((false, _)))
+            }
+            _ => false,
         };
         goals.into_iter().zip(checks).filter(|(_, line)| is_unmet(line)).map(|(goal, _)| goal).take(count).collect()
     }
 
-    fn next_line<'s>(&mut self, naive: &Naive<'s>, scene: &Scene<'s>, honest: bool) -> Option<String> {
+    fn next_line<'s>(
+        &mut self,
+        spec: &Spec,
+        reference: &Reference<'s>,
+        scene: &Scene<'s>,
+        honest: bool,
+    ) -> Answer<Option<String>> {
         let depth = self.below(2);
         let (said, agent) = (self.formula(depth, Allowed::STATIC), self.agent());
         match self.below(14) {
-            0 | 1 => return Some(format!("given {said}")),
-            2 => return Some(format!("announce {}{said}", self.pick(&["", "whether "]))),
-            3 => return Some(format!("tell {agent} {} {said}", self.pick(&["that", "whether"]))),
-            4 if !honest => return Some(format!("tell {agent} secretly that {said}")),
+            0 | 1 => return Ok(Some(format!("given {said}"))),
+            2 => return Ok(Some(format!("announce {}{said}", self.pick(&["", "whether "])))),
+            3 => return Ok(Some(format!("tell {agent} {} {said}", self.pick(&["that", "whether"])))),
+            4 if !honest => return Ok(Some(format!("tell {agent} secretly that {said}"))),
             _ => {}
         }
-        let world = scene.actual[self.below(scene.actual.len())];
-        let steps = naive.next(&scene.node, world);
-        let &(step, next) = steps.get(self.below(steps.len().max(1)))?;
-        let Label::Action(instance) = &step.to.model.worlds[next].event else {
-            return step.test.as_ref().map(|test| format!("test {test}"));
-        };
-        let family = naive.family(instance);
-        let is_kin = |event: &Label| matches!(event, Label::Action(other) if family.admits(other));
-        let ways = naive.moves(&scene.node).iter().filter(|other| other.events.iter().any(is_kin)).count();
-        (ways == 1)
-            .then(|| if self.chance(50) { naive.spec.pattern_text(&family) } else { naive.spec.step_text(instance) })
+        let (node, mut lines) = (scene.nodes().remove(0), Vec::new());
+        let world = *scene.actual.keys().nth(self.below(scene.actual.len())).expect("an actual world");
+        for step in reference.moves(&node)? {
+            for event in &step.events {
+                match (event, &step.update) {
+                    _ if !reference.can_happen(At::state(&node, world), &step.update, event)? => {}
+                    (Label::Action(it), _) => {
+                        lines.extend([spec.pattern_text(&reference.family(it)), spec.step_text(it)])
+                    }
+                    (_, Update::Test(term, env, wanted)) => {
+                        lines.push(format!("test {}({})", if *wanted { "" } else { "~" }, spec.term_text(term, env)))
+                    }
+                    _ => {}
+                }
+            }
+        }
+        Ok((!lines.is_empty()).then(|| self.pick(&lines)))
     }
 }

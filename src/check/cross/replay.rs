@@ -1,0 +1,336 @@
+//! Replays evidence in the reference engine: every history must be real, and every claim about one true.
+
+use std::collections::BTreeSet;
+use std::rc::Rc;
+
+use super::Reader;
+use crate::check::evidence::{Because, History, Link, Reason, RunEnd};
+use crate::check::report::Replayed;
+use crate::logic::term::{Kind, Modality, Observable, Path, Step, Temporal, Term};
+use crate::reference::{At, Halt, Left, Model, Node, Reference, Scene};
+use crate::spec::Spec;
+use crate::util::deep;
+
+/// Why evidence was not replayed to its end.
+#[derive(Debug)]
+pub enum Flaw {
+    Wrong(String),
+    /// The reference engine could not follow it.
+    Beyond,
+}
+
+impl From<Halt> for Flaw {
+    fn from(_: Halt) -> Flaw {
+        Flaw::Beyond
+    }
+}
+
+pub type Sound = Result<(), Flaw>;
+
+pub struct Replay<'a, 's> {
+    pub(super) spec: &'s Spec,
+    pub reference: &'a Reference<'s>,
+    pub(super) reader: Reader<'a>,
+    pub replayed: Vec<Replayed>,
+}
+
+/// A run: its states, and what each step leaves of a bound.
+pub(super) type Legs<'s> = Vec<(Rc<Node<'s>>, usize, Left)>;
+
+pub(super) fn wrong(problem: impl Into<String>) -> Flaw {
+    Flaw::Wrong(problem.into())
+}
+
+pub(super) fn ensure(holds: bool, problem: &str) -> Sound {
+    if holds { Ok(()) } else { Err(wrong(problem)) }
+}
+
+/// Sound if one of several readings is. It is wrong only if they all are.
+pub(super) fn one_of(readings: impl Iterator<Item = Sound>, problem: &str) -> Sound {
+    let mut flaw = wrong(problem);
+    for reading in readings {
+        match (reading, &flaw) {
+            (Ok(()), _) => return Ok(()),
+            (Err(found), Flaw::Wrong(_)) => flaw = found,
+            (Err(_), Flaw::Beyond) => {}
+        }
+    }
+    Err(flaw)
+}
+
+impl Model {
+    /// The world that is as many steps of a history as this model has, if they can happen as it says.
+    pub fn find(&self, history: &History) -> Option<usize> {
+        let models = Vec::from_iter(std::iter::successors(Some(self), |model| model.before.as_deref()));
+        let mut world = models[models.len() - 1].worlds.iter().position(|it| *it.facts == history.initial)?;
+        for (model, step) in models.iter().rev().skip(1).zip(history.steps.get(..models.len() - 1)?) {
+            let fits = |&at: &usize| model.worlds[at].event == step.label && *model.worlds[at].facts == step.facts;
+            world = model.extensions(world).find(fits)?;
+        }
+        Some(world)
+    }
+}
+
+fn locate(node: &Node, history: &History) -> Result<usize, Flaw> {
+    let found = node.model.find(history).filter(|_| history.steps.len() == node.model.steps());
+    found.ok_or_else(|| wrong(format!("there is no history {}", describe(history))))
+}
+
+pub(super) fn describe(history: &History) -> String {
+    format!("{:?} {}", history.initial, Vec::from_iter(history.steps.iter().map(|step| &*step.text)).join("; "))
+}
+
+impl<'a, 's> Replay<'a, 's> {
+    pub fn new(spec: &'s Spec, reference: &'a Reference<'s>, reader: Reader<'a>) -> Replay<'a, 's> {
+        Replay { spec, reference, reader, replayed: Vec::new() }
+    }
+
+    /// Replays the reason for a verdict.
+    pub fn outermost(&mut self, scene: &Scene<'s>, reason: &Reason) -> Sound {
+        let nodes = self.reference.enter(scene);
+        let world = locate(&nodes[0], &reason.history)?;
+        ensure(scene.actual.contains_key(&world), "its history is not an actual one")?;
+        one_of(nodes.iter().map(|node| self.reason(node, world, reason)), "the protocol is nowhere")?;
+        if let [node] = &nodes[..] { self.is_shortest(scene, node, world, reason) } else { Ok(()) }
+    }
+
+    /// That a formula has a value at a state, unless that depends on states beyond the horizon.
+    fn has_value(
+        &self,
+        node: &Rc<Node<'s>>,
+        world: usize,
+        term: &Term,
+        reason: &Reason,
+        wanted: bool,
+    ) -> Result<bool, Flaw> {
+        match self.reference.holds(At::state(node, world), term, &reason.env) {
+            Err(Halt::Unknown) => Ok(true),
+            value => Ok(value? == wanted),
+        }
+    }
+
+    fn reason(&mut self, node: &Rc<Node<'s>>, world: usize, reason: &Reason) -> Sound {
+        deep(|| self.because(node, world, reason)).map_err(|flaw| match flaw {
+            Flaw::Wrong(problem) if !problem.contains(", at `") => {
+                wrong(format!("{problem}, at `{}` after {}", reason.text, describe(&reason.history)))
+            }
+            flaw => flaw,
+        })
+    }
+
+    fn because(&mut self, node: &Rc<Node<'s>>, world: usize, reason: &Reason) -> Sound {
+        let (reference, Reason { formula, env, holds, .. }) = (self.reference, reason);
+        ensure(locate(node, &reason.history)? == world, "it is about another history")?;
+        ensure(self.has_value(node, world, formula, reason, *holds)?, "the truth value is wrong")?;
+        match (&reason.because, &*formula.kind) {
+            (Because::Parts(parts), _) => parts.iter().try_for_each(|part| self.reason(node, world, part)),
+            (Because::Facts(vars), _) => {
+                let facts = |world: usize| vars.iter().map(move |var| node.model.worlds[world].facts[var.index()]);
+                let mut alike = (0..node.model.worlds.len()).filter(|&other| facts(other).eq(facts(world)));
+                alike
+                    .try_for_each(|it| ensure(self.has_value(node, it, formula, reason, *holds)?, "other facts matter"))
+            }
+            (Because::Chain { links, then }, _) => self.chain(node, world, reason, links, then),
+            (Because::Unsure { agent, one, other, .. }, kind) => {
+                let values = match kind {
+                    Kind::KnowsValue(_, values) => values.clone(),
+                    Kind::Modal(Modality::Whether, _, body) => vec![Observable::Term(body.clone())],
+                    _ => return Err(wrong("doubt explains only `Kw` and `Kv`")),
+                };
+                self.replayed.push(Replayed::Doubt);
+                let worlds = [locate(node, &one.0)?, locate(node, &other.0)?];
+                let possible = reference.possible(&node.model, &[agent.index()], world);
+                ensure(worlds.iter().all(|it| possible.contains(it)), "the agent can rule one of the two out")?;
+                let [first, second] = worlds.map(|world| reference.observe(At::state(node, world), &values, env));
+                ensure(first? != second? && one.1 != other.1, "the two histories agree")
+            }
+            (Because::Sure { agents, possibilities: Some(count), .. }, _) => {
+                let facts = |&it: &usize| {
+                    Vec::from_iter(self.spec.system.present_vars().map(|var| node.model.worlds[it].facts[var.index()]))
+                };
+                let possible = reference.possible(&node.model, &[agents[0].index()], world).iter();
+                ensure(
+                    *count == BTreeSet::from_iter(possible.map(facts)).len().into(),
+                    "the possibilities are miscounted",
+                )
+            }
+            (Because::After { then }, Kind::After { steps, .. }) => {
+                self.replayed.push(Replayed::Step);
+                let ends = reference.after_steps(node, world, steps, env)?;
+                let fitting = ends.iter().filter(|(node, end)| locate(node, &then.history).is_ok_and(|it| it == *end));
+                one_of(
+                    fitting.map(|(node, end)| self.reason(node, *end, then)),
+                    "the steps do not lead to that history",
+                )
+            }
+            (Because::Impossible { precondition, .. }, kind @ (Kind::After { .. } | Kind::Legal(_))) => {
+                self.replayed.push(Replayed::Impossibility);
+                let legal;
+                let (steps, vacuously) = match kind {
+                    Kind::After { diamond, steps, .. } => (&steps[..], !diamond),
+                    Kind::Legal(call) => {
+                        // The engine remembers boxes by their address, so this one gets a node of its own.
+                        legal = [Step::Call(call.clone())];
+                        (&legal[..], false)
+                    }
+                    _ => unreachable!("it is one of the two"),
+                };
+                ensure(*holds == vacuously, "an impossible step cannot explain this value")?;
+                ensure(reference.after_steps(&node.afresh(), world, steps, env)?.is_empty(), "the steps can happen")?;
+                let first = precondition.as_ref().filter(|it| it.history.steps.len() == node.model.steps());
+                first.map_or(Ok(()), |precondition| self.reason(node, world, precondition))
+            }
+            (Because::Run { then, end }, Kind::Temporal { bound, .. }) => {
+                self.replayed.push(Replayed::Run);
+                let runs = self.runs(node, world, &then.history, reference.left(bound, env)?)?;
+                let missing = format!("the protocol has no run {} within the bound", describe(&then.history));
+                one_of(runs.iter().map(|legs| self.run(reason, legs, then, *end)), &missing)
+            }
+            (Because::Strategy { strategy, .. }, _) => self.strategy(node, world, reason, strategy),
+            (Because::Foiled { lines, .. }, _) => self.foils(node, world, reason, lines),
+            (Because::Sure { .. } | Because::Values(_) | Because::Offered(_) | Because::Searched, _) => Ok(()),
+            _ => Err(wrong("this kind of reason does not fit the formula")),
+        }
+    }
+
+    fn chain(&mut self, node: &Rc<Node<'s>>, world: usize, reason: &Reason, links: &[Link], then: &Reason) -> Sound {
+        let Kind::Modal(modality, group, body) = &*reason.formula.kind else { return Err(wrong("no modal operator")) };
+        let (group, mut at) = (self.reference.agents(At::NOWHERE, group, &reason.env)?, world);
+        self.replayed.push(if links.len() > 1 { Replayed::LongChain } else { Replayed::Chain });
+        for link in links {
+            let agents = Vec::from_iter(BTreeSet::from_iter(link.agents.iter().map(|agent| agent.index())));
+            let pooling = if *modality == Modality::Distributed { group.len() } else { 1 };
+            ensure(
+                agents.len() == pooling && agents.iter().all(|it| group.contains(it)),
+                "a link is not of the group",
+            )?;
+            let next = locate(node, &link.history)?;
+            ensure(self.reference.possible(&node.model, &agents, at).contains(&next), "a link can be ruled out")?;
+            at = next;
+        }
+        let sought = *modality == Modality::Possible;
+        ensure(then.holds == sought, "the chain ends where the formula goes the same way")?;
+        ensure(links.len() == 1 || *modality == Modality::Common, "only common knowledge takes several links")?;
+        let rings = self.reference.chains(&node.model, &group, world);
+        for &nearer in rings.iter().take(links.len() - 1).flatten().filter(|_| !speaks_of_time(body)) {
+            ensure(self.has_value(node, nearer, body, reason, !sought)?, "a shorter chain would do")?;
+        }
+        self.reason(node, at, then)
+    }
+
+    /// The ways in which the protocol can make a longer history of this world within a bound. A history does not say
+    /// which test was taken, nor whether a step started a turn, so there may be several.
+    pub(super) fn runs(
+        &self,
+        node: &Rc<Node<'s>>,
+        world: usize,
+        history: &History,
+        left: Left,
+    ) -> Result<Vec<Legs<'s>>, Flaw> {
+        let mut runs = vec![vec![(node.clone(), world, left)]];
+        for taken in &history.steps[node.model.steps().min(history.steps.len())..] {
+            let mut longer = Vec::new();
+            for run in &runs {
+                let (node, world, left) = &run[run.len() - 1];
+                for step in self.reference.moves(node)?.iter().filter(|step| step.events.contains(&taken.label)) {
+                    let Some(left) = left.after(step) else { continue };
+                    for (to, next) in self.reference.after_move(node, step, *world)? {
+                        let fits =
+                            to.model.worlds[next].event == taken.label && *to.model.worlds[next].facts == taken.facts;
+                        longer.extend(fits.then(|| [&run[..], &[(to, next, left)]].concat()));
+                    }
+                }
+            }
+            runs = if longer.len() > MOST_READINGS { return Err(Flaw::Beyond) } else { longer };
+        }
+        Ok(runs)
+    }
+
+    /// Whether a step can happen at a state that its bound does not allow.
+    pub(super) fn runs_out(&self, node: &Rc<Node<'s>>, world: usize, left: Left) -> Result<bool, Flaw> {
+        for step in self.reference.moves(node)?.iter().filter(|step| left.after(step).is_none()) {
+            if self.reference.is_enabled(At::state(node, world), step)? {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    fn run(&mut self, reason: &Reason, legs: &Legs<'s>, then: &Reason, end: RunEnd) -> Sound {
+        let Kind::Temporal { path, operator, hold, goal, .. } = &*reason.formula.kind else { unreachable!() };
+        let ((node, world, left), earlier) = legs.split_last().expect("a first state");
+        let throughout = |states: &[(Rc<Node<'s>>, usize, Left)], term: &Term, wanted: bool, problem| {
+            states.iter().try_for_each(|it| ensure(self.has_value(&it.0, it.1, term, reason, wanted)?, problem))
+        };
+        let may_rest = self.reference.may_rest(node, *world)?;
+        ensure(reason.holds == (*path == Path::Some) && then.holds == reason.holds, "a run cannot show this")?;
+        match (operator, path, end) {
+            (Temporal::Next, ..) => ensure(earlier.len() == 1 || earlier.is_empty() && may_rest, "it is not one step")?,
+            (Temporal::Until, Path::Some, _) => hold
+                .iter()
+                .try_for_each(|hold| throughout(earlier, hold, true, "the condition gives out on the way"))?,
+            (Temporal::Always, Path::Every, _) => {}
+            (.., end) => {
+                throughout(legs, goal, reason.holds, "the run does not keep clear")?;
+                match end {
+                    RunEnd::Arrives => {
+                        let hold = hold.as_ref().ok_or(wrong("the run could go on to the goal"))?;
+                        throughout(&legs[earlier.len()..], hold, false, "the run could go on to the goal")?
+                    }
+                    RunEnd::Stops => ensure(may_rest, "the run cannot stop there")?,
+                    RunEnd::Bound => {
+                        ensure(may_rest || self.runs_out(node, *world, *left)?, "the bound is not used up")?
+                    }
+                    RunEnd::Repeats(steps) => {
+                        let (before, at, _) = earlier.get(steps - legs[0].0.model.steps()).ok_or(wrong("no loop"))?;
+                        ensure(before.model.worlds[*at].facts == node.model.worlds[*world].facts, "the loop is open")?;
+                    }
+                }
+            }
+        }
+        self.reason(node, *world, then)
+    }
+
+    /// That no actual world has a run of fewer turns to the goal of a `reachable`, or to a breach of an `always`.
+    fn is_shortest(&mut self, scene: &Scene<'s>, node: &Rc<Node<'s>>, world: usize, reason: &Reason) -> Sound {
+        let (Because::Run { then, .. }, Kind::Temporal { path, operator, hold, goal, bound }) =
+            (&reason.because, &*reason.formula.kind)
+        else {
+            return Ok(());
+        };
+        let arrives = matches!((path, operator), (Path::Some, Temporal::Until) | (Path::Every, Temporal::Always));
+        let (reference, env, ample) = (self.reference, &reason.env, u64::MAX);
+        if !arrives
+            || matches!(reference.left(bound, env)?, Left::Steps(_))
+            || hold.iter().chain([goal]).any(speaks_of_time)
+        {
+            return Ok(());
+        }
+        let runs = self.runs(node, world, &then.history, Left::Turns(ample, false))?;
+        let turns =
+            runs.iter().map(|run| if let Left::Turns(left, _) = run[run.len() - 1].2 { ample - left } else { 0 });
+        let Some(fewer) = turns.min().and_then(|turns| turns.checked_sub(1)) else { return Ok(()) };
+        let is_held = |at: At<'_, 's>| hold.as_ref().map_or(Ok(true), |hold| reference.holds(at, hold, env));
+        let is_met = |at: At<'_, 's>| Ok(reference.holds(at, goal, env)? == reason.holds);
+        for &world in scene.actual.keys() {
+            let (at, name) = (At::state(node, world), (std::ptr::from_ref(reason).addr(), env.clone()));
+            let sooner =
+                || reference.until(at, name.clone(), Path::Some, (&is_held, &is_met), Left::Turns(fewer, false));
+            match reference.deepening(sooner) {
+                Ok(sooner) => ensure(!sooner, "a run of fewer turns would do")?,
+                Err(_) => return Ok(()),
+            }
+        }
+        self.replayed.push(Replayed::FewestTurns(fewer + 1));
+        Ok(())
+    }
+}
+
+/// A run is not followed further once it can be read in more ways than this.
+const MOST_READINGS: usize = 1000;
+
+fn speaks_of_time(term: &Term) -> bool {
+    let mut found = false;
+    term.walk(&mut |part| found |= matches!(*part.kind, Kind::Temporal { .. } | Kind::Force { .. }));
+    found
+}
