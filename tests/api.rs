@@ -79,3 +79,14 @@ const _: () = {
     const fn shareable<T: Send + Sync + Clone + std::fmt::Debug>() {}
     shareable::<(Loader, Spec, Story, Report, Answer, Reason, Alternative, History, Error, Problem)>();
 };
+
+#[test]
+fn an_answer_warns_of_an_empty_belief_and_says_when_values_are_left_out() {
+    let text = "agents A; var x: 0..100; var p: bool = false; action flip { p := true; missed by A }";
+    let mut story = Spec::parse("a.del", text).unwrap().story();
+    assert!(story.evaluate("x").unwrap().has_more_values() && !story.evaluate("x / 2").unwrap().has_more_values());
+    story.step("flip").unwrap();
+    assert!(story.evaluate("B_A ~p").unwrap().warnings().is_empty());
+    story.step("announce p").unwrap();
+    assert!(story.evaluate("B_A ~p").unwrap().warnings()[0].message().contains("no world possible"));
+}

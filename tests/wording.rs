@@ -105,7 +105,10 @@ fn eval_lists_hands_and_arrays() {
     assert_eq!(eval("deal", "given A has x & z"), "A has x & B has y & case has z");
     assert_eq!(eval("m", "given true"), "~m[A] & ~m[B]");
     assert_eq!(eval("count(case)", "given true"), "3");
-    assert!(run("agents A; var m[1..7]: bool", "eval", &["m"]).ends_with("the values in 28 more actual worlds."));
+    assert!(
+        run("agents A; var m[1..7]: bool", "eval", &["m"])
+            .contains("the values in 28 more actual worlds. `eval --most N`")
+    );
 }
 
 #[test]
@@ -197,4 +200,28 @@ fn a_belief_that_holds_for_want_of_any_world_is_warned_of() {
         let text = run(&format!("{spec}story {{ A flips; check {check} }}\n"), "check", &["--strict"]);
         assert!(text.ends_with("1 check: 1 passed"), "{text}");
     }
+}
+
+#[test]
+fn a_run_is_called_a_witness_only_if_it_settles_the_claim() {
+    says(
+        "agents A; var x: 0..2; action A adds { pre x < 2; x := x + 1 }\n",
+        &[
+            ("check reachable x == 2", "holds at each of the 3 actual worlds, at one of them with no step"),
+            ("possible always x < 2", "fails at each of the 3 actual worlds, at one of them with no step"),
+            ("check x == 0 -> reachable x == 1", "searched every reachable state"),
+            ("possible always x > 0", "searched every reachable state"),
+            ("possible always x < 2", "It is false at each of the 3 actual worlds, as this run shows for one:"),
+            ("story { given x == 0; check reachable always x < 3 }", "holds by a search of the runs that can follow"),
+            ("story { given x == 0; check reachable always x > 0 }", "holds by a run of 1 step and a further search"),
+            ("story { given x == 0; refute always reachable x == 3 }", "fails by a search of the runs"),
+            ("story { given x == 0; check reachable x == 2 }", "found a witness of 2 steps"),
+            ("story { given x == 0; check reachable (x == 1 & reachable x == 2) }", "found a witness of 2 steps"),
+            ("possible reachable x == 2", "found a witness of 0 steps"),
+            ("check always x < 2", "found a counterexample of 0 steps"),
+            ("check ~(A can force x == 3)", "no strategy exists"),
+            ("refute ~(A can force x == 2)", "a strategy exists"),
+            ("check x == 0 | ~(A can force x == 3)", "searched for a strategy"),
+        ],
+    );
 }

@@ -91,6 +91,8 @@ pub struct Answer {
     passed: Option<bool>,
     limit: Option<&'static str>,
     values: Vec<String>,
+    more_values: bool,
+    warnings: Vec<Problem>,
     trace: Option<Vec<String>>,
     reason: Option<Reason>,
     shown: String,
@@ -114,10 +116,22 @@ impl Answer {
             passed: outcome.as_expected(),
             limit,
             values,
+            more_values: outcome.more_values,
+            warnings: Vec::new(),
             trace: outcome.trace.clone(),
             reason: outcome.reason.as_ref().map(|reason| Wording { spec, known: Vec::new() }.reason(reason)),
             shown: text::answer(spec, &report::Report::of(outcome), View { explain: true, ..View::default() }),
         }
+    }
+
+    /// The answer to a question, which is the one outcome of its report.
+    pub(super) fn to_question(spec: &Spec, report: &report::Report) -> Answer {
+        let mut answer = Answer::new(spec, &report.outcomes[0]);
+        for warning in &report.diagnostics {
+            answer.warnings.push(Problem::new(&spec.sources, warning));
+            answer.shown += &diagnostic::text(&spec.sources, warning, Style::default());
+        }
+        answer
     }
 
     /// The check's name, if it has one.
@@ -154,6 +168,16 @@ impl Answer {
     /// The values that an expression or a hand has across the actual worlds, up to 100 of them.
     pub fn values(&self) -> &[String] {
         &self.values
+    }
+
+    /// Whether there are more values than [`Answer::values`] lists.
+    pub fn has_more_values(&self) -> bool {
+        self.more_values
+    }
+
+    /// For a question: such as that a belief holds only for want of any world. A check's are in [`Report::warnings`].
+    pub fn warnings(&self) -> &[Problem] {
+        &self.warnings
     }
 
     /// For a temporal counterexample or witness, the lines that lead to it, as a story takes them.

@@ -188,7 +188,7 @@ impl Story {
         roomy(|| {
             let report =
                 story.session.evaluate("formula", text, Reasons::All).map_err(|trouble| story.error(trouble))?;
-            Ok(Answer::new(story.session.spec(), &report.outcomes[0]))
+            Ok(Answer::to_question(story.session.spec(), &report))
         })
     }
 

@@ -1,5 +1,6 @@
 //! Runs a spec: picks the engine, tells each story, and gathers verdicts and evidence.
 
+mod belief;
 pub mod evidence;
 mod explain;
 mod explain_time;
@@ -10,6 +11,7 @@ mod query;
 pub mod report;
 pub mod scene;
 mod select;
+mod shape;
 mod steps;
 mod story;
 mod strategy;
@@ -43,6 +45,8 @@ pub struct Options {
     pub filter: Option<String>,
     /// For a `count(…)`, list the values that it counts.
     pub itemise: bool,
+    /// How many values of an expression to list, if not the usual number.
+    pub most_values: Option<usize>,
     /// Record how long each check takes.
     pub timings: bool,
     pub watcher: Option<Watcher>,

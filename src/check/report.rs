@@ -5,6 +5,7 @@ use std::time::Duration;
 use num_bigint::BigUint;
 
 use super::evidence::{Reason, Shown};
+use super::shape::Shape;
 use crate::limits::Limit;
 use crate::logic::system::Agent;
 use crate::logic::term::Unit;
@@ -32,6 +33,11 @@ pub struct Outcome {
     /// The state that a `TRUE?` asks about, likewise.
     pub state: Option<String>,
     pub verdict: Verdict,
+    /// Whether an expression has more values than the verdict lists.
+    pub more_values: bool,
+    /// Whether it speaks of the beliefs of somebody who may be mistaken.
+    pub fallible: bool,
+    pub shape: Shape,
     /// In how many of the actual worlds the formula holds, and how many there are.
     pub tally: Option<(BigUint, BigUint)>,
     /// How many steps of the story came before.
@@ -128,6 +134,9 @@ impl Outcome {
             text,
             state: None,
             verdict,
+            more_values: false,
+            fallible: false,
+            shape: Shape::of(&check.formula),
             tally: None,
             steps: 0,
             turn: None,

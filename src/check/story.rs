@@ -226,12 +226,8 @@ impl<'s> Teller<'s> {
             (Ok(stage), Ok(scene)) => {
                 stage.logic.budget.restart();
                 stage.judge(scene, check, env, &mut outcome).and_then(|()| {
-                    if matches!(outcome.verdict, Verdict::Holds) && check.claim != Claim::Refute {
-                        let warning = stage.vacuity(scene, check, env)?;
-                        self.report
-                            .diagnostics
-                            .extend(warning.filter(|warning| !self.report.diagnostics.contains(warning)));
-                    }
+                    let warning = stage.vacuity(scene, check, env, &mut outcome)?;
+                    self.report.diagnostics.extend(warning.filter(|it| !self.report.diagnostics.contains(it)));
                     Ok(())
                 })
             }

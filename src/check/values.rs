@@ -12,7 +12,7 @@ use crate::logic::system::{SortId, Type};
 use crate::logic::term::{Env, Kind, Observable, Term};
 use crate::source::Diagnostic;
 
-/// How many values are listed.
+/// How many values are listed, unless the options say otherwise.
 const MOST_VALUES: usize = 100;
 
 impl Stage<'_> {
@@ -35,7 +35,11 @@ impl Stage<'_> {
             return Err(error.hint("compare it with a value, as in `(…) == 2`").into());
         }
         let (mut found, mut others) = (Vec::<(Vec<BigInt>, Shown, BigUint)>::new(), Formula::TRUE);
-        while let Some(trail) = scene.engine.find(&mut self.logic, others)?.filter(|_| found.len() < MOST_VALUES) {
+        while let Some(trail) = scene.engine.find(&mut self.logic, others)? {
+            if found.len() == self.options.most_values.unwrap_or(MOST_VALUES) {
+                outcome.more_values = true;
+                break;
+            }
             let (logic, mut key, mut same) = (&mut self.logic, Vec::new(), Vec::new());
             for &formula in &formulas {
                 let value = scene.engine.value(logic, &trail, formula)?;

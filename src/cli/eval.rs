@@ -1,5 +1,6 @@
 //! `delcheck eval`: the value of one formula or expression.
 
+use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
 use super::flags::Common;
@@ -7,6 +8,7 @@ use super::point::{self, Where};
 use super::{Console, Exit, Failure, load};
 use crate::check::Reasons;
 use crate::render::text::{self, View};
+use crate::source::Diagnostic;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -14,6 +16,9 @@ pub struct Args {
     file: PathBuf,
     /// A formula such as 'K1 s2', an expression such as 'options(P1, case)', a holder, `deal` or an array
     formula: String,
+    /// The most values of an expression to find [default: 100]
+    #[arg(long, value_name = "N")]
+    most: Option<NonZeroUsize>,
     #[command(flatten)]
     pub common: Common,
     #[command(flatten)]
@@ -21,7 +26,7 @@ pub struct Args {
 }
 
 pub fn run(args: &Args, console: &mut Console) -> Result<Exit, Failure> {
-    ask(console, &args.file, &args.formula, &args.at, &args.common, Reasons::None)
+    ask(console, &args.file, &args.formula, &args.at, &args.common, Reasons::None, args.most)
 }
 
 pub fn ask(
@@ -31,14 +36,20 @@ pub fn ask(
     at: &Where,
     common: &Common,
     reasons: Reasons,
+    most: Option<NonZeroUsize>,
 ) -> Result<Exit, Failure> {
     let mut options = common.start(reasons)?;
     let mut lowered = load::only_spec(console, file, &common.settings)?;
     let (term, itemise) =
         lowered.question("formula", formula).map_err(|errors| point::rejected(console, &lowered, &errors))?;
-    options.itemise = itemise;
+    (options.itemise, options.most_values) = (itemise, most.map(usize::from));
     let point = at.resolve(console, &mut lowered)?;
-    let report = at.evaluate(&lowered.spec, &point, &term, &options)?;
+    let mut report = at.evaluate(&lowered.spec, &point, &term, &options)?;
+    // The text says so in its own place.
+    if common.json && report.outcomes.iter().any(|outcome| outcome.more_values) {
+        let warning = Diagnostic::warning(term.span, "this has more values than are listed");
+        report.diagnostics.push(warning.hint("`eval --most N` lists more, and `count(…)` says how many there are"));
+    }
     let view = View { style: console.style, quiet: false, explain: reasons == Reasons::All };
     console.report(&lowered.spec, &report, || text::answer(&lowered.spec, &report, view));
     Ok(point::answered(&report))

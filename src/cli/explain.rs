@@ -29,7 +29,7 @@ pub struct Args {
 pub fn run(args: &Args, console: &mut Console) -> Result<Exit, Failure> {
     let Where { story, after, line, then } = &args.at;
     if let Some(formula) = &args.formula {
-        return eval::ask(console, &args.file, formula, &args.at, &args.common, Reasons::All);
+        return eval::ask(console, &args.file, formula, &args.at, &args.common, Reasons::All, None);
     }
     if story.is_some() || after.is_some() || then.is_some() || (line.is_none() && args.only.is_none()) {
         let hint = "give a formula, or pick one of the spec's checks with just --line N or --only NAME";

@@ -5,6 +5,7 @@ use unicode_width::UnicodeWidthStr;
 
 use serde_json::{Map, Value, json};
 
+use super::exact::with_exact;
 use super::page::padding;
 use crate::game::logician::{Cost, Why};
 use crate::game::players::Kind;
@@ -95,7 +96,7 @@ pub fn results_json(series: &Series, tally: &Tally) -> Value {
         kinds(series).into_iter().map(|(kind, _)| (kind.name().to_owned(), value(kind))).collect::<Map<_, _>>()
     };
     let [min, median, max] = tally.turns();
-    json!({
+    let results = json!({
         "games": tally.games,
         "seed": series.seed,
         "players": series.players.iter().map(|kind| kind.name()).collect::<Vec<_>>(),
@@ -105,5 +106,6 @@ pub fn results_json(series: &Series, tally: &Tally) -> Value {
         "wrong_accusations": tally.wrong_accusations,
         "unfinished": tally.unfinished,
         "turns": { "mean": tally.mean_turns(), "median": median, "min": min, "max": max },
-    })
+    });
+    with_exact(results, "seed")
 }

@@ -1,11 +1,13 @@
-//! Reports as JSON. Counts that can pass 2^53 are strings of digits, so that no reader rounds them.
+//! Reports as JSON. Counts that can pass 2^53 are strings of digits, and other such numbers get a copy that is.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use serde::Serialize;
 use serde_json::{Map, Value, json};
 
 use super::clause::plain;
+use super::exact::with_exact;
 use super::facts::{self, Item};
 use crate::check::evidence::{Because, History, Instead, Next, Reason, RunEnd, Strategy};
 use crate::check::report::{Coverage, EngineKind, Outcome, Reduction, Report, Search, Verdict};
@@ -73,7 +75,10 @@ impl Document {
     }
 
     pub fn text(&self) -> String {
-        serde_json::to_string_pretty(self).expect("JSON values can be written") + "\n"
+        let text = serde_json::to_string_pretty(self).expect("JSON values can be written") + "\n";
+        // JSON lets these control characters stand bare, and a terminal may obey them.
+        let codes: BTreeSet<char> = text.chars().filter(|&c| c.is_control() && c > '~').collect();
+        codes.into_iter().fold(text, |text, code| text.replace(code, &format!("\\u{:04x}", u32::from(code))))
     }
 }
 
@@ -96,7 +101,7 @@ fn outcome(spec: &Spec, outcome: &Outcome) -> Value {
         Verdict::Holds => verdict = Some(true),
         Verdict::Fails => verdict = Some(false),
         Verdict::Undecided { limit: which, advice: words } => (reached, advice) = (Some(limit(*which)), words),
-        Verdict::States(all) => states = Some(object([("states", json!(all))])),
+        Verdict::States(all) => states = Some(with_exact(object([("states", json!(all))]), "states")),
         Verdict::Values(all) => {
             let value = |value, worlds: String| json!({"value": plain(value), "worlds": worlds});
             values = Some(all.iter().map(|(shown, worlds)| value(shown, worlds.to_string())).collect::<Vec<_>>());
@@ -131,6 +136,7 @@ fn outcome(spec: &Spec, outcome: &Outcome) -> Value {
         "evidence": outcome.reason.as_ref().map(|reason| evidence(spec, reason)),
     });
     let fields = merged(fields, states.unwrap_or_default());
+    let fields = merged(fields, if outcome.more_values { json!({"more_values": true}) } else { Value::Null });
     let time = outcome.time.map(|time| json!({"seconds": time.as_secs_f64()}));
     placed(&spec.sources, outcome.span, merged(fields, time.unwrap_or_default()))
 }
@@ -141,7 +147,7 @@ pub(super) fn limit(limit: Limit) -> Value {
     | Limit::Instances(value, _)
     | Limit::Memory(value)
     | Limit::Time(value)) = limit;
-    json!({"flag": limit.flag(), "value": value})
+    with_exact(json!({"flag": limit.flag(), "value": value}), "value")
 }
 
 fn names<'a>(spec: &'a Spec, agents: &[Agent]) -> Vec<&'a str> {
@@ -291,9 +297,10 @@ fn history(spec: &Spec, items: &[Item], history: &History) -> Value {
         let changed = items.iter().filter(|item| item.differs(spec, before, &step.facts));
         let changes = world(spec, changed, &step.facts);
         before = &step.facts;
-        json!({"step": step.text, "turn": step.turn, "changes": changes})
+        with_exact(json!({"step": step.text, "turn": step.turn, "changes": changes}), "changes")
     });
-    object([("initial", world(spec, items.iter(), &history.initial)), ("steps", steps.collect())])
+    let initial = world(spec, items.iter(), &history.initial);
+    with_exact(object([("initial", initial), ("steps", steps.collect())]), "initial")
 }
 
 fn world<'a>(spec: &Spec, items: impl Iterator<Item = &'a Item>, facts: &[i64]) -> Value {

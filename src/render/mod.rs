@@ -2,6 +2,7 @@
 
 mod clause;
 pub mod diagnostic;
+mod exact;
 mod facts;
 pub mod game;
 mod histories;

@@ -3,7 +3,7 @@
 use super::page::{Ink, Page, listed};
 use crate::check::report::{Coverage, Outcome, Reduction, Search, Verdict};
 use crate::logic::term::Unit;
-use crate::spec::Spec;
+use crate::spec::{Claim, Spec};
 use crate::util::{counted, grouped};
 
 pub fn write(page: &mut Page, spec: &Spec, outcome: &Outcome) {
@@ -36,15 +36,35 @@ fn established(outcome: &Outcome, coverage: Coverage) -> String {
     let alone = outcome.searches.len() == 1 && !undecided;
     match coverage {
         Coverage::Game if undecided => "the search for a strategy was cut short".into(),
-        Coverage::Game if alone => if holds { "a strategy exists" } else { "no strategy exists" }.into(),
-        Coverage::Game => "searched for a strategy".into(),
+        Coverage::Game => match outcome.shape.with_strategy.filter(|_| alone) {
+            Some(value) if value == holds && !is_split(outcome) => "a strategy exists".into(),
+            Some(value) if value == holds => "a strategy exists at some actual worlds".into(),
+            Some(_) if !is_split(outcome) => "no strategy exists".into(),
+            Some(_) => "no strategy exists at some actual worlds".into(),
+            None => "searched for a strategy".into(),
+        },
         _ if alone && outcome.trace.is_some() => {
             let steps = outcome.trace.iter().flatten().filter(|line| !line.starts_with("given ")).count();
-            format!("found a {} of {}", if holds { "witness" } else { "counterexample" }, counted(steps, "step"))
+            let (verb, run) = if holds { ("holds", "witness") } else { ("fails", "counterexample") };
+            let how = match (outcome.shape.is_shown_by_a_run(holds), steps) {
+                (true, 0) => "with no step".into(),
+                (true, _) => format!("by a run of {}", counted(steps, "step")),
+                (false, 0) => "by a search of the runs that can follow".into(),
+                (false, _) => format!("by a run of {} and a further search", counted(steps, "step")),
+            };
+            match every_world(outcome) {
+                Some(worlds) => format!("{verb} at {worlds}, at one of them {how}"),
+                None if outcome.shape.is_shown_by_a_run(holds) => {
+                    format!("found a {run} of {}", counted(steps, "step"))
+                }
+                None => format!("{verb} {how}"),
+            }
         }
         Coverage::Closed { turns } => {
             let all_closed = outcome.searches.iter().all(|search| matches!(search.coverage, Coverage::Closed { .. }));
-            let verb = if all_closed && holds { "proved for" } else { "searched" };
+            // A claim that some run exists, or about some worlds, is not one about every state.
+            let universal = !outcome.shape.is_shown_by_a_run(true) && !is_split(outcome);
+            let verb = if all_closed && holds && universal { "proved for" } else { "searched" };
             format!("{verb} every reachable state; none is new after {}", counted(turns, "turn"))
         }
         Coverage::Bounded { bound, unit } => {
@@ -54,6 +74,17 @@ fn established(outcome: &Outcome, coverage: Coverage) -> String {
         Coverage::Partial { turns } if undecided => format!("nothing settles it within {}", counted(turns, "turn")),
         Coverage::Partial { turns } => format!("decided at a search depth of {}", counted(turns, "turn")),
     }
+}
+
+/// `each of the 36 actual worlds`, if the verdict is about all of several, so that a run from one does not settle it.
+pub fn every_world(outcome: &Outcome) -> Option<String> {
+    let universal = matches!(outcome.verdict, Verdict::Holds) != (outcome.claim == Claim::Possible);
+    let (_, all) = outcome.tally.as_ref().filter(|(_, all)| universal && *all > 1u8.into())?;
+    Some(format!("each of the {} actual worlds", grouped(all)))
+}
+
+fn is_split(outcome: &Outcome) -> bool {
+    super::text::split(outcome).is_some()
 }
 
 fn size(search: &Search) -> String {

@@ -118,10 +118,20 @@ pub(super) fn evidence(page: &mut Page, spec: &Spec, outcome: &Outcome, quoted: 
         let holds = matches!(outcome.verdict, Verdict::Holds);
         let subject = if quoted { "It".into() } else { format!("`{}`", outcome.text) };
         let length = steps.filter(|steps| !steps.is_empty()).map(|steps| format!(" ({})", run::length(steps)));
+        let (worlds, by_run) = (search::every_world(outcome), outcome.shape.is_shown_by_a_run(holds));
         if trace.is_empty() {
-            page.say(&format!("{subject} is {holds} without a step being taken."));
+            page.say(&match (worlds, by_run) {
+                (None, true) => format!("{subject} is {holds} without a step being taken."),
+                (None, false) => format!("{subject} is {holds}, by a search of the runs from here."),
+                (Some(worlds), true) => format!("{subject} is {holds} at {worlds}, and at one without a step."),
+                (Some(worlds), false) => format!("{subject} is {holds} at {worlds}, by a search of the runs."),
+            });
         } else {
-            page.say(&format!("{subject} is {holds}, as this run shows{}:", length.unwrap_or_default()));
+            let (shows, length) = (if by_run { "shows" } else { "shows in part" }, length.unwrap_or_default());
+            page.say(&match worlds {
+                Some(worlds) => format!("{subject} is {holds} at {worlds}, as this run {shows} for one{length}:"),
+                None => format!("{subject} is {holds}, as this run {shows}{length}:"),
+            });
             page.gap();
             run::write_trace(page, trace, steps.unwrap_or_default());
             page.gap();
@@ -155,12 +165,11 @@ pub fn answer(spec: &Spec, report: &Report, view: View) -> String {
             Verdict::Undecided { .. } => (Ink::Notice, "undecided"),
             Verdict::States(_) => (Ink::Plain, ""),
             Verdict::Values(all) => {
-                values(&mut page, all);
-                if let Some((listed, total)) = outcome.tally.as_ref().filter(|(listed, total)| listed < total) {
-                    page.note(&format!(
-                        "Not listed at all: the values in {}.",
-                        counted(total - listed, "more actual world")
-                    ));
+                values(&mut page, all, outcome.more_values);
+                if outcome.more_values {
+                    let rest = outcome.tally.as_ref().map(|(listed, all)| counted(all - listed, "more actual world"));
+                    let rest = rest.unwrap_or("the other actual worlds".into());
+                    page.note(&format!("Not listed at all: the values in {rest}. `eval --most N` finds more."));
                 }
                 (Ink::Plain, "")
             }
@@ -179,9 +188,9 @@ pub fn answer(spec: &Spec, report: &Report, view: View) -> String {
     page.finish()
 }
 
-fn values(page: &mut Page, values: &[(Shown, BigUint)]) {
+fn values(page: &mut Page, values: &[(Shown, BigUint)], more: bool) {
     const MOST: usize = 40;
-    if let [(only, _)] = values {
+    if let ([(only, _)], false) = (values, more) {
         return page.line(&clause::plain(only));
     }
     let texts: Vec<String> = values.iter().take(MOST).map(|(value, _)| clause::plain(value)).collect();

@@ -149,8 +149,10 @@ pub fn why(context: &Context, query: Query) -> Answer {
     }
     let report = session.evaluate("formula", &query.formula, Reasons::All).map_err(|it| refusal(&session, it))?;
     let (spec, outcome) = (session.spec(), &report.outcomes[0]);
+    let warnings = report.diagnostics.iter().map(|found| format!("warning: {}\n", found.message));
+    let value = text::answer(spec, &report, View::default()) + &warnings.collect::<String>();
     Ok(json!({
-        "value": text::answer(spec, &report, View::default()).trim_end(),
+        "value": value.trim_end(),
         "chosen": false,
         "start": text::chosen_world(spec, outcome),
         "trace": outcome.trace,

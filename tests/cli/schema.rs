@@ -9,6 +9,10 @@ use serde_json::{Value, json};
 use super::docs::ROOT;
 use super::{COUNTER, GAME, folder};
 
+/// A story whose evidence holds numbers past 2^53.
+pub const HUGE: &str = "var n: 9007199254740992..9007199254740993 = 9007199254740992\n\
+    action up { n := 9007199254740993 }\nstory { up; check n == 9007199254740992 }";
+
 fn published() -> Value {
     serde_json::from_str(include_str!("../../docs/schema.json")).unwrap()
 }
@@ -79,6 +83,9 @@ fn the_commands_print_every_field_of_the_schema_and_no_other() {
             "game.del",
             &(GAME.replace("cluedo", "cluedo(accusations = off)") + "check always K1 s2 -> M2 s2 within 2 turns"),
         ),
+        ("huge.del", &format!("agents A\nvar x: 0..100\n{HUGE}")),
+        ("huge.smcdel.txt", "VARS 9007199254740993 LAW Top OBS a: 9007199254740993 WHERE? Top"),
+        ("vast.del", "agents A\nvar p[1..70]: bool\ncheck always p[1]"),
         ("twice.del", "agents A\nvar p: bool\nvar p: bool"),
         ("a.smcdel.txt", "VARS 1,2 LAW Top OBS a: 1 WHERE? a knows that 1"),
     ]);
@@ -87,13 +94,14 @@ fn the_commands_print_every_field_of_the_schema_and_no_other() {
         "check counter.del page.md twice.del none.del a.smcdel.txt --explain --timings",
         "check wide.del --max-instances 9",
         "check specs/puzzles/hexa.del specs/writeup/four_suspects.del game.del --explain",
-        "eval counter.del x",
+        "check huge.del huge.smcdel.txt vast.del --max-worlds 9007199254740993",
+        "eval huge.del x",
         "plan counter.del x==2",
         "draw counter.del",
         "notepad specs/notes/kitchen_table.del --as Ann",
         "notepad specs/notes/kitchen_table.del --as Ann --after 4",
         "notepad specs/notes/kitchen_table.del --as Ann --why peacock",
-        "simulate scaled --games 2",
+        "simulate scaled --games 2 --seed 9007199254740993",
     ] {
         let arguments: Vec<_> =
             command.split(' ').map(|word| word.replace("specs/", &format!("{ROOT}/specs/"))).collect();
