@@ -10,6 +10,7 @@ mod examples;
 mod explain;
 mod flags;
 mod fmt;
+mod goal;
 mod load;
 mod lsp;
 mod manual;

@@ -5,12 +5,15 @@ use std::path::PathBuf;
 use num_bigint::BigUint;
 
 use super::flags::Common;
-use super::point::{self, Where};
+use super::goal::Goal;
+use super::point::Where;
 use super::{Console, Exit, Failure, load};
 use crate::check::report::{Outcome, Verdict};
-use crate::check::{Options, Point, Reasons};
+use crate::check::{self, Options, Point, Reasons};
 use crate::logic::term::{Kind, Term};
+use crate::lower::Lowered;
 use crate::render::text::{self, View};
+use crate::source::Diagnostic;
 use crate::util::grouped;
 
 #[derive(clap::Args)]
@@ -34,10 +37,7 @@ pub fn run(args: &Args, console: &mut Console) -> Result<Exit, Failure> {
             "`convert` it, and add some",
         ));
     }
-    let (goal, bound) = split_bound(&args.goal);
-    // Read alone first, so that an error points into the text that was typed.
-    let target = point::formula(console, &mut lowered, "goal", goal)?;
-    let term = point::formula(console, &mut lowered, "goal", format!("reachable ({goal}) {bound}").trim_end())?;
+    let Goal { text: goal, bound, target, reachable: term } = Goal::read(console, &mut lowered, &args.goal)?;
     let point = args.at.resolve(console, &mut lowered)?;
     let mut report = args.at.evaluate(&lowered.spec, &point, &term, &options)?;
 
@@ -66,6 +66,13 @@ pub fn run(args: &Args, console: &mut Console) -> Result<Exit, Failure> {
         console.remark(&format!("note: only {} of the {} actual worlds have a plan", grouped(some), grouped(all)));
     }
 
+    if let [Outcome { trace: Some(plan), fallible: true, .. }] = &report.outcomes[..]
+        && report.diagnostics.is_empty()
+    {
+        report.diagnostics = doubts(&mut lowered, &point, plan, &target, &options);
+    }
+
+    let spec = &lowered.spec;
     let view = View { style: console.style, ..View::default() };
     let exit = match &report.outcomes[..] {
         [Outcome { trace: Some(_), .. }] => Exit::Success,
@@ -85,27 +92,11 @@ pub fn run(args: &Args, console: &mut Console) -> Result<Exit, Failure> {
     Ok(exit)
 }
 
-/// Parts a goal from a `within … turns` or `within … steps` at its end.
-fn split_bound(text: &str) -> (&str, &str) {
-    let text = text.trim_end();
-    let has_unit = matches!(text.split_whitespace().last(), Some("turn" | "turns" | "step" | "steps"));
-    let is_word = |&(at, word): &(usize, &str)| {
-        text[..at].ends_with([' ', '\t', '\n', ')']) && text[at + word.len()..].starts_with([' ', '\t', '('])
-    };
-    match text.rmatch_indices("within").find(is_word) {
-        Some((at, _)) if has_unit => (text[..at].trim_end(), &text[at..]),
-        _ => (text, ""),
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::split_bound;
-
-    #[test]
-    fn only_a_bound_at_the_end_is_the_plans() {
-        assert_eq!(split_bound("K1 s2 within 3 turns "), ("K1 s2", "within 3 turns"));
-        assert_eq!(split_bound("(always p within 1 turn)"), ("(always p within 1 turn)", ""));
-        assert_eq!(split_bound("within & turn"), ("within & turn", ""));
-    }
+/// The warnings for the goal where a plan ends. That some run reaches the goal soundly says nothing of this one.
+fn doubts(lowered: &mut Lowered, start: &Point, plan: &[String], target: &Term, options: &Options) -> Vec<Diagnostic> {
+    let Ok(steps) = lowered.lines("plan", &plan.join("\n")) else { return Vec::new() };
+    let end = Point { then: [start.then.clone(), steps].concat(), ..start.clone() };
+    let there = check::evaluate(&lowered.spec, &end, target, &Options { reasons: Reasons::None, ..options.clone() });
+    let warnings = there.diagnostics.into_iter().filter(|found| !found.is_error());
+    warnings.map(|found| Diagnostic { message: format!("after this plan: {}", found.message), ..found }).collect()
 }

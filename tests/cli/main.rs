@@ -1,5 +1,7 @@
 //! The command line as a user meets it: flags, exit codes, and what goes to which stream.
 
+mod belongings;
+mod comfort;
 mod docs;
 mod examples;
 mod fmt;
