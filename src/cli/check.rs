@@ -86,6 +86,7 @@ fn check_all(args: &Args, console: &mut Console) -> Result<Exit, Failure> {
     let mut summary = Summary::default();
     let (mut names, mut specs) = (Vec::new(), Vec::new());
     for path in &args.paths {
+        load::warn_of_skipped_pages(console, path);
         for file in load::find(path, options.limits).map_err(|failure| console.fail(failure)).unwrap_or_default() {
             summary.files += 1;
             let Ok(text) = load::contents(&file, options.limits).map_err(|failure| console.fail(failure)) else {

@@ -13,7 +13,7 @@ use crate::lower::{Input, Lowered, lower};
 use crate::markdown::{self, Page};
 use crate::quotes;
 use crate::smcdel::SUFFIXES;
-use crate::source::FileId;
+use crate::source::{FileId, Sources};
 use crate::spelling::plain;
 use crate::syntax::{code_of, is_word_part, nearest, offer};
 
@@ -41,6 +41,22 @@ pub fn with_libraries(path: &Path, limits: Limits) -> Result<Vec<PathBuf>, Failu
         ));
     }
     Ok(found)
+}
+
+/// Warns of the indented `del` blocks of those pages in a folder that have no others, since [`find`] leaves them out.
+pub fn warn_of_skipped_pages(console: &mut Console, path: &Path) {
+    let mut found = Vec::new();
+    // What cannot be searched or read is for `find` to report.
+    _ = search(path, &mut found);
+    for file in found.iter().filter(|file| markdown::recognises(&file.to_string_lossy())) {
+        let text = read_text(file, console.limits).unwrap_or_default();
+        let page = Page::read(FileId::default(), &text);
+        if !page.is_meant_for_checking() {
+            let mut sources = Sources::default();
+            sources.add(file.display().to_string(), &text);
+            console.diagnostics(&sources, &page.indented());
+        }
+    }
 }
 
 /// Leaves out each file that makes no claim and that another uses, since it may mean nothing without that one.

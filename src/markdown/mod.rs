@@ -19,6 +19,7 @@ const MARKS: [&str; 2] = ["new", "ignore"];
 const PLAIN: [&str; 2] = ["text", "console"];
 /// Words that start a line of a spec, and seldom one of another language.
 const TELLTALES: [&str; 9] = ["check", "refute", "possible", "given", "announce", "tell", "story", "agents", "action"];
+const INDENTED: &str = "this block is not checked, since it is indented into the text above";
 /// Each spec holds a copy of its page.
 const MOST_SPECS: usize = 500;
 
@@ -75,19 +76,25 @@ impl<'a> Page<'a> {
 
     fn of_plain(file: FileId, text: &'a str) -> Page<'a> {
         let mut page = Page { text, file, specs: Vec::new(), ignored: 0, slips: Vec::new(), guesses: 0 };
-        let mut events = Parser::new(text).into_offset_iter();
+        let (mut events, mut read) = (Parser::new(text).into_offset_iter(), 0);
         while let Some((event, range)) = events.next() {
+            if let Event::Start(Tag::CodeBlock(CodeBlockKind::Fenced(_)) | Tag::HtmlBlock) | Event::InlineHtml(_) =
+                event
+            {
+                page.prose(read..range.start.max(read));
+                read = read.max(range.end);
+            }
             match event {
                 Event::Start(Tag::CodeBlock(CodeBlockKind::Fenced(info))) => {
                     let inside = events.by_ref().take_while(|(event, _)| !matches!(event, Event::End(_)));
                     page.fenced(&info, range, inside.map(|(_, range)| range).collect());
                 }
-                Event::Start(Tag::CodeBlock(CodeBlockKind::Indented)) => page.ignored += page.openers(range).count(),
                 Event::Start(Tag::HtmlBlock) => page.html(range),
                 Event::InlineHtml(_) => page.html(range),
                 _ => {}
             }
         }
+        page.prose(read..text.len());
         page
     }
 
@@ -114,6 +121,11 @@ impl<'a> Page<'a> {
     /// Whether the page has a spec, or something that was likely meant to be one.
     pub fn is_meant_for_checking(&self) -> bool {
         !self.specs.is_empty() || self.slips.len() > self.guesses
+    }
+
+    /// The warnings for `del` blocks that their indentation keeps from being checked.
+    pub fn indented(&self) -> Vec<Diagnostic> {
+        self.slips.iter().filter(|slip| slip.message == INDENTED).cloned().collect()
     }
 
     /// The code of the spec with this number, from 1, or of the only one, and the slips in its part of the page.
@@ -217,6 +229,29 @@ impl<'a> Page<'a> {
         }
     }
 
+    /// Text that Markdown reads as no fenced block, so that what looks like one there goes unchecked.
+    fn prose(&mut self, range: Range<usize>) {
+        let text = self.text;
+        for line in text[range].lines() {
+            let line = after_markers(line);
+            let start = line.as_ptr().addr() - text.as_ptr().addr();
+            let (bar, fence) = (bar(line), self.openers(start..start + line.len()).next());
+            // With more backticks on its line, it is code within a sentence.
+            let Some(fence) = fence.filter(|_| bar.starts_with('~') || !line[bar.len()..].contains('`')) else {
+                continue;
+            };
+            self.ignored += 1;
+            if !words(&line[bar.len()..]).iter().any(|word| word == "ignore") {
+                let hint = format!(
+                    "start its fences at the margin, or in line with the text of its list item; to leave it out, open it \
+                     with {bar}del ignore"
+                );
+                self.slips.push(Diagnostic::warning(fence, INDENTED).hint(hint));
+                self.guesses += 1;
+            }
+        }
+    }
+
     /// A block in a comment was put out of sight on purpose. One right under a tag is Markdown's own trap.
     fn html(&mut self, range: Range<usize>) {
         let (mut read, mut is_hidden) = (range.start, false);
@@ -243,6 +278,14 @@ impl<'a> Page<'a> {
             opens.then(|| Span::new(file, start, start + line.len()))
         })
     }
+}
+
+/// A line without its indentation, and without the marks of quotations, list items, definitions and a footnote.
+fn after_markers(line: &str) -> &str {
+    let is_marker = |c: char| c.is_ascii_digit() || " \t>-*+.):\u{feff}".contains(c);
+    let line = line.trim_start_matches(is_marker);
+    let footnote = line.strip_prefix("[^").and_then(|rest| rest.split_once("]:"));
+    footnote.map_or(line, |(_, rest)| rest.trim_start_matches(is_marker))
 }
 
 /// The backticks or tildes that a line starts with.

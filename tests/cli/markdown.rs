@@ -51,9 +51,36 @@ fn an_error_shows_the_page_as_it_is() {
 }
 
 #[test]
+fn a_block_that_its_indentation_hides_is_warned_of() {
+    let indented = |by: usize| ["```del", "check false", "```"].map(|line| format!("{:by$}{line}\n", "")).concat();
+    let hidden = [
+        format!("The claim is:\n{}", indented(4)),
+        format!("The claim is:\n\n{}", indented(4)),
+        format!("- A claim:\n{}", indented(6)),
+        format!("- A claim:\n\n{}", indented(8)),
+        format!("[^1]: A claim:\n\n{}", indented(4)),
+        format!("!!! note\n{}", indented(4)),
+        format!("!!! note \"A claim\"\n\n{}", indented(4).replace('`', "~")),
+        "> Quoted:\n>\t\t```del\n>\t\tcheck false\n>\t\t```\n".into(),
+        "[^1]: ```del\n    check false\n    ```\n".into(),
+        "Steps:\n\n    1. ```del\n       check false\n       ```\n".into(),
+    ];
+    let sound = block("del", "agents A\ncheck true");
+    for text in hidden {
+        let files = folder(&[("a.md", &format!("{sound}{text}")), ("site/b.md", &text), ("site/c.md", &sound)]);
+        for path in ["a.md", "site"] {
+            files.run(&["check", path]).exits(0).prints("1 passed; 1 warning");
+            files.run(&["check", path, "--strict"]).exits(1).complains("since it is indented");
+        }
+    }
+    page(&format!("{sound}- A claim:\n{}", indented(4))).run(&["check", "a.md"]).exits(1).prints("1 failed\n");
+    page(&format!("{sound}Open it with\n```del ``` or so.\n")).run(&["check", "a.md", "--strict"]).exits(0);
+}
+
+#[test]
 fn blocks_that_are_left_out_are_counted() {
     let bad = "```del\ncheck false\n```";
-    let hidden = format!("<!--\n{bad}\n-->\n\n    {}\n\n````markdown\n{bad}\n````\n", bad.replace('\n', "\n    "));
+    let hidden = format!("<!--\n{bad}\n-->\n\n    ```del ignore\n    ```\n\n````markdown\n{bad}\n````\n");
     let text = block("del", &format!("{COIN}check true")) + &block("del ignore", "check false") + &hidden;
     page(&text).run(&["check", "a.md", "--strict"]).exits(0).prints("1 check: 1 passed; 3 ignored blocks");
     assert_eq!(page(&text).run(&["check", "a.md", "--json"]).json()["ignored_blocks"], 3);
