@@ -64,10 +64,13 @@ pub fn run(args: &Args, console: &mut Console) -> Result<Exit, Failure> {
     check_all(args, console)
 }
 
-/// Where a report may go. `--junit *.del` puts a spec in the report's place, so only XML is ever replaced.
+/// Where a report may go. `--junit *.del` puts a spec in the report's place, so only a report is ever replaced.
 fn vet_report_path(path: &Path) -> Result<(), Failure> {
-    let is_report =
-        |bytes: Vec<u8>| bytes.is_empty() || bytes.starts_with(b"<?xml") || bytes.starts_with(b"<testsuite");
+    let is_report = |bytes: Vec<u8>| {
+        let text = String::from_utf8_lossy(&bytes);
+        let root = text.split('<').skip(1).find(|tag| !tag.starts_with(['?', '!']));
+        text.is_empty() || text.starts_with('<') && root.is_none_or(|root| root.starts_with("testsuite"))
+    };
     if load::is_named_like_a_spec(path) || (path.exists() && !(path.is_file() && fs::read(path).is_ok_and(is_report))) {
         let message = format!("--junit would write over {}, which is not a report", path.display());
         return Err(Failure::usage(message, "name a file for it, as in `--junit report.xml`"));

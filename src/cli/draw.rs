@@ -1,7 +1,7 @@
 //! `delcheck draw`: a picture of a model, an update, a game tree, a counterexample or a strategy.
 
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::ValueEnum;
 use num_bigint::BigUint;
@@ -16,7 +16,7 @@ use crate::check::report::{Outcome, Report, Verdict};
 use crate::check::visit::Visit;
 use crate::check::{self, Options, Reasons};
 use crate::files;
-use crate::limits::{Limit, Stop, Work};
+use crate::limits::{Limit, Limits, Stop, Work};
 use crate::logic::system::{Agent, SortId};
 use crate::lower::Lowered;
 use crate::render::picture::{self, MOST_WORLDS, Picture};
@@ -32,6 +32,9 @@ pub struct Args {
     /// Write to this file [default: standard output]
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
+    /// Replace FILE even if it is not a picture that delcheck drew
+    #[arg(long, requires = "output")]
+    force: bool,
     /// The format [default: by the extension of the file, or svg]
     #[arg(long)]
     format: Option<Format>,
@@ -92,6 +95,7 @@ pub fn run(args: &Args, console: &mut Console) -> Result<Exit, Failure> {
     let (kind, format) = (args.kind()?, args.format()?);
     let options = args.common.start(Reasons::All)?;
     let mut lowered = load::only_spec(console, &args.file, &args.common.settings)?;
+    args.output.as_deref().map_or(Ok(()), |path| args.vet_output(path, &lowered.spec, console.limits))?;
     let drawing = match kind {
         Kind::Counterexample | Kind::Strategy => args.evidence(console, &mut lowered, options),
         _ => args.figure(console, &mut lowered, &options, kind),
@@ -148,13 +152,24 @@ impl Args {
     }
 
     /// Refuses a file that no picture should replace.
+    fn vet_output(&self, path: &Path, spec: &Spec, limits: Limits) -> Result<(), Failure> {
+        let is_read = spec.sources.names().any(|name| files::is_same(path, Path::new(name)));
+        if is_read || !self.force && path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("del")) {
+            let message = format!("will not write a picture over the spec {}", path.display());
+            return Err(Failure::usage(message, "-o takes a name such as model.svg"));
+        }
+        let is_spare = |text: String| text.trim().is_empty() || picture::is_picture(&text);
+        if !self.force && path.exists() && !files::read_text(path, limits).is_ok_and(is_spare) {
+            let message = format!("{} exists, and is not a picture that delcheck drew", path.display());
+            return Err(Failure::usage(message, "choose another name, or add --force to replace it"));
+        }
+        Ok(())
+    }
+
     fn format(&self) -> Result<Format, Failure> {
         let Some(path) = &self.output else { return Ok(self.format.unwrap_or(Format::Svg)) };
         let extension = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
-        if extension == "del" || files::is_same(path, &self.file) {
-            let message = format!("will not write a picture over the spec {}", path.display());
-            return Err(Failure::usage(message, "-o takes a name such as model.svg"));
-        } else if fs::metadata(path).is_ok_and(|found| !found.is_file()) {
+        if fs::metadata(path).is_ok_and(|found| !found.is_file()) {
             let hint = "-o takes a name such as model.svg; leave it out for standard output";
             return Err(Failure::usage(format!("{} is not a plain file", path.display()), hint));
         }
