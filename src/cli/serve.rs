@@ -101,7 +101,7 @@ fn listen(port: Option<u16>) -> Result<TcpListener, Failure> {
 fn read_beside(spec: &Path, path: &Path, limits: Limits) -> Result<String, String> {
     const OUTSIDE: &str = "the explorer reads only files in or below the folder of its spec";
     // This comes first, so that the reply does not tell which files there are outside.
-    if !path.components().all(|part| matches!(part, Component::Normal(_))) {
+    if !path.components().all(|part| matches!(part, Component::Normal(_) | Component::ParentDir)) {
         return Err(OUTSIDE.into());
     }
     let cause = |error| files::cause(&error);

@@ -1,5 +1,7 @@
 //! Finds, reads and parses the files that a spec uses.
 
+use std::cell::OnceCell;
+
 use unicode_normalization::UnicodeNormalization;
 
 use super::Input;
@@ -34,8 +36,9 @@ pub struct Loaded {
 
 pub fn load(input: &Input) -> Loaded {
     let mut loaded = Loaded { complete: true, ..Loaded::default() };
-    let mut loader = Loader { input, loaded: &mut loaded, paths: Vec::new(), open: Vec::new(), slips: Vec::new() };
-    loader.add(input.name, input.text.to_owned(), FileScope::default());
+    let mut loader =
+        Loader { input, loaded: &mut loaded, paths: Vec::new(), ways: Vec::new(), open: Vec::new(), slips: Vec::new() };
+    loader.add(input.name, input.name, input.text.to_owned(), FileScope::default());
     let slips = loader.slips;
 
     let definitions = loaded.files.iter().flatten().filter_map(|statement| match &statement.kind {
@@ -68,7 +71,10 @@ pub fn oversized(file: FileId, text: &str, limits: Limits) -> Option<Diagnostic>
 struct Loader<'a> {
     input: &'a Input<'a>,
     loaded: &'a mut Loaded,
+    /// Each file's one name.
     paths: Vec<String>,
+    /// The way by which each was reached, with every `..` in it. Its own imports start from there.
+    ways: Vec<String>,
     /// The files whose imports are being read, outermost first.
     open: Vec<FileId>,
     /// What is wrong with the Markdown around the code.
@@ -76,14 +82,15 @@ struct Loader<'a> {
 }
 
 impl Loader<'_> {
-    fn add(&mut self, name: &str, mut text: String, scope: FileScope) -> FileId {
+    fn add(&mut self, name: &str, way: &str, mut text: String, scope: FileScope) -> FileId {
         if let Some(error) = oversized(FileId::new(self.paths.len()), &text, self.input.limits) {
             self.reject(error);
             text.clear();
         }
         let file = self.source(name, text);
         let (block, errors) = syntax::parse(file, &self.loaded.sources.file(file).text, &self.loaded.scopes.functions);
-        self.paths.push(normalised(name));
+        self.paths.push(tidy(name));
+        self.ways.push(tidy(way));
         self.loaded.errors.extend(errors);
         self.loaded.scopes.files.push(scope);
         self.loaded.files.push(Vec::new());
@@ -123,6 +130,24 @@ impl Loader<'_> {
         })
     }
 
+    /// The path without `folder/..`, so that one file has one name. From a linked folder `..` leads elsewhere, so
+    /// each pair goes only if the file that is read stays the same.
+    fn shortest(&self, way: &str) -> String {
+        let (mut parts, mut at, text) = (way.split('/').collect::<Vec<_>>(), 1, OnceCell::new());
+        let read = |path: &str| self.read(markdown::address(path).0);
+        while at < parts.len() {
+            if parts[at] == ".." && !matches!(parts[at - 1], "" | "..") {
+                let shorter = [&parts[..at - 1], &parts[at + 1..]].concat();
+                if *text.get_or_init(|| read(way)) == read(&shorter.join("/")) {
+                    (parts, at) = (shorter, (at - 1).max(1));
+                    continue;
+                }
+            }
+            at += 1;
+        }
+        parts.join("/")
+    }
+
     fn reject(&mut self, error: Diagnostic) {
         self.loaded.errors.push(error);
         self.loaded.complete = false;
@@ -131,8 +156,9 @@ impl Loader<'_> {
     fn import(&mut self, importer: FileId, target: &Name, quoted: bool, line: Span) -> Result<FileId, Diagnostic> {
         let error = |message: String| Diagnostic::error(target.span, message);
         let library = LIBRARIES.iter().find(|(name, _)| *name == target.text);
-        let path =
-            if quoted { joined(&self.paths[importer.index()], &target.text) } else { format!("<{}>", target.text) };
+        let way =
+            if quoted { joined(&self.ways[importer.index()], &target.text) } else { format!("<{}>", target.text) };
+        let path = self.shortest(&way);
         if let Some(known) = self.paths.iter().position(|known| *known == path).map(FileId::new) {
             let Some(start) = self.open.iter().position(|&open| open == known) else { return Ok(known) };
             let cycle = self.open[start..].iter().chain([&known]).map(|file| self.paths[file.index()].as_str());
@@ -165,25 +191,18 @@ impl Loader<'_> {
                 return Err(error(format!("there is no standard library `{}`", target.text)).hint(hint));
             }
         };
-        Ok(self.add(&path, text, FileScope { library: library.map(|name| (name, line)), ..FileScope::default() }))
+        Ok(self.add(&path, &way, text, FileScope { library: library.map(|name| (name, line)), ..FileScope::default() }))
     }
 }
 
 fn joined(importer: &str, path: &str) -> String {
     let absolute = path.starts_with(['/', '\\']) || path.get(1..2) == Some(":");
     let folder = importer.rfind('/').filter(|_| !absolute).map_or("", |end| &importer[..=end]);
-    normalised(&format!("{folder}{path}"))
+    tidy(&format!("{folder}{path}"))
 }
 
-/// The path without `.` and `folder/..`, so that one file has one name.
-fn normalised(path: &str) -> String {
-    let mut parts = Vec::new();
-    for part in path.split(std::path::is_separator) {
-        match part {
-            "" | "." => {}
-            ".." if parts.last().is_some_and(|last| *last != "..") => drop(parts.pop()),
-            _ => parts.push(part),
-        }
-    }
+/// The path without `.`, and with one `/` between its parts.
+fn tidy(path: &str) -> String {
+    let parts: Vec<_> = path.split(std::path::is_separator).filter(|part| !matches!(*part, "" | ".")).collect();
     format!("{}{}", if path.starts_with('/') { "/" } else { "" }, parts.join("/"))
 }

@@ -1,6 +1,6 @@
 //! What has been done at the prompt: the spec that it started from, and all that was typed since.
 
-use std::cell::Cell;
+use std::cell::OnceCell;
 use std::path::Path;
 
 use super::typed::{self, Piece, Question};
@@ -216,10 +216,13 @@ pub fn lower_with(
     limits: Limits,
     first: Option<&str>,
 ) -> Result<Lowered, Rejected> {
-    let first = Cell::new(first);
-    let read = |path: &str| match first.take() {
-        Some(text) => Ok(text.into()),
-        None => files::read_import(path, limits),
+    let first_path = OnceCell::new();
+    let read = |path: &str| {
+        let first_path = first_path.get_or_init(|| path.to_owned());
+        match first.filter(|_| first_path == path || files::is_same(Path::new(first_path), Path::new(path))) {
+            Some(text) => Ok(text.into()),
+            None => files::read_import(path, limits),
+        }
     };
     lower(&Input { name, text, settings, limits, read: &read })
 }

@@ -117,7 +117,13 @@ impl<'a> Inputs<'a> {
             file.starts_with("..") && !self.paths.iter().any(|path| file.starts_with(path))
                 || !covered.iter().any(|path| absolute(file).starts_with(path))
         };
-        given.chain(self.used.iter().map(PathBuf::as_path).filter(is_outside))
+        // A file that is reached through `..` is read by its shorter names too.
+        let has_shorter_name = |file: &Path| {
+            self.used
+                .iter()
+                .any(|other| other.as_os_str().len() < file.as_os_str().len() && files::is_same(file, other))
+        };
+        given.chain(self.used.iter().map(PathBuf::as_path).filter(is_outside).filter(move |it| !has_shorter_name(it)))
     }
 }
 

@@ -26,8 +26,13 @@ const FILES: [(&str, &str); 6] = [
 
 fn lowered_with(text: &str, settings: &[(&str, &str)]) -> Result<Lowered, Rejected> {
     let settings: Vec<_> = settings.iter().map(|&(name, value)| (name.to_owned(), value.to_owned())).collect();
-    let read =
-        |path: &str| FILES.iter().find(|file| file.0 == path).map(|file| file.1.into()).ok_or("not found".into());
+    let read = |path: &str| {
+        FILES
+            .iter()
+            .find(|file| file.0 == path.replace("lib/../", ""))
+            .map(|file| file.1.into())
+            .ok_or("not found".into())
+    };
     lower(&Input { name: "spec.del", text, settings: &settings, limits: Default::default(), read: &read })
 }
 
