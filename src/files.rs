@@ -51,6 +51,11 @@ pub fn is_same(one: &Path, other: &Path) -> bool {
     one.canonicalize().is_ok_and(|one| other.canonicalize().is_ok_and(|other| one == other))
 }
 
+/// The way from a folder to a file, as `use` takes it. Neither path may go through a link.
+pub fn way_to(file: &Path, folder: &Path) -> Option<String> {
+    Some(pathdiff::diff_paths(file, folder)?.display().to_string().replace(std::path::MAIN_SEPARATOR, "/"))
+}
+
 /// Reads a file that a spec uses, or says why it cannot.
 pub fn read_import(path: &str, limits: Limits) -> Result<String, String> {
     read_text(path, limits).map_err(|error| cause(&error))

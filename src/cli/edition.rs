@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use super::{Console, Failure, flags, load};
+use super::{Console, Failure, flags, load, moved};
 use crate::files;
 use crate::game::record::scaled_deck;
 use crate::limits::Stop;
@@ -26,18 +26,21 @@ pub struct Edition {
 }
 
 impl Edition {
-    /// The lines that declare the game, with which a story of it begins, and their spec.
+    /// The lines that declare the game, with which a story of it begins, and their spec. `story` is the file that
+    /// they are meant for, if there is one.
     pub fn load(
         &self,
         console: &mut Console,
         default: &str,
         players: Option<usize>,
+        story: Option<&Path>,
     ) -> Result<(String, Lowered), Failure> {
         let game = self.game.as_deref().unwrap_or(Path::new(default));
         let mut settings: Vec<_> = self.settings.iter().map(|(name, value)| format!("{name} = {value}")).collect();
         if self.categories.is_some() && game != Path::new("scaled") {
             return Err(Failure::usage("--categories is for Scaled Cluedo", "name the game `scaled`, or leave it out"));
         }
+        let mut own = None;
         let (library, rest) = match game.to_str() {
             Some("scaled") => ("scaled_cluedo".into(), scaled_deck(self.categories.unwrap_or(3).into())),
             Some("classic") => {
@@ -54,18 +57,19 @@ impl Edition {
                 ("classic_cluedo".into(), String::new())
             }
             _ => {
-                // The story may be written to any folder, so it names the spec by its full path.
                 let path = fs::canonicalize(game).map_err(|error| {
                     let message = format!("cannot read {}: {}", game.display(), files::cause(&error));
                     Failure::usage(message, "the game is `scaled`, `classic` or a .del file")
                 })?;
-                (format!("\"{}\"", path.display()), String::new())
+                (format!("\"{}\"", own.insert(path).display()), String::new())
             }
         };
         let settings = if settings.is_empty() { String::new() } else { format!("({})", settings.join(", ")) };
         let text = format!("use {library}{settings}\n{rest}");
         let lowered = load::text(console, "<game>", &text, &[])?;
         players.map_or(Ok(()), |players| seats(&lowered.spec, players))?;
+        // A story that is printed may end up in any folder, so it keeps the spec's full path.
+        let text = own.zip(story).map_or(text, |(own, story)| format!("{}{settings}\n", moved::naming(&own, story)));
         Ok((text, lowered))
     }
 }

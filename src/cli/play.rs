@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use super::edition::{self, Edition, stopped};
 use super::flags::LimitFlags;
 use super::sitting::{Saved, Sitting, around_last_brace};
-use super::{Console, Exit, Failure, load, write};
+use super::{Console, Exit, Failure, load, moved, signals, write};
 use crate::files;
 use crate::game::chance::Luck;
 use crate::game::players::Kind;
@@ -43,11 +43,15 @@ pub struct Args {
 }
 
 pub fn run(args: &Args, console: &mut Console) -> Result<Exit, Failure> {
+    signals::defer();
     if let Some(path) = &args.resume {
         return resume(path, console);
     }
     let players = Some(args.against.len() + 1).filter(|&players| players > 1);
-    let (rules, lowered) = args.edition.load(console, "scaled", players)?;
+    let free =
+        (1..).map(|number| PathBuf::from(format!("game-{number}.del"))).find(|it| it.symlink_metadata().is_err());
+    let path = args.save.clone().or(free).unwrap_or_default();
+    let (rules, lowered) = args.edition.load(console, "scaled", players, Some(&path))?;
     let spec = &lowered.spec;
     let mut table = Table::new(spec, console.limits).map_err(|stop| stopped(console, spec, stop))?;
     let is_scaled = args.edition.game.as_deref().is_none_or(|game| game == Path::new("scaled"));
@@ -60,9 +64,6 @@ pub fn run(args: &Args, console: &mut Console) -> Result<Exit, Failure> {
     let dealt = table.deal(&mut Luck { seed: header.seed, game: 0 }.for_deal());
     let referee = dealt.and_then(|facts| Referee::new(&mut table, facts)).map_err(|it| stopped(console, spec, it))?;
     let start = format!("{}{rules}{}", header.text(), record::opening(&table, &referee, "the game"));
-    let free =
-        (1..).map(|number| PathBuf::from(format!("game-{number}.del"))).find(|it| it.symlink_metadata().is_err());
-    let path = args.save.clone().or(free).unwrap_or_default();
     let text = format!("{start}}}\n");
     write::create(&path, &text, edition::NAME_TAKEN)?;
     Sitting { lowered: &lowered, table, referee, header, saved: Saved { path, text, steps: 0 } }.run(console)
@@ -88,11 +89,16 @@ fn resume(path: &Path, console: &mut Console) -> Result<Exit, Failure> {
     let header = Header::read(&text).map_err(refused)?;
     around_last_brace(&text)
         .ok_or_else(|| refused("it must end with its story's `}`, at the start of a line".into()))?;
+    let (text, found) = moved::mended(&text, path).map_or((text, None), |(text, rules)| (text, Some(rules)));
     let lowered = load::text(console, &name, &text, &[])?;
     let spec = &lowered.spec;
     edition::seats(spec, header.opponents.len() + 1)?;
     let mut table = Table::new(spec, console.limits).map_err(|stop| stopped(console, spec, stop))?;
     let referee = record::replay(&mut table).map_err(|stop| stopped(console, spec, stop))?;
+    if let Some(rules) = found {
+        write::replace(path, &text)?;
+        console.remark(&format!("note: the rules were found at {}, and {name} now says so", rules.display()));
+    }
     let saved = Saved { path: path.into(), text, steps: referee.steps().len() };
     Sitting { lowered: &lowered, table, referee, header, saved }.run(console)
 }

@@ -46,7 +46,8 @@ pub struct Args {
 }
 
 pub fn run(args: &Args, console: &mut Console) -> Result<Exit, Failure> {
-    let (rules, lowered) = args.edition.load(console, "classic", Some(args.players.len()).filter(|&it| it > 0))?;
+    let seats = Some(args.players.len()).filter(|&it| it > 0);
+    let (rules, lowered) = args.edition.load(console, "classic", seats, args.save.as_deref())?;
     let spec = &lowered.spec;
     let players = if args.players.is_empty() { vec![Kind::Logician; spec.system.agents] } else { args.players.clone() };
     let series = Series { spec, players, games: args.games, seed: args.seed, limits: console.limits };

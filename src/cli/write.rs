@@ -5,7 +5,7 @@ use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
-use super::Failure;
+use super::{Failure, draft, signals};
 
 /// As many as Linux follows.
 const MOST_LINKS: usize = 40;
@@ -46,14 +46,11 @@ pub fn replace(path: &Path, contents: impl AsRef<[u8]>) -> Result<(), Failure> {
 fn swap(path: &Path, contents: &[u8], old: Option<&Metadata>) -> io::Result<()> {
     let _writing = WRITING.lock();
     let path = target(path);
-    let draft = path.with_file_name(format!(".delcheck.{}.tmp", std::process::id()));
-    let mut file = File::create_new(&draft)?;
-    let written = old
-        .map_or(Ok(()), |old| inherit(&file, old))
-        .and_then(|()| file.write_all(contents))
-        .and_then(|()| file.sync_data());
-    drop(file);
-    written.and_then(|()| fs::rename(&draft, path)).inspect_err(|_| _ = fs::remove_file(&draft))
+    let fill = |mut file: &File| {
+        old.map_or(Ok(()), |old| inherit(file, old))?;
+        file.write_all(contents).and_then(|()| file.sync_data())
+    };
+    signals::uninterrupted(|| Ok(draft::beside(&path, fill)?.persist(&path).map(drop)?))
 }
 
 /// Where a chain of links ends, whether or not a file is there yet.

@@ -1,6 +1,6 @@
 //! Writes what was done at the prompt as a spec whose checks pass.
 
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
 use rustc_hash::FxHashMap;
 
@@ -129,10 +129,7 @@ fn rebased(declaration: &str, folder: &Path) -> String {
 fn relative(name: &str, folder: &Path) -> String {
     let file = Path::new(markdown::address(name).0);
     let Ok(home) = file.with_file_name(".").canonicalize() else { return name.into() };
-    let shared = home.components().zip(folder.components()).take_while(|(a, b)| a == b).count();
-    let up = folder.components().skip(shared).map(|_| Component::ParentDir);
-    let way: PathBuf = up.chain(home.components().skip(shared)).collect();
-    way.join(Path::new(name).file_name().unwrap_or_default()).display().to_string().replace('\\', "/")
+    crate::files::way_to(&home.join(Path::new(name).file_name().unwrap_or_default()), folder).unwrap_or(name.into())
 }
 
 /// The story's lines, and a sentence for each typed check that had to be turned round.
