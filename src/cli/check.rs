@@ -162,7 +162,7 @@ impl Ending {
         if summary.ignored > 0 {
             console.result("ignored_blocks", || summary.ignored.into(), String::new);
         }
-        console.print(&summary.text(console.style));
+        console.print_painted(&summary.text(console.style));
         if summary.failed > 0 || (self.strict && summary.warnings > 0) {
             Exit::Failed
         } else if summary.undecided + summary.stalled > 0 {

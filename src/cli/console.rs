@@ -11,7 +11,7 @@ use crate::check::report::Report;
 use crate::limits::{self, Limit, Limits};
 use crate::render::json::Document;
 use crate::render::junit::Junit;
-use crate::render::{Style, diagnostic};
+use crate::render::{Style, diagnostic, harmless, harmless_but_for_colour};
 use crate::source::{Diagnostic, Sources};
 use crate::spec::Spec;
 
@@ -167,9 +167,15 @@ impl Console {
 
     /// Writes text to standard output, unless that is kept for JSON.
     pub fn print(&mut self, text: &str) {
-        self.print_bytes(text.as_bytes());
+        self.print_bytes(harmless(text).as_bytes());
     }
 
+    /// The same for text that was rendered in this console's style.
+    pub fn print_painted(&mut self, text: &str) {
+        if self.style.colour { self.print_bytes(harmless_but_for_colour(text).as_bytes()) } else { self.print(text) }
+    }
+
+    /// The same for bytes that must arrive as they are.
     pub fn print_bytes(&mut self, bytes: &[u8]) {
         // The lock is held while writing, so that the watchdog does not break in.
         let pending = self.ledger.pending();
@@ -192,14 +198,14 @@ impl Console {
     /// A remark for a person, kept out of the way of pipes.
     pub fn remark(&self, text: &str) {
         if self.ledger.pending().document.is_none() {
-            complain(&format!("{text}\n"));
+            complain(&harmless(&format!("{text}\n")));
         }
     }
 
     /// Gives a report's results, as `text` or as JSON, and then its diagnostics.
     pub fn report(&mut self, spec: &Spec, report: &Report, text: impl FnOnce() -> String) {
         if !self.keep(|junit| junit.add_report(spec, report), |document| document.add_report(spec, report)) {
-            self.print(&text());
+            self.print_painted(&text());
         }
         self.diagnostics(&spec.sources, &report.diagnostics);
     }
@@ -213,7 +219,7 @@ impl Console {
     pub fn results(&mut self, json: impl FnOnce() -> serde_json::Value, text: impl FnOnce() -> String) {
         let fields = || json().as_object_mut().map(mem::take).unwrap_or_default();
         if !self.keep(|_| (), |document| document.results.extend(fields())) {
-            self.print(&text());
+            self.print_painted(&text());
         }
     }
 
@@ -238,7 +244,7 @@ impl Console {
                 let (file, hint) = (file.as_deref(), hint.as_deref());
                 if !self.keep(|junit| junit.add_error(file, &message, hint), |it| it.add_error(file, &message, hint)) {
                     let hint = hint.map(|hint| format!("  help: {hint}\n")).unwrap_or_default();
-                    complain(&format!("  × {message}\n{hint}"));
+                    complain(&harmless(&format!("  × {message}\n{hint}")));
                 }
             }
         }

@@ -1,7 +1,7 @@
 //! `delcheck fmt`: puts specs in the standard layout.
 
 use std::collections::HashSet;
-use std::io;
+use std::io::{self, IsTerminal};
 use std::path::{Path, PathBuf};
 
 use super::flags::FileSizeFlag;
@@ -47,7 +47,9 @@ fn filter(args: &Args, console: &mut Console) -> Result<Exit, Failure> {
     let path = Path::new(STANDARD_INPUT);
     let old = files::read_all(io::stdin(), console.limits).map_err(|error| load::unreadable(path, &error))?;
     let new = formatted(console, path, &old, true)?;
-    if !args.check {
+    if !args.check && io::stdout().is_terminal() {
+        console.print(&files::decode(new).unwrap_or_default());
+    } else if !args.check {
         console.print_bytes(&new);
     } else if new != old {
         console.print(&format!("{STANDARD_INPUT}\n"));

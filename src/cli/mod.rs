@@ -37,6 +37,7 @@ use std::process::ExitCode;
 use clap::{Parser, Subcommand};
 
 use crate::limits::Limits;
+use crate::render::harmless;
 use console::{Console, Failure};
 pub use process::Allocator;
 use watchdog::Vigil;
@@ -137,8 +138,16 @@ pub fn main() -> ExitCode {
     process::run(dispatch).code().into()
 }
 
+/// clap quotes an argument that it refuses, control characters and all.
+fn parse() -> Cli {
+    Cli::try_parse().unwrap_or_else(|error| {
+        let shown = std::env::args_os().map(|word| harmless(&word.to_string_lossy()).into_owned());
+        Cli::try_parse_from(shown).err().filter(|other| other.kind() == error.kind()).unwrap_or(error).exit()
+    })
+}
+
 fn dispatch() -> Exit {
-    let command = Cli::parse().command;
+    let command = parse().command;
     let bounds = command.bounds();
     match command {
         Command::Check(args) => {

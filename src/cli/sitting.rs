@@ -178,7 +178,10 @@ impl Sitting<'_> {
                     let (reply, why) = Logician { discreet: true }.advise(&mut seat, choice, &mut chance)?;
                     format!("Try: {}\n{}\n", typed::text(spec, &reply), game::why(spec, &why))
                 }
-                _ if line.starts_with('?') => self.answer(console, line[1..].trim()),
+                _ if line.starts_with('?') => {
+                    console.print_painted(&self.answer(console, line[1..].trim()));
+                    continue;
+                }
                 _ => match typed::read(spec, choice, &line) {
                     Ok(Reply::Accuse(cards)) => match self.referee.seat(&mut self.table, person).solution()? {
                         Some(known) if known == cards => return Ok(Some(Reply::Accuse(cards))),

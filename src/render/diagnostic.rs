@@ -1,10 +1,12 @@
 //! Errors and warnings, drawn by miette with the lines that they point at.
 
+use std::borrow::Cow;
 use std::fmt;
 
 use miette::{GraphicalReportHandler, GraphicalTheme, LabeledSpan, MietteError, MietteSpanContents};
 use miette::{SourceCode, SourceSpan, SpanContents};
 
+use super::harmless;
 use super::page::{Style, WIDTH};
 use crate::source::{Diagnostic, Severity, Sources, Span};
 
@@ -17,10 +19,10 @@ pub fn text(sources: &Sources, diagnostic: &Diagnostic, style: Style) -> String 
         Severity::Warning => miette::Severity::Warning,
     };
     let mut main = Drawing::new(sources, diagnostic.span, &diagnostic.message, severity);
-    main.hint = diagnostic.hint.as_deref();
+    main.hint = diagnostic.hint.as_deref().map(harmless);
     for (span, label) in &diagnostic.related {
         if span.file == diagnostic.span.file && !main.labels.is_empty() && fits(sources, *span) {
-            main.labels.push(LabeledSpan::new_with_span(Some(label.clone()), range(*span)));
+            main.labels.push(LabeledSpan::new_with_span(Some(harmless(label).into()), range(*span)));
         } else {
             main.related.push(Drawing::new(sources, *span, label, miette::Severity::Advice));
         }
@@ -30,13 +32,13 @@ pub fn text(sources: &Sources, diagnostic: &Diagnostic, style: Style) -> String 
     let mut out = String::new();
     match handler.with_context_lines(0).render_report(&mut out, &main) {
         Ok(()) => out.lines().skip_while(|line| line.is_empty()).map(|line| format!("{}\n", line.trim_end())).collect(),
-        Err(_) => format!("{}: {}\n", place(sources, diagnostic.span), diagnostic.message),
+        Err(_) => format!("{}: {}\n", place(sources, diagnostic.span), harmless(&diagnostic.message)),
     }
 }
 
 fn place(sources: &Sources, span: Span) -> String {
     let (line, column) = sources.position(span);
-    format!("{}:{line}:{column}", sources.file(span.file).name)
+    format!("{}:{line}:{column}", harmless(&sources.file(span.file).name))
 }
 
 fn range(span: Span) -> SourceSpan {
@@ -52,7 +54,7 @@ fn whole_lines(text: &str, start: usize, end: usize) -> (usize, usize) {
 fn fits(sources: &Sources, span: Span) -> bool {
     let text = sources.file(span.file).written();
     let (start, end) = whole_lines(text, span.start as usize, span.end as usize);
-    start < end && text[start..end].lines().all(|line| line.len() <= LONGEST_LINE && !line.contains('\u{1b}'))
+    start < end && text[start..end].lines().all(|line| line.len() <= LONGEST_LINE && harmless(line) == line)
 }
 
 /// One message, with its labels in one file.
@@ -62,13 +64,14 @@ struct Drawing<'a> {
     span: Span,
     message: String,
     severity: miette::Severity,
-    hint: Option<&'a str>,
+    hint: Option<Cow<'a, str>>,
     labels: Vec<LabeledSpan>,
     related: Vec<Drawing<'a>>,
 }
 
 impl<'a> Drawing<'a> {
     fn new(sources: &'a Sources, span: Span, message: &str, severity: miette::Severity) -> Drawing<'a> {
+        let message = harmless(message);
         let (message, labels) = match fits(sources, span) {
             true => (message.into(), vec![LabeledSpan::new_primary_with_span(None, range(span))]),
             false => (format!("{}: {message}", place(sources, span)), Vec::new()),
@@ -91,7 +94,7 @@ impl miette::Diagnostic for Drawing<'_> {
     }
 
     fn help(&self) -> Option<Box<dyn fmt::Display + '_>> {
-        self.hint.map(|hint| Box::new(hint) as _)
+        self.hint.as_ref().map(|hint| Box::new(hint) as _)
     }
 
     fn source_code(&self) -> Option<&dyn SourceCode> {
@@ -122,7 +125,7 @@ impl SourceCode for Drawing<'_> {
         let (line, column) = self.sources.position(Span::new(self.span.file, start, end));
         let (start, end) = whole_lines(file.written(), start, end);
         let text = &file.written()[start..end];
-        let (name, lines) = (file.name.clone(), text.lines().count());
+        let (name, lines) = (harmless(&file.name).into(), text.lines().count());
         let contents =
             MietteSpanContents::new_named(name, text.as_bytes(), (start..end).into(), line - 1, column - 1, lines);
         Ok(Box::new(contents))

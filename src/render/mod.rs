@@ -5,6 +5,7 @@ pub mod diagnostic;
 mod exact;
 mod facts;
 pub mod game;
+mod harmless;
 mod histories;
 pub mod json;
 pub mod junit;
@@ -20,4 +21,5 @@ mod strategy;
 pub mod text;
 
 pub use clause::plain;
+pub use harmless::{harmless, harmless_but_for_colour};
 pub use page::{Style, listed};

@@ -2,6 +2,7 @@
 
 use unicode_width::UnicodeWidthStr;
 
+use super::harmless;
 use crate::util::grouped;
 
 /// The width that text and tables try to keep to.
@@ -24,6 +25,7 @@ pub enum Ink {
 
 impl Style {
     pub(super) fn paint(self, ink: Ink, text: &str) -> String {
+        let text = harmless(text);
         let code = match ink {
             _ if !self.colour || text.is_empty() => return text.into(),
             Ink::Plain => return text.into(),
@@ -90,7 +92,7 @@ impl Page {
     /// Wraps `text` beside `depth` bars, which go on beside its later lines. Those are set in.
     pub fn railed(&mut self, depth: usize, text: &str) {
         let rails = self.style.paint(Ink::Faint, &"│ ".repeat(depth));
-        for (at, line) in wrap(text, self.room().saturating_sub(2 * depth + 3)).iter().enumerate() {
+        for (at, line) in wrap(&harmless(text), self.room().saturating_sub(2 * depth + 3)).iter().enumerate() {
             self.line(&format!("{rails}{}{line}", if at == 0 { "" } else { "   " }));
         }
     }

@@ -137,7 +137,7 @@ impl Repl<'_> {
         let formula = Some(formula.to_owned()).filter(|it| !it.is_empty()).or(self.last.clone());
         let formula = formula.ok_or_else(|| Failure::usage("nothing has been asked yet", "write `:why FORMULA`"))?;
         let report = self.work.evaluate(self.console, &formula, Reasons::All)?;
-        self.console.print(&self.work.answer(&report, self.console.style, true));
+        self.console.print_painted(&self.work.answer(&report, self.console.style, true));
         self.last = Some(formula);
         Ok(())
     }

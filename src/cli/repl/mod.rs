@@ -164,7 +164,7 @@ impl Repl<'_> {
         match question.passes(&report) {
             Some(true) => self.say("✓ as expected"),
             Some(false) => self.say("× not as expected; :why gives the reason"),
-            None => self.console.print(&self.work.answer(&report, self.console.style, false)),
+            None => self.console.print_painted(&self.work.answer(&report, self.console.style, false)),
         }
         self.work.note(question);
         self.last = Some(formula);

@@ -48,7 +48,7 @@ pub fn run(paths: &[PathBuf], console: &mut Console) -> Result<Exit, Failure> {
     let (mut inputs, mut cause) = (Inputs::find(paths, console.limits), None);
     loop {
         if clears {
-            console.print(CLEAR);
+            console.print_bytes(CLEAR.as_bytes());
         }
         cause.iter().for_each(|cause: &String| console.remark(cause));
         let mut run = start(&program)?;
