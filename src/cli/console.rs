@@ -3,10 +3,10 @@
 use std::io::{self, ErrorKind, IsTerminal, Write};
 use std::mem;
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use super::watchdog::{self, GRACE, TICK, Vigil};
-use super::{Exit, write};
+use super::{Exit, crash, write};
 use crate::check::report::Report;
 use crate::limits::{self, Limit, Limits};
 use crate::render::json::Document;
@@ -57,21 +57,24 @@ pub struct Ledger {
     json: bool,
     pending: Arc<Mutex<Pending>>,
     last_words: Arc<Mutex<Option<LastWords>>>,
+    /// Where the JUnit report goes, which must be known even if what is pending is lost.
+    junit_path: Arc<OnceLock<PathBuf>>,
 }
 
 impl Ledger {
     fn new(json: bool) -> Ledger {
         let pending = Pending { document: json.then(Document::default), ..Pending::default() };
-        Ledger { json, pending: Arc::new(Mutex::new(pending)), last_words: Arc::default() }
+        Ledger { json, pending: Arc::new(Mutex::new(pending)), last_words: Arc::default(), junit_path: Arc::default() }
     }
 
     fn pending(&self) -> MutexGuard<'_, Pending> {
         self.pending.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    /// Ends the output from another thread. The command's own thread can write nothing from here on.
-    pub fn cut_short(self, limit: Limit, limits: Limits) -> Exit {
+    /// A console with what is pending. The command's own thread can write nothing from here on.
+    fn take_over(&self, limits: Limits) -> Console {
         let mut console = Console::new(Ledger::new(self.json), limits);
+        console.ledger.pending().junit = self.junit_path.get().map(|path| (Junit::new(false), path.clone()));
         // If the lock stays taken, its holder is the work that is stuck, and what it guards is lost.
         let mut patience = GRACE;
         while patience > 0 {
@@ -84,6 +87,19 @@ impl Ledger {
             patience -= u32::from(!limits::is_waiting());
             std::thread::sleep(TICK);
         }
+        console
+    }
+
+    /// Ends the JSON document and the JUnit report with an error, so that neither reads as a pass.
+    pub fn end_with_fault(&self, message: &str, hint: &str) {
+        let (mut console, hint) = (self.take_over(Limits::default()), Some(hint));
+        console.keep(|junit| junit.add_error(None, message, hint), |it| it.add_error(None, message, hint));
+        console.finish(Exit::Crashed);
+    }
+
+    /// Ends the output from another thread.
+    pub fn cut_short(self, limit: Limit, limits: Limits) -> Exit {
+        let mut console = self.take_over(limits);
         if style_for(&io::stderr()).colour {
             // This wipes a spinner.
             complain("\r\x1b[2K");
@@ -118,6 +134,7 @@ impl Console {
         command: impl FnOnce(&mut Console) -> Result<Exit, Failure>,
     ) -> Exit {
         let mut console = Console::new(Ledger::new(json), limits);
+        crash::note_in(console.ledger.clone());
         watchdog::start(console.ledger.clone(), limits, vigil);
         let exit = command(&mut console).unwrap_or_else(|failure| {
             let exit = if matches!(failure, Failure::Limit(_)) { Exit::Undecided } else { Exit::BadInput };
@@ -147,6 +164,7 @@ impl Console {
 
     /// Has the results written to this file too, at the end.
     pub fn keep_junit(&mut self, junit: Junit, path: PathBuf) {
+        _ = self.ledger.junit_path.set(path.clone());
         self.ledger.pending().junit = Some((junit, path));
     }
 

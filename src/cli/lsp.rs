@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::io;
 
 use super::flags::Common;
-use super::{Exit, Failure};
+use super::{Exit, Failure, crash};
 use crate::check::Reasons;
 use crate::lsp::{self, Launcher};
 
@@ -29,6 +29,7 @@ pub fn run(args: &Args) -> Result<Exit, Failure> {
     if args.worker {
         return lsp::work(&options, &args.common.settings).map(|()| Exit::Success).map_err(failure);
     }
+    crash::unwind_here();
     // A worker is this command again, so it has the same settings and limits.
     let arguments = ["lsp", "--worker"].map(OsString::from).into_iter().chain(std::env::args_os().skip(2)).collect();
     let launcher = Launcher { program: std::env::current_exe().map_err(failure)?, arguments };

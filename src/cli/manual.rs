@@ -13,14 +13,15 @@ const DESCRIPTION: &str = "A spec describes a card game, a puzzle or a protocol,
     proves each claim, or shows the history that breaks it. A spec is a .del file, the del blocks of a Markdown page, \
     or a file in SMCDEL's format. Results go to standard output, and errors, warnings and notes to standard error.";
 
-const EXIT_CODES: [(&str, &str); 4] = [
+const EXIT_CODES: [(&str, &str); 5] = [
     ("0", "Every check came out as expected, or the command did what was asked."),
     (
         "1",
         "A check failed, --strict met a warning, no plan exists, a cell is not certain, or fmt --check would change a file.",
     ),
-    ("2", "Bad input or usage. This comes before all other codes."),
+    ("2", "Bad input or usage. This comes before 1 and 3."),
     ("3", "Nothing failed, but something is undecided at a limit."),
+    ("4", "An internal error. Please report it, with the spec and the command."),
 ];
 
 const ENVIRONMENT: [(&str, &str); 1] = [("NO_COLOR", "If it is set and not empty, no colour is used on a terminal.")];

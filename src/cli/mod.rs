@@ -50,7 +50,8 @@ struct Cli {
     command: Command,
 }
 
-const EXIT_CODES: &str = "Exit codes: 0 as expected, 1 a check failed, 2 bad input or usage, 3 undecided at a limit.";
+const EXIT_CODES: &str =
+    "Exit codes: 0 as expected, 1 a check failed, 2 bad input or usage, 3 undecided at a limit, 4 internal error.";
 
 #[derive(Subcommand)]
 enum Command {
@@ -95,6 +96,7 @@ enum Exit {
     Undecided,
     Failed,
     BadInput,
+    Crashed,
 }
 
 impl Exit {
@@ -104,6 +106,7 @@ impl Exit {
             Exit::Failed => 1,
             Exit::BadInput => 2,
             Exit::Undecided => 3,
+            Exit::Crashed => 4,
         }
     }
 }

@@ -5,7 +5,7 @@ use std::{panic, thread};
 
 use mimalloc::MiMalloc;
 
-use super::watchdog;
+use super::{Exit, crash, watchdog};
 use crate::memory;
 use crate::util::ROOMY_STACK;
 
@@ -50,22 +50,22 @@ unsafe impl GlobalAlloc for Allocator {
 }
 
 /// Runs the command on a large stack. It is called once, before there is any other thread.
-pub fn run<T: Send + 'static>(command: fn() -> T) -> T {
+pub fn run(command: fn() -> Exit) -> Exit {
     if memory::address_cap().is_some() {
         reserve_sparingly();
     }
     memory::claim_process();
-    let usual = panic::take_hook();
-    panic::set_hook(Box::new(move |panic| {
+    panic::set_hook(Box::new(|panic| {
         if panic.payload_as_str().is_some_and(|message| NO_STACK.iter().any(|sign| message.contains(sign))) {
             watchdog::starve();
         }
-        usual(panic);
+        crash::report(panic);
     }));
-    match thread::Builder::new().stack_size(memory::stack(ROOMY_STACK)).spawn(command) {
-        Ok(thread) => thread.join().unwrap_or_else(|panic| panic::resume_unwind(panic)),
-        Err(_) => command(),
-    }
+    let ended = match thread::Builder::new().stack_size(memory::stack(ROOMY_STACK)).spawn(command) {
+        Ok(thread) => thread.join(),
+        Err(_) => panic::catch_unwind(command),
+    };
+    crash::overrule(ended.unwrap_or(Exit::Crashed))
 }
 
 /// `mimalloc` takes address space a gigabyte at a time, and the C library 64 MB for each thread.

@@ -9,8 +9,8 @@ use std::sync::atomic::{AtomicBool, AtomicPtr, Ordering};
 use std::time::Duration;
 use std::{io, process, ptr, thread};
 
-use super::Exit;
 use super::console::Ledger;
+use super::{Exit, crash};
 use crate::limits::{self, Limit, Limits};
 use crate::memory::{self, Gauge};
 
@@ -46,7 +46,7 @@ pub fn start(ledger: Ledger, limits: Limits, vigil: Vigil) {
         IS_WATCHDOG.set(true);
         let limit = wait(limits, vigil);
         free_reserve();
-        process::exit(ledger.cut_short(limit, limits).code().into());
+        process::exit(crash::overrule(ledger.cut_short(limit, limits)).code().into());
     };
     let started = thread::Builder::new().stack_size(memory::stack(64 << 20) / 4).spawn(watchdog);
     ON_DUTY.store(started.is_ok(), Ordering::SeqCst);

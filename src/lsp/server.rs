@@ -82,7 +82,8 @@ type Answer<T> = Result<T, (ErrorCode, String)>;
 
 /// A fault in handling one message must not cost the editor its server.
 fn guarded<T>(work: impl FnOnce() -> Answer<T>) -> Answer<T> {
-    let fault = |_| Err((ErrorCode::InternalError, "this met a fault in delcheck".into()));
+    let fault =
+        |_| Err((ErrorCode::InternalError, "this met a fault in delcheck; please report it, with the spec".into()));
     catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(fault)
 }
 

@@ -22,6 +22,8 @@ const MOST_WORKERS: usize = 4;
 const PATIENCE: u64 = 3;
 /// The exit code of a command that a limit has ended.
 const OUT_OF_MEMORY: i32 = 3;
+/// And that of one that has panicked.
+const CRASHED: i32 = 4;
 
 pub struct Workers {
     program: PathBuf,
@@ -61,6 +63,7 @@ impl Workers {
         match output.status.code() {
             Some(0) => Ok(output.stdout),
             Some(OUT_OF_MEMORY) => Err(io::ErrorKind::OutOfMemory.into()),
+            Some(CRASHED) => Err(io::Error::other("delcheck met a fault of its own; please report it, with the spec")),
             _ => Err(io::Error::other(output.status.to_string())),
         }
     }

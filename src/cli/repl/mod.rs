@@ -14,7 +14,7 @@ use self::typed::{Piece, Question};
 use self::work::{Origin, Work};
 use super::flags::Common;
 use super::point::Where;
-use super::{Console, Exit, Failure};
+use super::{Console, Exit, Failure, crash};
 use crate::check::Reasons;
 use crate::limits;
 use crate::util::counted;
@@ -51,6 +51,7 @@ pub fn run(args: &Args, console: &mut Console) -> Result<Exit, Failure> {
         return Err(Failure::usage("these flags need a spec", "name a file or an example, as in `delcheck repl hexa`"));
     }
     let options = args.common.start(Reasons::None)?;
+    crash::unwind_here();
     let origin = args
         .file
         .as_deref()

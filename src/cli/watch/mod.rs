@@ -11,7 +11,7 @@ use std::thread::{self, sleep};
 use std::time::{Duration, Instant};
 
 use self::inputs::Inputs;
-use super::{Console, Exit, Failure, write};
+use super::{Console, Exit, Failure, crash, write};
 use crate::render::listed;
 
 /// Set for the process of one run, which has the same arguments as the one that watches.
@@ -33,7 +33,7 @@ pub fn stop_when_told() {
         _ = io::copy(&mut io::stdin(), &mut io::sink());
         // A JSON document or a JUnit report that has been begun is finished first.
         let _finished = (io::stdout().lock(), write::WRITING.lock());
-        process::exit(0)
+        process::exit(crash::overrule(Exit::Success).code().into())
     });
 }
 
