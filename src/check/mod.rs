@@ -1,5 +1,6 @@
 //! Runs a spec: picks the engine, tells each story, and gathers verdicts and evidence.
 
+mod belief;
 pub mod by_reference;
 pub mod cross;
 pub mod evidence;
@@ -12,6 +13,7 @@ mod query;
 pub mod report;
 pub mod scene;
 mod select;
+mod shape;
 mod steps;
 mod story;
 mod strategy;
@@ -47,6 +49,8 @@ pub struct Options {
     pub filter: Option<String>,
     /// For a `count(…)`, list the values that it counts.
     pub itemise: bool,
+    /// How many values of an expression to list, if not the usual number.
+    pub most_values: Option<usize>,
     /// Record how long each check takes.
     pub timings: bool,
     pub watcher: Option<Watcher>,

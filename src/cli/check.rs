@@ -67,10 +67,13 @@ pub fn run(args: &Args, console: &mut Console) -> Result<Exit, Failure> {
     check_all(args, console)
 }
 
-/// Where a report may go. `--junit *.del` puts a spec in the report's place, so only XML is ever replaced.
+/// Where a report may go. `--junit *.del` puts a spec in the report's place, so only a report is ever replaced.
 fn vet_report_path(path: &Path) -> Result<(), Failure> {
-    let is_report =
-        |bytes: Vec<u8>| bytes.is_empty() || bytes.starts_with(b"<?xml") || bytes.starts_with(b"<testsuite");
+    let is_report = |bytes: Vec<u8>| {
+        let text = String::from_utf8_lossy(&bytes);
+        let root = text.split('<').skip(1).find(|tag| !tag.starts_with(['?', '!']));
+        text.is_empty() || text.starts_with('<') && root.is_none_or(|root| root.starts_with("testsuite"))
+    };
     if load::is_named_like_a_spec(path) || (path.exists() && !(path.is_file() && fs::read(path).is_ok_and(is_report))) {
         let message = format!("--junit would write over {}, which is not a report", path.display());
         return Err(Failure::usage(message, "name a file for it, as in `--junit report.xml`"));
@@ -94,6 +97,7 @@ fn check_all(args: &Args, console: &mut Console) -> Result<Exit, Failure> {
     let mut summary = Summary { confirmed: args.cross_check.then(Default::default), ..Summary::default() };
     let (mut names, mut specs) = (Vec::new(), Vec::new());
     for path in &args.paths {
+        load::warn_of_skipped_pages(console, path);
         for file in load::find(path, options.limits).map_err(|failure| console.fail(failure)).unwrap_or_default() {
             summary.files += 1;
             let Ok(text) = load::contents(&file, options.limits).map_err(|failure| console.fail(failure)) else {
@@ -166,7 +170,7 @@ impl Ending {
         if summary.ignored > 0 {
             console.result("ignored_blocks", || summary.ignored.into(), String::new);
         }
-        console.print(&summary.text(console.style));
+        console.print_painted(&summary.text(console.style));
         if summary.failed > 0 || (self.strict && summary.warnings > 0) {
             Exit::Failed
         } else if summary.undecided + summary.stalled > 0 {

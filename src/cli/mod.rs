@@ -3,6 +3,8 @@
 mod check;
 mod console;
 mod convert;
+mod crash;
+mod draft;
 mod draw;
 mod edition;
 mod eval;
@@ -10,9 +12,11 @@ mod examples;
 mod explain;
 mod flags;
 mod fmt;
+mod goal;
 mod load;
 mod lsp;
 mod manual;
+mod moved;
 mod notepad;
 mod plan;
 mod play;
@@ -21,6 +25,7 @@ mod process;
 mod progress;
 mod repl;
 mod serve;
+mod signals;
 mod simulate;
 mod sitting;
 mod watch;
@@ -32,6 +37,7 @@ use std::process::ExitCode;
 use clap::{Parser, Subcommand};
 
 use crate::limits::Limits;
+use crate::render::harmless;
 use console::{Console, Failure};
 pub use process::Allocator;
 use watchdog::Vigil;
@@ -44,7 +50,8 @@ struct Cli {
     command: Command,
 }
 
-const EXIT_CODES: &str = "Exit codes: 0 as expected, 1 a check failed, 2 bad input or usage, 3 undecided at a limit.";
+const EXIT_CODES: &str =
+    "Exit codes: 0 as expected, 1 a check failed, 2 bad input or usage, 3 undecided at a limit, 4 internal error.";
 
 #[derive(Subcommand)]
 enum Command {
@@ -89,6 +96,7 @@ enum Exit {
     Undecided,
     Failed,
     BadInput,
+    Crashed,
 }
 
 impl Exit {
@@ -98,6 +106,7 @@ impl Exit {
             Exit::Failed => 1,
             Exit::BadInput => 2,
             Exit::Undecided => 3,
+            Exit::Crashed => 4,
         }
     }
 }
@@ -132,8 +141,16 @@ pub fn main() -> ExitCode {
     process::run(dispatch).code().into()
 }
 
+/// clap quotes an argument that it refuses, control characters and all.
+fn parse() -> Cli {
+    Cli::try_parse().unwrap_or_else(|error| {
+        let shown = std::env::args_os().map(|word| harmless(&word.to_string_lossy()).into_owned());
+        Cli::try_parse_from(shown).err().filter(|other| other.kind() == error.kind()).unwrap_or(error).exit()
+    })
+}
+
 fn dispatch() -> Exit {
-    let command = Cli::parse().command;
+    let command = parse().command;
     let bounds = command.bounds();
     match command {
         Command::Check(args) => {

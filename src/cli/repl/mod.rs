@@ -14,7 +14,7 @@ use self::typed::{Piece, Question};
 use self::work::{Origin, Work};
 use super::flags::Common;
 use super::point::Where;
-use super::{Console, Exit, Failure};
+use super::{Console, Exit, Failure, crash};
 use crate::check::Reasons;
 use crate::limits;
 use crate::util::counted;
@@ -51,6 +51,7 @@ pub fn run(args: &Args, console: &mut Console) -> Result<Exit, Failure> {
         return Err(Failure::usage("these flags need a spec", "name a file or an example, as in `delcheck repl hexa`"));
     }
     let options = args.common.start(Reasons::None)?;
+    crash::unwind_here();
     let origin = args
         .file
         .as_deref()
@@ -164,7 +165,7 @@ impl Repl<'_> {
         match question.passes(&report) {
             Some(true) => self.say("✓ as expected"),
             Some(false) => self.say("× not as expected; :why gives the reason"),
-            None => self.console.print(&self.work.answer(&report, self.console.style, false)),
+            None => self.console.print_painted(&self.work.answer(&report, self.console.style, false)),
         }
         self.work.note(question);
         self.last = Some(formula);
