@@ -189,7 +189,9 @@ impl Wary<'_> {
         let parts: Vec<_> = parts.into_iter().map(|part| self.formula(part, &avowed)).collect();
         let store = &mut *self.store;
         match node {
-            Node::Const(_) | Node::Big(_) | Node::Var(_) | Node::Is(..) | Node::Legal(_) => formula,
+            Node::Const(_) | Node::Big(_) | Node::Var(_) | Node::Is(..) | Node::Legal(_) | Node::AfterTests(_) => {
+                formula
+            }
             Node::Not(_) => store.not(parts[0]),
             Node::And(_) => store.and(parts),
             Node::Or(_) => store.or(parts),

@@ -19,6 +19,9 @@ use crate::util::deep;
 impl Stage<'_> {
     /// Fills in an outcome. After a limit, it keeps whatever had been established.
     pub(super) fn judge(&mut self, scene: &mut Scene, check: &Check, env: &Env, outcome: &mut Outcome) -> Work<()> {
+        if scene.is_ambiguous_for(&check.formula) {
+            return self.judge_each(scene, check, env, outcome);
+        }
         self.tidy_graphs(scene);
         let formula = self.ground(scene, &check.formula, env)?;
         self.vet_players(scene, formula, check.formula.span)?;

@@ -34,6 +34,8 @@ pub struct Stage<'s> {
 pub struct Scene {
     pub engine: Chosen,
     pub position: Position,
+    /// Where else the protocol may be, if the lines so far do not say whether a turn has started. The model is the same.
+    pub rivals: Vec<Position>,
     pub taken: Vec<Taken>,
     /// How many turns have begun.
     pub turns: u32,
@@ -53,14 +55,14 @@ impl<'s> Stage<'s> {
     pub fn new(spec: &'s Spec, options: &Options) -> Work<Stage<'s>> {
         let mut logic = Logic::new(&spec.system, Budget::new(options.limits, options.watcher.clone()));
         let start = Arc::new(logic.start()?);
-        let protocol = Protocol::new(&mut logic, &start)?;
+        let protocol = Protocol::new(&mut logic)?;
         Ok(Stage { spec, options: options.clone(), logic, protocol, start, graphs: Graphs::default(), scenes: 0 })
     }
 
     /// The initial model, with every world actual.
     pub fn opening(&mut self) -> Work<Scene> {
         let engine = Chosen::new(&mut self.logic, &self.start, self.options.engine)?;
-        Ok(Scene { engine, position: self.protocol.start, taken: Vec::new(), turns: 0, number: 0 })
+        Ok(Scene { engine, position: self.protocol.start, rivals: Vec::new(), taken: Vec::new(), turns: 0, number: 0 })
     }
 
     pub(super) fn renumber(&mut self, scene: &mut Scene) {
@@ -75,10 +77,19 @@ impl<'s> Stage<'s> {
             let formula = self.logic.formula(term, &mut env.clone());
             // A count inside another is listed first, and the outer one is right only once the inner is known.
             let Some(values) = std::mem::take(&mut self.logic.missing_counts).first().copied() else { break formula? };
-            let items = self.logic.store.items(values).to_vec();
-            let count = scene.engine.count_values(&mut self.logic, &items)?;
+            let items = self.logic.store.items(values).to_vec().into_iter().map(|item| self.with_legality(scene, item));
+            let items = items.collect::<Work<Vec<_>>>()?;
+            let count = match items.iter().any(|&item| self.logic.store.traits(item).temporal) {
+                true => self.count_in_time(scene, &items, term.span)?,
+                false => scene.engine.count_values(&mut self.logic, &items)?,
+            };
             self.logic.counts.insert(values, count.into());
         };
+        self.with_legality(scene, formula)
+    }
+
+    /// The formula with what is legal at the scene's position in place of each outermost `legal`.
+    fn with_legality(&mut self, scene: &Scene, formula: Formula) -> Work<Formula> {
         let mut answers = FxHashMap::default();
         for (part, _) in crate::graph::known::temporal_parts(&self.logic.store, formula) {
             if let Node::Legal(pattern) = self.logic.store.node(part).clone() {
@@ -110,7 +121,7 @@ impl<'s> Stage<'s> {
     pub fn advance(&mut self, scene: &mut Scene, step: &Move, events: Arc<[EventId]>) -> Work<()> {
         let told = step.test.as_ref().map(|test| [self.test_text(test), String::new()]);
         self.apply(scene, &Update { model: step.model, events }, told)?;
-        scene.position = step.target;
+        (scene.position, scene.rivals) = (step.target, Vec::new());
         scene.turns += u32::from(step.starts_turn);
         if let Some(taken) = scene.taken.last_mut().filter(|_| step.in_turn && self.protocol.has_turns()) {
             taken.turn = Some(scene.turns);

@@ -1,13 +1,11 @@
 //! Takes a story's steps, and says why when one cannot be taken.
 
-use std::sync::Arc;
-
 use super::scene::{Scene, Stage};
 use crate::limits::{Stop, Work};
 use crate::logic::engine::{Engine, Trail};
-use crate::logic::event::{EventId, Instance, Pattern, Update};
+use crate::logic::event::{Instance, Pattern, Update};
 use crate::logic::formula::{Formula, Group, Node};
-use crate::logic::protocol::{Move, Position};
+use crate::logic::protocol::Position;
 use crate::logic::system::{Actor, Rule, SortId, Type, Var};
 use crate::logic::term::{Call, Env, Kind, Message, Step, Term, Value};
 use crate::source::{Diagnostic, Span};
@@ -17,6 +15,7 @@ const LISTED: usize = 4;
 
 impl Stage<'_> {
     pub fn given(&mut self, scene: &mut Scene, term: &Term, env: &Env) -> Work<()> {
+        self.narrow_rivals(scene, term, env)?;
         let formula = self.ground(scene, term, env)?;
         if scene.engine.holds_somewhere(&mut self.logic, formula)? {
             return self.restrict(scene, formula);
@@ -77,35 +76,9 @@ impl Stage<'_> {
         self.apply(scene, &update, Some(self.tell_texts(tell, env)))
     }
 
-    pub fn take_test(&mut self, scene: &mut Scene, term: &Term, env: &Env) -> Work<()> {
-        let formula = self.ground(scene, term, env)?;
-        let mut tests = self.protocol.tests(&mut self.logic, scene.position)?;
-        let offered: Vec<_> = tests.iter().map(|test| format!("`{}`", self.move_text(test, EventId(0)))).collect();
-        tests.retain(|it| it.test.as_ref().is_some_and(|test| test.formula == formula));
-        let Some(test) = self.merge(&tests) else {
-            let hint = match &offered[..] {
-                [] => "it has no test here; `announce` can be used anywhere".into(),
-                offered => format!("it offers {}", offered.join(" or ")),
-            };
-            return Err(Diagnostic::error(term.span, "the protocol does not offer this test here").hint(hint).into());
-        };
-        if !scene.engine.holds_somewhere(&mut self.logic, formula)? {
-            let message = format!("this test fails: {}", self.why_never(scene, term, env)?);
-            return Err(Diagnostic::error(term.span, message).hint("a test is a truthful announcement").into());
-        }
-        self.advance(scene, &test, [EventId(0)].into())
-    }
-
-    fn is_possible(&mut self, scene: &mut Scene, update: &Update) -> Work<bool> {
+    pub(super) fn is_possible(&mut self, scene: &mut Scene, update: &Update) -> Work<bool> {
         let formula = self.can_happen(update);
         Ok(formula == Formula::TRUE || scene.engine.holds_somewhere(&mut self.logic, formula)?)
-    }
-
-    /// One move for several that are the same step, going on wherever any of them does.
-    pub fn merge(&mut self, moves: &[Move]) -> Option<Move> {
-        let first = moves.iter().min_by_key(|step| step.starts_turn)?;
-        let targets: Vec<_> = moves.iter().map(|step| step.target).collect();
-        Some(Move { target: self.protocol.merged(&targets), ..first.clone() })
     }
 
     fn take_call(&mut self, scene: &mut Scene, call: &Call, env: &Env) -> Work<()> {
@@ -114,115 +87,13 @@ impl Stage<'_> {
         self.take_pattern(scene, &pattern, call.span, &text)
     }
 
-    /// Takes the one step on offer that fits a pattern, after any of the protocol's tests that lead to it.
-    pub fn take_pattern(&mut self, scene: &mut Scene, pattern: &Pattern, span: Span, text: &str) -> Work<()> {
-        let mut routes = Vec::new();
-        self.routes(scene.position, pattern, &mut Vec::new(), &mut routes)?;
-        if routes.is_empty() {
-            return Err(self.forbidden(scene, pattern, span, text)?.into());
-        }
-        let (mut taken, mut obstacle) = (None::<Scene>, None);
-        for (tests, moves) in routes {
-            let mut after = scene.clone();
-            match self.follow(&mut after, &tests, &moves, pattern, span, text)? {
-                Some(error) => _ = obstacle.get_or_insert(error),
-                None if taken.is_some() => {
-                    let message = format!("`{text}` can follow more than one outcome of the protocol's tests");
-                    let hint = format!("say which, with a `given` or with `{}`", self.move_text(&tests[0], EventId(0)));
-                    return Err(Diagnostic::error(span, message).hint(hint).into());
-                }
-                None if tests.is_empty() => {
-                    *scene = after;
-                    return Ok(());
-                }
-                None => taken = Some(after),
-            }
-        }
-        match (taken, obstacle) {
-            (Some(after), _) => *scene = after,
-            (None, obstacle) => return obstacle.map_or(Ok(()), |error| Err(error.into())),
-        }
-        Ok(())
-    }
-
-    /// Each list of tests after which the protocol offers the step, with the moves that fit it; the empty list first.
-    fn routes(
-        &mut self,
-        position: Position,
-        pattern: &Pattern,
-        tests: &mut Vec<Move>,
-        out: &mut Vec<(Vec<Move>, Vec<Move>)>,
-    ) -> Work<()> {
-        let moves = self.protocol.steps(&mut self.logic, position, Some(pattern))?;
-        if !moves.is_empty() {
-            out.push((tests.clone(), moves));
-            return Ok(());
-        }
-        let offers = self.protocol.offers(&mut self.logic, position)?;
-        if offers.iter().any(|offer| offer.overlaps(pattern)) {
-            // On offer, but with a precondition that is false in every world.
-            out.push((tests.clone(), moves));
-            return Ok(());
-        }
-        for test in self.protocol.tests(&mut self.logic, position)? {
-            self.logic.budget.clock()?;
-            if tests.iter().all(|passed| passed.target != test.target) {
-                tests.push(test.clone());
-                crate::util::deep(|| self.routes(test.target, pattern, tests, out))?;
-                tests.pop();
-            }
-        }
-        Ok(())
-    }
-
-    /// Takes a route, or returns what stands in its way.
-    fn follow(
+    pub(super) fn impossible(
         &mut self,
         scene: &mut Scene,
-        tests: &[Move],
-        moves: &[Move],
         pattern: &Pattern,
         span: Span,
         text: &str,
-    ) -> Work<Option<Diagnostic>> {
-        let first: Arc<[EventId]> = [EventId(0)].into();
-        for test in tests {
-            if !self.is_possible(scene, &Update { model: test.model, events: first.clone() })? {
-                let message =
-                    format!("`{text}` can come only after `{}`, which fails", self.move_text(test, EventId(0)));
-                return Ok(Some(Diagnostic::error(span, message).hint(self.offers_text(scene.position)?)));
-            }
-            self.advance(scene, test, first.clone())?;
-        }
-        let mut possible = Vec::new();
-        for step in moves {
-            let update =
-                Update { model: step.model, events: self.logic.store.event_model(step.model).matching(pattern) };
-            if self.is_possible(scene, &update)? {
-                possible.push((step.clone(), update.events));
-            }
-            if let [(one, events), .., (other, other_events)] = &possible[..]
-                && one.model != other.model
-            {
-                let (one, other) = (self.move_text(one, events[0]), self.move_text(other, other_events[0]));
-                if one == other {
-                    let message =
-                        format!("`{text}` could go on with this turn or start the next, with different alternatives");
-                    let hint = "in the protocol, offer the same hidden arguments in both places, or begin each turn with a step of its own";
-                    return Err(Diagnostic::error(span, message).hint(hint).into());
-                }
-                let error = Diagnostic::error(span, format!("`{text}` could be more than one step here"));
-                return Err(error.hint(format!("write it out, as in `{one}` or `{other}`")).into());
-            }
-        }
-        let (moves, events): (Vec<Move>, Vec<_>) = possible.into_iter().unzip();
-        match self.merge(&moves) {
-            Some(step) => self.advance(scene, &step, events[0].clone()).map(|()| None),
-            None => self.impossible(scene, pattern, span, text).map(Some),
-        }
-    }
-
-    fn impossible(&mut self, scene: &mut Scene, pattern: &Pattern, span: Span, text: &str) -> Work<Diagnostic> {
+    ) -> Work<Diagnostic> {
         let offers = self.protocol.offers(&mut self.logic, scene.position)?;
         let mut settled = pattern.clone();
         if let Some(offer) = offers.iter().find(|offer| offer.overlaps(pattern)) {
@@ -302,7 +173,7 @@ impl Stage<'_> {
     }
 
     /// Says that a formula is false, with the facts that make it so at an actual world.
-    fn why_never(&mut self, scene: &mut Scene, term: &Term, env: &Env) -> Work<String> {
+    pub(super) fn why_never(&mut self, scene: &mut Scene, term: &Term, env: &Env) -> Work<String> {
         let (formula, text) = (self.ground(scene, term, env)?, self.spec.term_text(term, env));
         let denial = self.logic.store.not(formula);
         let Some(mut trail) = scene.engine.find(&mut self.logic, denial)? else {
@@ -335,7 +206,13 @@ impl Stage<'_> {
         })
     }
 
-    fn forbidden(&mut self, scene: &Scene, pattern: &Pattern, span: Span, text: &str) -> Result<Diagnostic, Stop> {
+    pub(super) fn forbidden(
+        &mut self,
+        scene: &Scene,
+        pattern: &Pattern,
+        span: Span,
+        text: &str,
+    ) -> Result<Diagnostic, Stop> {
         if !self.protocol.mentions(pattern.action) {
             let error = Diagnostic::error(span, format!("the protocol never allows `{text}`"));
             return Ok(error.hint("add this action to a `protocol` of your own, or use it in a box: `[step] φ`"));
@@ -385,14 +262,14 @@ impl Stage<'_> {
                     None => folded.push(offer),
                 }
             }
-            for test in self.protocol.tests(&mut self.logic, position)? {
+            for test in self.protocol.tests(&mut self.logic, position)?.iter() {
                 positions.extend((!positions.contains(&test.target)).then_some(test.target));
             }
         }
         Ok(folded)
     }
 
-    fn offers_text(&mut self, position: Position) -> Work<String> {
+    pub(super) fn offers_text(&mut self, position: Position) -> Work<String> {
         let offers = self.offers(position)?;
         let mut texts: Vec<_> =
             offers.iter().take(2 * LISTED).map(|offer| format!("`{}`", self.spec.pattern_text(offer))).collect();

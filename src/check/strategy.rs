@@ -11,7 +11,7 @@ use super::explain_time::run_end;
 use super::scene::{Scene, Stage};
 use super::time::Probe;
 use crate::explicit::model::Worlds;
-use crate::graph::force::{Outcome, SpotId, choice_of};
+use crate::graph::force::{Outcome, OwnStep, SpotId, choice_of};
 use crate::graph::renaming::{Renaming, compose, inverse};
 use crate::graph::runs::{Ending, Leg, Run, concrete_step};
 use crate::graph::space::{ModelId, Part};
@@ -80,9 +80,9 @@ impl Explainer<'_, '_> {
             let (mut scene, end) =
                 self.follow(&mut Spot { scene: spot.scene, trail: &trail, history: spot.history.clone() }, &run)?;
             let place = (root, spot.scene.position, run.renaming.clone());
-            let step = choices.get(first).and_then(|choice| choice.step);
+            let step = choices.get(first).and_then(|choice| choice.step.as_ref());
             let choice = step.map(|step| self.stage.choice_text(game, &place, step)).transpose()?;
-            let instead = step.map(|step| self.stage.instead(game, root, step, &run)).transpose()?.flatten();
+            let instead = step.map(|step| self.stage.instead(game, step, &run)).unwrap_or_default();
             lines.push(Foil {
                 choice,
                 instead,
@@ -159,25 +159,25 @@ impl Stage<'_> {
         concrete_step(&mut self.logic, &mut self.protocol, *position, renaming, &offer, event)
     }
 
-    fn choice_text(&mut self, game: Game, place: &Place, (step, event): (u32, EventId)) -> Work<String> {
-        let (step, event) = self.real_step(game, place, step, event)?;
-        let pattern = choice_of(&self.logic, game.agent, self.logic.store.event_model(step.model), event);
-        Ok(pattern.map_or_else(|| self.move_text(&step, event), |pattern| self.spec.pattern_text(&pattern)))
+    fn choice_text(&mut self, game: Game, place: &Place, own: &OwnStep) -> Work<String> {
+        let (step, event) = self.real_step(game, place, own.step, own.event)?;
+        let mut chosen = own.chosen.clone();
+        if let Label::Action(real) = &self.logic.store.event_model(step.model).event(event).label {
+            let pairs = chosen.arguments.iter_mut().zip(real.arguments.iter());
+            pairs.for_each(|(chosen, real)| *chosen = chosen.is_some().then(|| real.clone()));
+        }
+        Ok(self.spec.pattern_text(&chosen))
     }
 
     /// What happens in place of the agent's choice at the start of a play.
-    fn instead(&mut self, game: Game, root: SpotId, (step, event): (u32, EventId), run: &Run) -> Work<Option<Instead>> {
-        let (offer, _) = self.offered(game, root, step)?;
-        let own =
-            |step: &Move, event| choice_of(&self.logic, game.agent, self.logic.store.event_model(step.model), event);
-        let taken: Vec<_> = run.legs.iter().map(|leg| own(&leg.step, leg.event)).collect();
-        let endless = matches!(run.ending, Ending::Repeats(_)) && taken.iter().all(Option::is_none);
-        Ok(match taken.first() {
-            Some(None) if endless => Some(Instead::OthersForEver),
-            Some(None) => Some(Instead::Others),
-            Some(first) if *first != own(&offer, event) => Some(Instead::Refused),
-            _ => None,
-        })
+    fn instead(&self, game: Game, own: &OwnStep, run: &Run) -> Option<Instead> {
+        let mut events = run.legs.iter().map(|leg| self.logic.store.event_model(leg.step.model).event(leg.event));
+        let is_foreign = |event| choice_of(&self.logic, game.agent, event, |when| when != Formula::FALSE).is_none();
+        match events.clone().next()? {
+            _ if matches!(run.ending, Ending::Repeats(_)) && events.all(is_foreign) => Some(Instead::OthersForEver),
+            first if is_foreign(first) => Some(Instead::Others),
+            first => (!matches!(&first.label, Label::Action(it) if own.chosen.admits(it))).then_some(Instead::Refused),
+        }
     }
 
     fn real_facts(&self, probe: Probe, model: ModelId, world: u32, renaming: &Renaming) -> Vec<i64> {
@@ -199,7 +199,7 @@ impl Stage<'_> {
                     {}
                     Ok((solver.choices(checker, place.0)?, solver.best(place.0).1))
                 })?;
-            let choice = choices[best].step.map(|step| self.choice_text(game, &place, step)).transpose()?;
+            let choice = choices[best].step.as_ref().map(|step| self.choice_text(game, &place, step)).transpose()?;
             let (mut branches, mut sights) = (Vec::new(), Vec::new());
             for outcome in &choices[best].outcomes {
                 let (step, event) = self.real_step(game, &place, outcome.step, outcome.sample.event)?;

@@ -13,9 +13,11 @@ use crate::graph::known::{Known, on_model, temporal_parts};
 use crate::graph::reduce::{Plan, Rules};
 use crate::graph::symmetry::Classes;
 use crate::limits::{Limit, Stop, Work};
+use crate::logic::engine::Engine;
 use crate::logic::formula::{Formula, Group, Node};
 use crate::logic::system::Agent;
 use crate::logic::term::{Env, Path, Term, Unit};
+use crate::source::Span;
 
 /// The state graphs built so far, for later checks to share.
 #[derive(Default)]
@@ -64,7 +66,7 @@ impl<'s> Stage<'s> {
     pub(super) fn rules(&mut self) -> Work<&Rules> {
         let rules = match self.graphs.rules.take() {
             Some(rules) => rules,
-            None => Rules::new(&mut self.logic, &mut self.protocol)?,
+            None => Rules::new(&mut self.logic, &mut self.protocol, &self.start)?,
         };
         Ok(self.graphs.rules.insert(rules))
     }
@@ -181,6 +183,29 @@ impl<'s> Stage<'s> {
                 self.logic.budget.restart();
             }
         }
+    }
+
+    /// How many values some expressions about time take across the actual worlds.
+    pub(super) fn count_in_time(&mut self, scene: &mut Scene, values: &[Formula], span: Span) -> Work<BigUint> {
+        for &value in values {
+            self.vet_players(scene, value, span)?;
+            self.prepare(scene, value)?;
+        }
+        let (actual, mut truths) = (scene.engine.explicit(&mut self.logic)?.actual().clone(), Vec::new());
+        let classes = (!self.options.no_reduce).then(|| Classes::none(&self.spec.system));
+        let parts = Vec::from_iter(values.iter().flat_map(|&value| temporal_parts(&self.logic.store, value)));
+        for &(part, _) in &parts {
+            let wanted = if parts.contains(&(part, true)) { everything(actual.len()) } else { actual.clone() };
+            let Answer { known, limit, .. } = self.answer(scene, part, classes.clone(), &wanted, Known::is_exact)?;
+            if !known.is_exact() {
+                return Err(limit.unwrap_or(Limit::States(self.options.limits.states)).into());
+            }
+            truths.push((part, known.must));
+        }
+        let situation = scene.engine.explicit(&mut self.logic)?;
+        let (evaluator, context) = situation.evaluator(&self.logic);
+        evaluator.assume(context, truths);
+        situation.count_values(&mut self.logic, values)
     }
 
     /// `reachable (a | b)` is `(reachable a) | (reachable b)`, which pays if the two speak of different agents.

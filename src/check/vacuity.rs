@@ -21,6 +21,9 @@ impl Stage<'_> {
         env: &Env,
         outcome: &mut Outcome,
     ) -> Work<Option<Diagnostic>> {
+        if scene.is_ambiguous_for(&check.formula) {
+            return Ok(None);
+        }
         let passes = matches!(outcome.verdict, Verdict::Holds) && check.claim != Claim::Refute;
         if passes && let Some(warning) = self.vacuous_box(scene, check, env)? {
             return Ok(Some(warning));

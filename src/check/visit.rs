@@ -43,8 +43,12 @@ impl<'s> Visit<'s> {
     pub fn offers(&mut self, most: usize) -> Work<(Vec<Offer>, bool)> {
         let (stage, scene) = (&mut self.stage, &mut self.scene);
         stage.logic.budget.restart();
-        let mut offers = Vec::new();
-        for (step, event, text) in stage.choices(scene, most.saturating_add(1))? {
+        let (mut offers, mut texts) = (Vec::new(), rustc_hash::FxHashSet::default());
+        // A step may be on offer both within a turn and as the start of the next.
+        for (step, event, text) in stage.choices(scene, most.saturating_add(1).saturating_mul(2))? {
+            if offers.len() > most || !texts.insert(text.clone()) {
+                continue;
+            }
             let event = stage.logic.store.event_model(step.model).event(event).clone();
             let refused = stage.logic.store.not(event.precondition);
             let everywhere = !scene.engine.holds_somewhere(&mut stage.logic, refused)?;
@@ -83,7 +87,8 @@ impl Stage<'_> {
     /// The first `most` events of the protocol's moves that can happen, each with its text.
     pub(super) fn choices(&mut self, scene: &mut Scene, most: usize) -> Work<Vec<(Move, EventId, String)>> {
         let mut choices: Vec<(Move, EventId, String)> = Vec::new();
-        for step in self.protocol.moves(&mut self.logic, scene.position)?.iter() {
+        let moves = scene.positions().map(|position| self.protocol.moves(&mut self.logic, position));
+        for step in moves.collect::<Work<Vec<_>>>()?.iter().flat_map(|moves| moves.iter()) {
             let model = self.logic.store.event_model(step.model).clone();
             for event in model.real_events() {
                 self.logic.budget.clock()?;
@@ -93,13 +98,7 @@ impl Stage<'_> {
                     continue;
                 }
                 let text = self.move_text(step, event);
-                match choices.iter_mut().find(|choice| choice.2 == text) {
-                    Some(twin) if twin.0.model == step.model => {
-                        twin.0 = self.merge(&[twin.0.clone(), step.clone()]).expect("there are two moves");
-                    }
-                    Some(_) => {}
-                    None => choices.push((step.clone(), event, text)),
-                }
+                choices.push((step.clone(), event, text));
             }
         }
         Ok(choices)

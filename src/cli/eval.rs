@@ -41,6 +41,7 @@ pub fn ask(
 ) -> Result<Exit, Failure> {
     let mut options = if reasons == Reasons::None { common.start_any_engine(reasons) } else { common.start(reasons) }?;
     let mut lowered = load::only_spec(console, file, &common.settings)?;
+    lowered.warnings.clear();
     let (term, itemise) =
         lowered.question("formula", formula).map_err(|errors| point::rejected(console, &lowered, &errors))?;
     (options.itemise, options.most_values) = (itemise, most.map(usize::from));
@@ -48,6 +49,7 @@ pub fn ask(
         let hint = format!("ask for `count({formula})`, or leave out `--engine reference`");
         return Err(Failure::usage("the reference engine does not list hands or arrays", hint));
     }
+    console.diagnostics(&lowered.spec.sources, &lowered.warnings);
     let point = at.resolve(console, &mut lowered)?;
     let mut report = at.evaluate(&lowered.spec, &point, &term, &options)?;
     // The text says so in its own place.

@@ -7,12 +7,12 @@ use rustc_hash::FxHashMap;
 
 use super::contract::contract;
 use super::frame::Context;
-use super::model::{Lists, Model, Relation, Worlds, complement, everything, select, tabulate};
+use super::model::{GONE, Lists, Model, Relation, Worlds, complement, everything, select, tabulate};
 use super::product::Origin;
 use crate::limits::{Limit, Work};
 use crate::logic::event::EventModelId;
-use crate::logic::formula::{Formula, Group, Node};
-use crate::util::deep;
+use crate::logic::formula::{Formula, Gate, Group, Node};
+use crate::util::{Interner, deep};
 
 /// Results are forgotten once they hold this many bytes, and computed again if needed.
 const CACHE_BYTES: usize = 256 << 20;
@@ -138,10 +138,34 @@ impl Evaluator {
                 self.updates.insert(event_model, updated);
                 result
             }
+            Node::AfterTests(ref gates) => self.after_tests(context, gates)?,
             // It speaks of valuations that are not worlds, so only the symbolic engine can evaluate it.
             Node::ForAll(..) => return Err(Limit::Worlds(context.budget.limits.worlds).into()),
             ref other => unreachable!("{other:?} is not a formula, or is temporal and was not supplied"),
         })
+    }
+
+    /// A test only removes worlds, so the search is over pairs of a gate and the worlds that are left.
+    fn after_tests(&mut self, context: Context, gates: &[Gate]) -> Work<Worlds> {
+        let (size, mut visits) = (self.model.size(), Interner::default());
+        let mut result = Worlds::with_capacity(size);
+        visits.intern((0, Vec::from_iter(0..size as u32)));
+        for next in 0.. {
+            let Some((gate, left)) = visits.get(next).cloned() else { break };
+            context.budget.clock()?;
+            context.budget.bytes(visits.len() * size * 4)?;
+            let mut numbers = vec![GONE; size];
+            left.iter().enumerate().for_each(|(new, &old)| numbers[old as usize] = new as u32);
+            let mut part = Evaluator::new(Arc::new(self.model.on(&left, &numbers)));
+            result.extend(part.truth(context, gates[gate].goal)?.ones().map(|world| left[world] as usize));
+            for &(test, to) in &gates[gate].tests {
+                let passing = part.truth(context, context.store.event_model(test).events[0].precondition)?;
+                if !passing.is_clear() {
+                    visits.intern((to, passing.ones().map(|world| left[world]).collect()));
+                }
+            }
+        }
+        Ok(result)
     }
 
     fn updated(&mut self, context: Context, event_model: EventModelId) -> Work<Box<Updated>> {
@@ -174,7 +198,7 @@ impl Evaluator {
         let size = model.size();
         Ok(match *store.node(formula) {
             Node::Const(value) => std::iter::repeat_n(value, size).collect(),
-            // It is only ever compared, and with numbers that are smaller than this.
+            // It is only ever compared with a count of worlds, or assigned where that is a fault.
             Node::Big(ref value) => {
                 std::iter::repeat_n(if value.is_negative() { i64::MIN } else { i64::MAX }, size).collect()
             }

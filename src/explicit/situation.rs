@@ -17,7 +17,7 @@ use super::product::{Origin, Product};
 use crate::limits::Work;
 use crate::logic::engine::{Engine, Entry, Trail};
 use crate::logic::event::Update;
-use crate::logic::formula::{Formula, Group};
+use crate::logic::formula::{Formula, Group, Node};
 use crate::logic::ground::Logic;
 use crate::logic::start::Start;
 
@@ -320,6 +320,11 @@ impl Engine for Situation {
     fn value(&mut self, logic: &mut Logic, trail: &Trail, formula: Formula) -> Work<BigInt> {
         if let Some(constant) = logic.store.as_big(formula) {
             return Ok(constant);
+        } else if let (&Node::If(condition, then, otherwise), true) =
+            (logic.store.node(formula), logic.store.traits(formula).huge)
+        {
+            let case = if self.value(logic, trail, condition)?.is_zero() { otherwise } else { then };
+            return crate::util::deep(|| self.value(logic, trail, case));
         }
         self.include(logic, logic.store.groups([formula]))?;
         let world = self.world_of(trail);

@@ -222,9 +222,9 @@ impl Referee {
     }
 
     fn true_test(&mut self, table: &mut Table) -> Work<Option<Move>> {
-        for step in table.stage.protocol.tests(&mut table.stage.logic, self.position)? {
+        for step in table.stage.protocol.tests(&mut table.stage.logic, self.position)?.iter() {
             if self.holds(table, step.test.as_ref().map_or(Formula::FALSE, |test| test.formula))? {
-                return Ok(Some(step));
+                return Ok(Some(step.clone()));
             }
         }
         Ok(None)

@@ -228,7 +228,10 @@ impl<'s> Table<'s> {
         let (pattern, stage) = (exactly(instance), &mut self.stage);
         let mut moves = stage.protocol.steps(&mut stage.logic, position, Some(&pattern))?;
         moves.retain(|step| !stage.logic.store.event_model(step.model).matching(&pattern).is_empty());
-        Ok(stage.merge(&moves).map(|step| {
+        // A step may both go on with a turn and start the next. The players can then go on in either way.
+        let targets = Vec::from_iter(moves.iter().map(|step| step.target));
+        Ok(moves.into_iter().min_by_key(|step| step.starts_turn).map(|step| {
+            let step = Move { target: stage.protocol.merged(&targets), ..step };
             let event = stage.logic.store.event_model(step.model).matching(&pattern)[0];
             (step, event)
         }))

@@ -7,15 +7,22 @@ use super::force::{Choice, Outcome, Solver, Spot};
 use super::space::{Link, Part, Passage};
 use crate::explicit::model::Worlds;
 use crate::limits::Work;
-use crate::logic::event::{EventId, EventModel, Label, Pattern};
+use crate::logic::event::{Event, EventId, Label, Pattern};
+use crate::logic::formula::Formula;
 use crate::logic::ground::Logic;
 use crate::logic::protocol::Move;
-use crate::logic::system::{Actor, Agent};
-use crate::logic::term::Value;
+use crate::logic::system::Agent;
 use crate::util::Interner;
 
-/// A move's place among those of a position, and one of its events.
-type OwnStep = (u32, EventId);
+/// One of the agent's choices.
+#[derive(Clone)]
+pub struct OwnStep {
+    /// A move's place among those of a position, and one of its events that belongs to the choice.
+    pub step: u32,
+    pub event: EventId,
+    /// The arguments that the agent chooses.
+    pub chosen: Pattern,
+}
 
 /// Links of one part of one move that belong to one choice of the agent's, or to the others.
 pub(super) struct Strand {
@@ -41,35 +48,42 @@ impl Solver {
         let (mut strands, mut parts, mut own, mut keys) = (Vec::new(), Vec::new(), Vec::new(), Interner::default());
         for (step, offer) in (0u32..).zip(moves) {
             checker.graph.space.update(checker.logic, spot.model, offer.model, &mut parts)?;
-            let (event_model, new_turn) = (checker.logic.store.event_model(offer.model), offer.starts_turn);
+            let (event_model, new_turn) = (checker.logic.store.event_model(offer.model).clone(), offer.starts_turn);
+            // Where it depends on the world whether the agent sees an argument, so does the choice.
+            let (first, mut sees) = (checker.graph.shared().offsets[spot.model.index()], BTreeMap::new());
+            for &(_, when) in event_model.events.iter().flat_map(|event| &event.seen_by_actor) {
+                if !parts.is_empty() && checker.logic.store.as_constant(when).is_none() {
+                    sees.insert(when, checker.graph.space.label(checker.logic, when)?);
+                }
+            }
             let mut owners = vec![None; if parts.is_empty() { 0 } else { event_model.real }];
-            let mut owner = |event: EventId| {
+            let mut owner = |event: EventId, world: u32| {
+                owners[event.index()].take_if(|_| !sees.is_empty());
                 *owners[event.index()].get_or_insert_with(|| {
-                    let (choice, new) =
-                        keys.intern((choice_of(checker.logic, self.agent, event_model, event)?, new_turn));
-                    own.extend(new.then_some((step, event)));
+                    let holds = |when| sees.get(&when).map_or(when == Formula::TRUE, |it| it[first + world as usize]);
+                    let chosen = choice_of(checker.logic, self.agent, event_model.event(event), holds)?;
+                    let (choice, new) = keys.intern((chosen.clone(), new_turn));
+                    own.extend(new.then_some(OwnStep { step, event, chosen }));
                     Some(choice)
                 })
             };
             for part in parts.drain(..) {
                 let listing = match part.passage {
                     Passage::Listed(at) => &checker.graph.shared().listings[at as usize],
+                    // The agent sees nothing new, so it sees the same arguments at every world.
                     Passage::Same(event) => {
-                        strands.push(Strand { step, part, links: Vec::new(), new_turn, choice: owner(event) });
+                        let choice = owner(event, live.minimum().unwrap_or(0) as u32);
+                        strands.push(Strand { step, part, links: Vec::new(), new_turn, choice });
                         continue;
                     }
                 };
                 let mut by_owner = BTreeMap::<_, Vec<_>>::new();
                 for (at, link) in listing.links.iter().enumerate().filter(|(_, link)| live[link.from as usize]) {
-                    by_owner.entry(owner(link.event)).or_default().push((*link, listing.sights[at * players + place]));
+                    let sight = listing.sights[at * players + place];
+                    by_owner.entry(owner(link.event, link.from)).or_default().push((*link, sight));
                 }
-                strands.extend(by_owner.into_iter().map(|(choice, links)| Strand {
-                    step,
-                    part,
-                    links,
-                    new_turn,
-                    choice,
-                }));
+                let strand = |(choice, links)| Strand { step, part, links, new_turn, choice };
+                strands.extend(by_owner.into_iter().map(strand));
             }
         }
         Ok((strands, own))
@@ -105,7 +119,11 @@ impl Solver {
         let (mut choices, mut whole) = (Vec::new(), vec![None; strands.len()]);
         for choice in (0..own.len()).map(Some).chain(may_wait.then_some(None)) {
             let refused = live ^ &enabled(&|strand| choice.is_some() && strand.choice == choice);
-            let in_this_turn = choice.is_some_and(|choice| !moves[own[choice].0 as usize].starts_turn);
+            let in_this_turn = choice.is_some_and(|choice| !moves[own[choice].step as usize].starts_turn);
+            // Stopping is the opposition's, like the start of a new turn.
+            if checker.protocol.may_stop(spot.position) && !(in_this_turn && refused.is_clear()) {
+                continue;
+            }
             let (stalled, mut outcomes) = (&refused & &no_new_turn, Vec::new());
             let (any_refused, any_stalled) = (!refused.is_clear(), !stalled.is_clear());
             for (strand, whole) in strands.iter().zip(&mut whole) {
@@ -129,7 +147,7 @@ impl Solver {
             outcomes.sort_by_key(|it: &Outcome| {
                 std::cmp::Reverse(it.next.map(|next| self.sets[self.spots[next.index()].worlds as usize].len()))
             });
-            choices.push(Choice { step: choice.map(|choice| own[choice]), outcomes });
+            choices.push(Choice { step: choice.map(|choice| own[choice].clone()), outcomes });
         }
         Ok(choices)
     }
@@ -167,20 +185,18 @@ impl Solver {
     }
 }
 
-/// What an agent settles by choosing this event, or `None` if it is not the agent's own.
-pub fn choice_of(logic: &Logic, agent: Agent, event_model: &EventModel, event: EventId) -> Option<Pattern> {
-    let Label::Action(instance) = &event_model.event(event).label else { return None };
-    let (action, own) = (logic.system.action(instance.action), Value::One(agent.0.into()));
-    let is_actor = |first: Option<&Value>| match action.actor {
-        Some(Actor::FirstArgument) => first == Some(&own),
-        Some(Actor::Always(actor)) => actor == agent,
-        None => false,
-    };
-    let mut pattern = is_actor(instance.arguments.first()).then(|| event_model.as_seen(agent, event))??;
-    pattern
+/// What an agent settles by choosing an event, or `None` if it is not the agent's own: the arguments that the agent
+/// sees, by the spec's `seen by` lines, and that are not left to chance. `holds` tells which of those lines apply.
+pub fn choice_of(logic: &Logic, agent: Agent, event: &Event, holds: impl Fn(Formula) -> bool) -> Option<Pattern> {
+    let Label::Action(instance) = &event.label else { return None };
+    let (action, mut chosen) = (logic.system.action(instance.action), logic.family(instance));
+    for &(at, _) in event.seen_by_actor.iter().filter(|seen| holds(seen.1)) {
+        chosen.arguments[at] = Some(instance.arguments[at].clone());
+    }
+    chosen
         .arguments
         .iter_mut()
         .zip(&action.parameters)
-        .for_each(|(argument, parameter)| _ = argument.take_if(|_| parameter.chance));
-    is_actor(pattern.arguments.first().and_then(Option::as_ref)).then_some(pattern)
+        .for_each(|(it, parameter)| _ = it.take_if(|_| parameter.chance));
+    (action.actor_of(chosen.arguments.first().and_then(Option::as_ref)) == Some(agent)).then_some(chosen)
 }

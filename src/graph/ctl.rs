@@ -150,7 +150,7 @@ impl Checker<'_, '_> {
     }
 }
 
-/// A state with no step left is its own successor.
+/// A state with no step left, or at which the protocol may stop, is its own successor.
 fn next(graph: &Graph, path: Path, goal: &Worlds, hopeful: bool) -> Worlds {
     let mut result = Worlds::with_capacity(graph.states);
     for node in graph.nodes.node_indices() {
@@ -158,7 +158,8 @@ fn next(graph: &Graph, path: Path, goal: &Worlds, hopeful: bool) -> Worlds {
         let mut tally = Tally::default();
         tally.count(graph, node, |_| Some(goal));
         result.extend(states.clone().filter(|&state| {
-            let (good, bad) = tally.0[state - states.start];
+            let ((good, bad), may_stop) = (tally.0[state - states.start], graph.nodes[node].may_stop);
+            let (good, bad) = (good || may_stop && goal[state], bad || may_stop && !goal[state]);
             match (open, path) {
                 (true, Path::Some) => good || hopeful,
                 (true, Path::Every) => !bad && hopeful,
@@ -259,6 +260,7 @@ impl Until<'_> {
         for (state, &(good, bad)) in self.graph.states_of(node).zip(&tally.0) {
             let goes_well = match self.path {
                 Path::Some => good || hope,
+                Path::Every if self.graph.nodes[node].may_stop => false,
                 Path::Every => !bad && (good || hope) && (self.hopeful || !(within_turn || new_turn)),
             };
             grew |= goes_well && self.hold[state] && !result.put(state);

@@ -30,6 +30,8 @@ pub struct Node {
     pub first: usize,
     /// Whether the position offers steps within the turn, and steps that start one.
     offers: [bool; 2],
+    /// Whether a run may end here, whatever steps there are.
+    pub may_stop: bool,
 }
 
 pub struct Edge {
@@ -153,7 +155,8 @@ impl Graph {
             self.list_hops(logic, protocol, position)?;
         }
         let offers = self.hops_at[&position].clone().map(|hops| !hops.is_empty());
-        let node = self.nodes.add_node(Node { position, model: part.model, first: self.states, offers });
+        let may_stop = protocol.may_stop(position);
+        let node = self.nodes.add_node(Node { position, model: part.model, first: self.states, offers, may_stop });
         self.states += self.shared().size(part.model);
         self.index.insert((position, part.model), node);
         Ok(node)

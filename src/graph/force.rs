@@ -5,12 +5,11 @@ use std::sync::Arc;
 use petgraph::graph::NodeIndex;
 use rustc_hash::FxHashMap;
 
-pub use super::choices::choice_of;
+pub use super::choices::{OwnStep, choice_of};
 use super::ctl::{Checker, costs};
 use super::space::{Link, ModelId, Part};
 use crate::explicit::model::Worlds;
 use crate::limits::{Progress, Work};
-use crate::logic::event::EventId;
 use crate::logic::formula::{Bound, Formula, Group};
 use crate::logic::protocol::{Move, Position};
 use crate::logic::system::Agent;
@@ -44,8 +43,8 @@ pub struct Outcome {
 }
 
 pub struct Choice {
-    /// One of the agent's own steps, as a move's place and an event; `None` to let the others move.
-    pub step: Option<(u32, EventId)>,
+    /// `None` to let the others move.
+    pub step: Option<OwnStep>,
     pub outcomes: Vec<Outcome>,
 }
 
@@ -55,7 +54,7 @@ struct Status {
     won_with: u32,
     lost_below: u32,
     best: u32,
-    /// Empty if some history has no step left.
+    /// Empty if some history may end here, whatever the agent does.
     choices: Option<Arc<[Choice]>>,
     /// The amount with which it is being searched now.
     searching: Option<u32>,

@@ -8,6 +8,7 @@ use crate::logic::event::EventId;
 use crate::logic::formula::{Formula, Group, Node, Store};
 use crate::logic::ground::Logic;
 use crate::logic::protocol::{Move, Protocol};
+use crate::logic::start::Start;
 use crate::logic::system::{Agent, Drawn, System, Var};
 use crate::logic::term::{Path, Unit};
 use crate::util::deep;
@@ -42,9 +43,9 @@ pub struct Plan {
 }
 
 impl Rules {
-    pub fn new(logic: &mut Logic, protocol: &mut Protocol) -> Work<Rules> {
+    pub fn new(logic: &mut Logic, protocol: &mut Protocol, start: &Start) -> Work<Rules> {
         let (mut pending, mut seen) = (vec![protocol.start], FxHashSet::from_iter([protocol.start]));
-        let (mut models, mut formulas, mut epistemic) = (FxHashSet::default(), Vec::new(), None);
+        let (mut models, mut formulas, mut epistemic) = (FxHashSet::default(), Vec::from_iter(start.lasting()), None);
         let mut s5 = logic.system.drawn.iter().flat_map(|drawn| &drawn.1).all(|it| matches!(it, Drawn::Classes(_)));
         let mut misleading = FxHashMap::default();
         while let Some(position) = pending.pop() {
@@ -81,17 +82,30 @@ impl Rules {
         groups.sort();
         groups.dedup();
         let (mut players, mut endless, mut flat) = (Vec::new(), false, true);
+        let (mut may_fault, mut asks_knowledge) = (false, false);
         store.walk([formula], |part, node| match *node {
             Node::Force { agent, .. } => players.push(agent),
             Node::Until { bound, .. } => endless |= bound.is_none(),
+            Node::After(model, ..) => {
+                let model = store.event_model(model);
+                may_fault |= model.events.iter().any(|event| !event.faults.is_empty());
+                asks_knowledge |= model.formulas(store).into_iter().any(|it| !store.traits(it).factual);
+            }
             Node::Not(_) | Node::And(_) | Node::Or(_) | Node::Xor(_) | Node::Next(..) | Node::Legal(_) => {}
-            _ => flat &= !store.traits(part).temporal,
+            Node::Const(_) | Node::Big(_) | Node::Var(_) | Node::Is(..) | Node::ForAll(..) | Node::AfterTests(_) => {}
+            Node::Sum(_) | Node::Arithmetic(..) | Node::Equal(..) | Node::Less(..) | Node::If(..) => {
+                flat &= !store.traits(part).temporal
+            }
+            Node::Knows(..) | Node::Common(..) | Node::KnowsValue(..) | Node::Options(..) => {
+                flat &= !store.traits(part).temporal
+            }
         });
         players.sort();
         players.dedup();
         // One agent's connected model is already no more than a set of valuations, and is cheaper than its views.
         let pays = |&depth: &usize| (groups.len() != 1 || !self.s5) && (endless || depth <= 1);
-        let sound = reduces && self.epistemic.is_none() && flat && players.is_empty();
+        // Where a view is cut off, agents know everything. A step that this lets happen must not report a fault.
+        let sound = reduces && self.epistemic.is_none() && flat && players.is_empty() && !(may_fault && asks_knowledge);
         let depth = knowledge_depth(store, formula, &mut FxHashMap::default()).filter(|depth| sound && pays(depth));
         let reduced = depth.is_some() || groups.len() < system.agents || !classes.nontrivial().is_empty();
         let read = [store.variables([formula]), self.variables.clone()].concat();
@@ -136,10 +150,12 @@ fn knowledge_depth(store: &Store, formula: Formula, known: &mut FxHashMap<Formul
     store.children(formula, |operand| operands.push(operand));
     let own = match *store.node(formula) {
         Node::Knows(group, _) if store.members(group).len() > 1 => None,
-        Node::Common(..) | Node::ForAll(..) => None,
+        Node::Common(..) | Node::ForAll(..) | Node::AfterTests(_) => None,
         Node::Knows(..) | Node::KnowsValue(..) | Node::Options(..) | Node::Force { .. } => Some(1),
         Node::After(model, ..) => deepest(store.event_model(model).formulas(store)),
-        _ => Some(0),
+        Node::Const(_) | Node::Big(_) | Node::Var(_) | Node::Is(..) | Node::Not(_) | Node::And(_) => Some(0),
+        Node::Or(_) | Node::Xor(_) | Node::Sum(_) | Node::Arithmetic(..) | Node::Equal(..) | Node::Less(..) => Some(0),
+        Node::If(..) | Node::Legal(_) | Node::Next(..) | Node::Until { .. } => Some(0),
     };
     let depth = own.and_then(|own| Some(own + deepest(operands)?));
     known.insert(formula, depth);

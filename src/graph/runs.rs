@@ -130,8 +130,10 @@ impl Graph {
     /// One step into a set, or none if the run has ended there.
     pub fn step_into(&self, from: &Worlds, goal: &Worlds) -> Option<Run> {
         let step = |node, world| self.steps_from(node, world).into_iter().find(|&step| goal[self.state_after(step)]);
-        let ended =
-            |node, world| self.steps_from(node, world).is_empty() && goal[self.nodes[node].first + world as usize];
+        let ended = |node: NodeIndex, world| {
+            let is_stuck = self.open(node) == [false; 2] && self.steps_from(node, world).is_empty();
+            (is_stuck || self.nodes[node].may_stop) && goal[self.nodes[node].first + world as usize]
+        };
         let (mut run, node, world) =
             self.start(from, |node, world| step(node, world).is_some() || ended(node, world))?;
         match step(node, world) {
@@ -151,6 +153,9 @@ impl Graph {
                 .edges(node)
                 .for_each(|edge| self.shared().for_links(edge.weight().part, |link| moves.insert(link.from as usize)));
             ends.extend(moves.zeroes().map(|world| self.nodes[node].first + world));
+        }
+        for node in self.nodes.node_indices().filter(|&node| self.nodes[node].may_stop) {
+            ends.insert_range(self.states_of(node));
         }
         ends.difference_with(until.goal);
         let reach = self.reach(from, Some(&complement(until.goal)), Some(&ends), until.bound);
@@ -327,10 +332,10 @@ pub fn concrete_step(
                     env.set(slot, test.env.get(slot).map(|value| value.renamed(&back)));
                 }
             });
-            let condition = logic.formula(&test.condition, &mut env)?;
-            let formula = if test.negated { logic.store.not(condition) } else { condition };
+            let residue = protocol.residue(logic, position, &test.condition, &env)?;
+            let residue = if test.negated { residue.not() } else { residue };
             alike
-                .find(|other| other.test.as_ref().is_some_and(|it| it.formula == formula))
+                .find(|other| other.test.as_ref().is_some_and(|it| it.residue == residue))
                 .map(|other| (other.clone(), event))
         }
         _ => None,

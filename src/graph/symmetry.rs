@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use num_bigint::BigUint;
 
-use crate::logic::system::{Domain, Program, Range, Rule, System, Type};
+use crate::logic::system::{Domain, Program, Range, System, Type};
 use crate::logic::term::{Comparison, Env, Kind, Set, Term};
 
 /// A partition of the cards. Renaming cards within a class changes nothing that the classes were read from.
@@ -26,11 +26,7 @@ impl Classes {
             cards.iter().for_each(|&card| classes.leader[card as usize] = cards[0] as usize);
         }
         let mut named = Vec::new();
-        let mut terms: Vec<&Term> = system.arrays.iter().filter_map(|array| array.initial.as_ref()).collect();
-        let rules = system.rules.iter().chain(system.actions.iter().flat_map(|action| &action.rules));
-        rules.for_each(|rule: &Rule| rule.terms(&mut |term| terms.push(term)));
-        system.protocol.iter().for_each(|program| program.terms(&mut |term| terms.push(term)));
-        terms.into_iter().for_each(|term| classes.read(term, &mut named));
+        system.terms(&mut |term| classes.read(term, &mut named));
         classes.single_out(&named);
         for array in &system.arrays {
             let sorts = array.indices.iter().map(|(ty, domain)| (*ty, domain)).chain([(array.ty, &array.domain)]);
@@ -49,7 +45,7 @@ impl Classes {
                 quota.vars.iter().map(|&var| system.array(system.array_of(var)).indices_of(var)[0]).collect();
             classes.split(|card| cards.contains(&card));
         }
-        // A protocol's loop takes cards in an order.
+        // A protocol's loop takes cards in an order, and remembers its place in a chosen set by a card.
         system.protocol.iter().for_each(|program| {
             program.walk(&mut |part| {
                 let Program::For(binder, _) = part else { return };
@@ -57,6 +53,7 @@ impl Classes {
                 part.terms(&mut |term| {
                     term.free_names(&mut |slot, ty| over_cards |= slot == binder.slot && ty.is_card())
                 });
+                binder.domain.terms(&mut |term| term.free_names(&mut |_, ty| over_cards |= ty.is_card()));
                 if over_cards {
                     classes.split(|card| card);
                 }
@@ -102,7 +99,12 @@ impl Classes {
             }),
             Kind::Set(set) | Kind::Holds { indices: set, .. } => self.read_set(set),
             Kind::In(member, set) if member.ty.is_card() => self.read_set(set),
-            _ => {}
+            // These treat all cards alike. A name is bound to the members of a whole category, or of a list of terms.
+            Kind::Const(_) | Kind::Big(_) | Kind::Local(_) | Kind::Var(..) | Kind::Lookup(..) | Kind::In(..) => {}
+            Kind::Not(_) | Kind::And(_) | Kind::Or(_) | Kind::Xor(_) | Kind::Implies(..) | Kind::Iff(..) => {}
+            Kind::If(..) | Kind::Quantified(..) | Kind::Named { .. } | Kind::Argument(_) | Kind::Initially(_) => {}
+            Kind::Modal(..) | Kind::KnowsValue(..) | Kind::Options(..) | Kind::Count(_) | Kind::After { .. } => {}
+            Kind::Legal(_) | Kind::Temporal { .. } | Kind::Force { .. } | Kind::ForAllValues(..) => {}
         });
     }
 

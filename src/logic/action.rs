@@ -1,6 +1,6 @@
 //! From actions and their arguments to ground event models.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
@@ -9,8 +9,8 @@ use super::event::{Access, Arrow, Event, EventId, EventModel, EventModelId, Faul
 use super::formula::{Formula, Tuple};
 use super::ground::Logic;
 use super::system::{Agent, Domain, Drawn, Rule, Var};
-use super::term::{Argument, Call, Comparison, Env, Message, Step, Tell, Value};
-use crate::limits::Work;
+use super::term::{Argument, Call, Comparison, Env, Step, Value};
+use crate::limits::{Stop, Work};
 use crate::source::Span;
 use crate::util::{Interner, deep};
 
@@ -33,6 +33,10 @@ pub(super) struct Effects {
     seen: Vec<(Formula, Agent, usize)>,
     /// What an agent takes the event for; `None` if it misses it.
     mistakes: Vec<(Formula, Agent, Option<Instance>)>,
+    /// When an agent misses or mistakes it, even for a step that does not exist.
+    misled: Vec<(Formula, Agent)>,
+    /// Whether only what agents are shown is wanted, and so even if the event cannot happen.
+    signals_only: bool,
 }
 
 impl Effects {
@@ -106,52 +110,6 @@ impl Logic<'_> {
         Ok(if diamond { self.store.not(formula) } else { formula })
     }
 
-    pub fn announcement(&mut self, formula: Formula) -> Update {
-        let access = vec![Access { signals: vec![(0, Tuple::EMPTY)], arrows: None }; self.system.agents];
-        self.only_first(vec![Event::new(Label::Told(Some(true)), formula)], access)
-    }
-
-    fn only_first(&mut self, events: Vec<Event>, access: Vec<Access>) -> Update {
-        Update {
-            model: self.store.add_event_model(EventModel { events, real: 1, access }),
-            events: [EventId(0)].into(),
-        }
-    }
-
-    pub fn tell(&mut self, tell: &Tell, env: &mut Env) -> Work<Update> {
-        let audience = tell.audience.as_ref().map(|set| self.agents(set, tell.span, env)).transpose()?;
-        let (mut events, answer) = match &tell.message {
-            Message::That(term) => {
-                let formula = self.formula(term, env)?;
-                if audience.is_none() {
-                    return Ok(self.announcement(formula));
-                }
-                let mut events = vec![Event::new(Label::Told(Some(true)), formula)];
-                events.extend((!tell.secretly).then(|| Event::new(Label::Told(Some(false)), self.store.not(formula))));
-                (events, Tuple::EMPTY)
-            }
-            Message::Whether(values) => {
-                let values = self.observables(values, env)?;
-                (vec![Event::new(Label::Told(None), Formula::TRUE)], self.store.tuple(values))
-            }
-        };
-        events.extend(tell.secretly.then(|| Event::new(Label::Nothing, Formula::TRUE)));
-        let access = |agent| {
-            let told = audience.as_ref().is_none_or(|audience| audience.contains(&Agent::new(agent)));
-            let signal = |event| match (told, event) {
-                (true, 0) => (0, answer),
-                _ => (if told || tell.secretly { event } else { 0 }, Tuple::EMPTY),
-            };
-            let misses = || vec![vec![Arrow { when: Formula::TRUE, seems: EventId(1) }]; 2];
-            Access {
-                signals: (0..events.len() as u32).map(signal).collect(),
-                arrows: (tell.secretly && !told).then(misses),
-            }
-        };
-        let access = (0..self.system.agents).map(access).collect();
-        Ok(self.only_first(events, access))
-    }
-
     pub(super) fn apply(
         &mut self,
         rules: &[Rule],
@@ -165,6 +123,7 @@ impl Logic<'_> {
                 break;
             }
             match rule {
+                Rule::Require(_) | Rule::Assign { .. } if effects.signals_only => {}
                 Rule::Require(term) => {
                     let formula = self.formula(term, env)?;
                     effects.requirements.push(self.store.implies(guard, formula));
@@ -204,12 +163,14 @@ impl Logic<'_> {
                 }
                 Rule::MissedBy(agents) => {
                     let audience = self.guarded_audience(agents, guard, env)?;
+                    effects.misled.extend(&audience);
                     effects.mistakes.extend(audience.into_iter().map(|(when, agent)| (when, agent, None)));
                 }
                 Rule::MistakenBy(agents, call) => {
                     let pattern = self.pattern(call, env)?;
                     let instances = self.instances(&pattern)?;
                     for (when, agent) in self.guarded_audience(agents, guard, env)? {
+                        effects.misled.push((when, agent));
                         effects.mistakes.extend(instances.iter().map(|other| (when, agent, Some(other.clone()))));
                     }
                 }
@@ -227,15 +188,16 @@ impl Logic<'_> {
         Ok(self.audience(set, env)?.into_iter().map(|(when, agent)| (self.store.and([guard, when]), agent)).collect())
     }
 
-    fn effects(&mut self, instance: &Instance) -> Work<Effects> {
-        let (mut effects, mut env) = (Effects::default(), Env::of(instance.arguments.iter().cloned()));
+    fn effects(&mut self, instance: &Instance, signals_only: bool) -> Work<Effects> {
+        let (mut effects, mut env) =
+            (Effects { signals_only, ..Effects::default() }, Env::of(instance.arguments.iter().cloned()));
         self.apply(&self.system.action(instance.action).rules, Formula::TRUE, &mut env, &mut Vec::new(), &mut effects)?;
         Ok(effects)
     }
 
     /// An instance's precondition, without the cost of its event model.
     pub fn precondition(&mut self, instance: &Instance) -> Work<Formula> {
-        let effects = self.effects(instance)?;
+        let effects = self.effects(instance, false)?;
         Ok(self.store.and(effects.requirements))
     }
 
@@ -258,6 +220,13 @@ impl Logic<'_> {
             }
             event.assignments.extend((new != old).then_some((var, new)));
         }
+        let actor = self.system.action(instance.action).actor_of(instance.arguments.first());
+        for &(when, _, parameter) in effects.seen.iter().filter(|seen| Some(seen.1) == actor) {
+            match event.seen_by_actor.iter_mut().find(|seen| seen.0 == parameter) {
+                Some(seen) => seen.1 = self.store.or([seen.1, when]),
+                None => event.seen_by_actor.push((parameter, when)),
+            }
+        }
         event
     }
 
@@ -278,17 +247,22 @@ impl Logic<'_> {
 
     /// The event model in which these alternatives can happen, with whatever else agents may take them for.
     pub fn event_model(&mut self, alternatives: Vec<Instance>) -> Work<EventModelId> {
+        self.part_of_event_model([alternatives, Vec::new()])
+    }
+
+    /// The same where only the first of two lists of alternatives can really happen.
+    pub(super) fn part_of_event_model(&mut self, alternatives: [Vec<Instance>; 2]) -> Work<EventModelId> {
         if let Some(&known) = self.event_models.get(&alternatives) {
             return Ok(known);
         }
         let mut instances = Interner::default();
-        alternatives.iter().for_each(|instance| _ = instances.intern(instance.clone()));
+        alternatives[0].iter().for_each(|instance| _ = instances.intern(instance.clone()));
         let (given, mut real, mut next) = (instances.len(), 0, 0);
         let (mut events, mut drafts) = (Vec::new(), Vec::new());
         while let Some(instance) = instances.get(next).cloned() {
             next += 1;
             self.tick()?;
-            let effects = self.effects(&instance)?;
+            let effects = self.effects(&instance, false)?;
             let event = self.event(&instance, &effects);
             if event.precondition == Formula::FALSE {
                 continue;
@@ -304,18 +278,41 @@ impl Logic<'_> {
             events.push(event);
             drafts.push((instance, effects));
         }
+        // An agent who takes a step for one that cannot happen still considers those that look like that one.
+        let named = drafts.iter().flat_map(|draft| &draft.1.mistakes).filter_map(|mistake| mistake.2.clone());
+        let mut impossible = BTreeSet::from_iter(named);
+        drafts.iter().for_each(|draft| _ = impossible.remove(&draft.0));
+        for instance in impossible {
+            let family = self.family(&instance);
+            match drafts.iter().any(|draft| family.admits(&draft.0)).then(|| self.effects(&instance, true)) {
+                Some(Ok(effects)) => {
+                    events.push(Event::new(Label::Action(instance.clone()), Formula::FALSE));
+                    drafts.push((instance, effects));
+                }
+                Some(Err(Stop::Limit(limit))) => return Err(limit.into()),
+                Some(Err(Stop::Error(_))) | None => {}
+            }
+        }
         if drafts.iter().any(|(_, effects)| effects.mistakes.iter().any(|mistake| mistake.2.is_none())) {
             events.push(Event::new(Label::Nothing, Formula::TRUE));
         }
-        let access =
-            (0..self.system.agents).map(|agent| self.access(Agent::new(agent), &drafts, events.len())).collect();
+        // Everybody knows what the protocol offers, so an event that is only believed looks like no alternative.
+        let is_offered = |(at, (instance, _)): (usize, &(Instance, Effects))| {
+            at < real || alternatives.iter().any(|list| list.contains(instance))
+        };
+        let families = drafts.iter().enumerate().map(|draft| (self.family(&draft.1.0), is_offered(draft)));
+        let mut kinds = Interner::default();
+        let kinds = Vec::from_iter(families.map(|kind| kinds.intern(kind).0));
+        let agents = (0..self.system.agents).map(Agent::new);
+        let access = agents.map(|agent| self.access(agent, &drafts, &kinds, events.len())).collect();
         let id = self.store.add_event_model(EventModel { events, real, access });
         self.event_models.insert(alternatives, id);
         Ok(id)
     }
 
-    /// `events` is one more than there are drafts if the last event is that nothing happens.
-    fn access(&mut self, agent: Agent, drafts: &[(Instance, Effects)], events: usize) -> Access {
+    /// `kinds` number what everybody sees of each draft. `events` is one more than there are drafts if the last event is
+    /// that nothing happens.
+    fn access(&mut self, agent: Agent, drafts: &[(Instance, Effects)], kinds: &[usize], events: usize) -> Access {
         let numbers: FxHashMap<&Instance, usize> =
             drafts.iter().enumerate().map(|(at, draft)| (&draft.0, at)).collect();
         let mut arrows: Vec<Vec<Arrow>> = Vec::new();
@@ -330,7 +327,8 @@ impl Logic<'_> {
                 *before = self.store.choose(when, code, *before);
             }
             let mistakes = effects.mistakes.iter().filter(|mistake| mistake.1 == agent);
-            let mistaken = self.store.or(mistakes.clone().map(|mistake| mistake.0).collect::<Vec<_>>());
+            let mistaken =
+                self.store.or(Vec::from_iter(effects.misled.iter().filter(|it| it.1 == agent).map(|it| it.0)));
             let noticed = self.store.not(mistaken);
             let target =
                 |other: &Option<Instance>| other.as_ref().map_or(Some(drafts.len()), |it| numbers.get(it).copied());
@@ -342,12 +340,8 @@ impl Logic<'_> {
                 let class = match &drawn[agent.index()] {
                     Drawn::Classes(classes) => classes[own] as usize,
                     Drawn::Arrows(successors) => {
-                        let event =
-                            |&to: &u32| Instance { action: instance.action, arguments: [Value::One(to.into())].into() };
-                        from = successors[own]
-                            .iter()
-                            .filter_map(|to| Some((Formula::TRUE, *numbers.get(&event(to))?)))
-                            .collect();
+                        let arrow = |&to: &u32| Some((Formula::TRUE, *numbers.get(&instance.drawn(to))?));
+                        from = successors[own].iter().filter_map(arrow).collect();
                         own
                     }
                 };
@@ -358,7 +352,7 @@ impl Logic<'_> {
             shown.push(sites);
         }
         let own = |at| vec![Arrow { when: Formula::TRUE, seems: EventId::new(at) }];
-        let mut signals = self.signals(drafts, &shown);
+        let mut signals = self.signals(kinds, &shown);
         if events > drafts.len() {
             signals.push((u32::MAX, Tuple::EMPTY));
             arrows.push(own(drafts.len()));
@@ -368,23 +362,23 @@ impl Logic<'_> {
     }
 
     /// Lines up what an agent is shown in each event: the sites that are constant everywhere make the class.
-    fn signals(&mut self, drafts: &[(Instance, Effects)], shown: &[BTreeMap<Site, Formula>]) -> Vec<(u32, Tuple)> {
+    fn signals(&mut self, kinds: &[usize], shown: &[BTreeMap<Site, Formula>]) -> Vec<(u32, Tuple)> {
         let entries = shown.iter().flatten();
         let varying = entries.filter(|(_, formula)| self.store.as_constant(**formula).is_none());
-        let varying: std::collections::BTreeSet<&Site> = varying.map(|(site, _)| site).collect();
+        let varying: BTreeSet<&Site> = varying.map(|(site, _)| site).collect();
         let mut classes = Interner::default();
         let mut site_numbers = BTreeMap::new();
-        let signal = |((instance, _), sites): (&(Instance, Effects), &'_ BTreeMap<Site, Formula>)| {
+        let signal = |(&kind, sites): (&usize, &'_ BTreeMap<Site, Formula>)| {
             let fixed = sites.iter().filter(|(site, formula)| !varying.contains(site) && **formula != Formula::FALSE);
             let number = |(site, formula): (&Site, &Formula)| {
                 let next = site_numbers.len();
                 (*site_numbers.entry(site.clone()).or_insert(next), *formula)
             };
-            let class = classes.intern((self.family(instance), fixed.map(number).collect::<Vec<_>>())).0;
+            let class = classes.intern((kind, fixed.map(number).collect::<Vec<_>>())).0;
             let values = varying.iter().map(|&site| sites.get(site).copied().unwrap_or(Formula::FALSE)).collect();
             (class as u32, self.store.tuple(values))
         };
-        drafts.iter().zip(shown).map(signal).collect()
+        kinds.iter().zip(shown).map(signal).collect()
     }
 }
 

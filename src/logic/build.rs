@@ -6,9 +6,10 @@ use num_bigint::BigInt;
 use num_traits::{Signed, ToPrimitive, Zero};
 
 use super::event::{EventId, EventModelId, Pattern};
-use super::formula::{Bound, Formula, Group, Node, Store};
+use super::formula::{Bound, Formula, Gate, Group, Node, Store};
 use super::system::{Agent, Domain, Var};
 use super::term::{Arithmetic, Comparison, Path};
+use crate::util::deep;
 
 /// Why an expression cannot be built.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -171,6 +172,9 @@ impl Store {
         if let [only] = items[..] {
             return Ok(only);
         }
+        if items.iter().any(|&item| self.traits(item).huge) {
+            return Err(Undefined::Overflow);
+        }
         items.sort_unstable();
         // Bounding the two signs apart keeps every partial sum in range, in whatever order it is taken.
         let total = |part: &dyn Fn(Formula) -> i64| {
@@ -187,6 +191,11 @@ impl Store {
         if let (Some(a), Some(b)) = (self.as_big(a), self.as_big(b)) {
             let value = operator.apply_big(&a, &b).ok_or(Undefined::DivisionByZero)?;
             return if value.bits() > 1 << 16 { Err(Undefined::Overflow) } else { Ok(self.big(value)) };
+        }
+        if let Some((condition, [then, otherwise])) = self.huge_cases(a, b) {
+            let mut case = |(a, b)| deep(|| self.arithmetic(operator, a, b));
+            let (then, otherwise) = (case(then)?, case(otherwise)?);
+            return Ok(self.choose(condition, then, otherwise));
         }
         if [a, b].iter().any(|&operand| matches!(self.node(operand), Node::Big(_))) {
             return Err(Undefined::Overflow);
@@ -206,6 +215,48 @@ impl Store {
         Ok(self.add(Node::Arithmetic(operator, a, b), Some((low, high))))
     }
 
+    /// If an operand is a choice that may be beyond 64 bits: its condition, and both operands in each case. No engine
+    /// holds such a value, so an operator on it is applied to each case by itself.
+    fn huge_cases(&self, a: Formula, b: Formula) -> Option<(Formula, [(Formula, Formula); 2])> {
+        match (self.node(a), self.node(b)) {
+            (&Node::If(condition, then, otherwise), _) if self.traits(a).huge => {
+                Some((condition, [(then, b), (otherwise, b)]))
+            }
+            (_, &Node::If(condition, then, otherwise)) if self.traits(b).huge => {
+                Some((condition, [(a, then), (a, otherwise)]))
+            }
+            _ => None,
+        }
+    }
+
+    /// The comparison of two operands of which one may be beyond 64 bits, if it needs that treatment.
+    fn compare_huge(&mut self, comparison: Comparison, a: Formula, b: Formula) -> Option<Formula> {
+        if let Some((condition, cases)) = self.huge_cases(a, b) {
+            let [then, otherwise] = cases.map(|(a, b)| deep(|| self.compare(comparison, a, b)));
+            return Some(self.choose(condition, then, otherwise));
+        }
+        let is_less = match (self.node(a), self.node(b)) {
+            (Node::Big(big), _) if !self.traits(b).unbounded => big.is_negative(),
+            (_, Node::Big(big)) if !self.traits(a).unbounded => big.is_positive(),
+            _ => return None,
+        };
+        Some(self.truth(is_less && comparison == Comparison::Less))
+    }
+
+    /// An expression where it fits in 64 bits, and 0 elsewhere. With `big`, the opposite: 0 where it fits, and elsewhere
+    /// a number that stands for its value.
+    pub fn narrowed(&mut self, formula: Formula, big: bool) -> Formula {
+        match *self.node(formula) {
+            Node::Big(_) => self.constant(if big { formula.0.into() } else { 0 }),
+            Node::If(condition, then, otherwise) if self.traits(formula).huge => {
+                let [then, otherwise] = [then, otherwise].map(|case| deep(|| self.narrowed(case, big)));
+                self.choose(condition, then, otherwise)
+            }
+            _ if big => Formula::FALSE,
+            _ => formula,
+        }
+    }
+
     pub fn compare(&mut self, comparison: Comparison, a: Formula, b: Formula) -> Formula {
         let (holds, negated) = match comparison {
             Comparison::Equal => (self.equal(a, b), false),
@@ -223,6 +274,8 @@ impl Store {
         let exact = !x.unbounded && !y.unbounded;
         if a == b {
             return Formula::TRUE;
+        } else if let Some(formula) = self.compare_huge(Comparison::Equal, a, b) {
+            return formula;
         } else if exact && (x.high < y.low || y.high < x.low) {
             return Formula::FALSE;
         } else if x.boolean && y.boolean {
@@ -242,6 +295,8 @@ impl Store {
         let exact = !x.unbounded && !y.unbounded;
         if let (Some(a), Some(b)) = (self.as_big(a), self.as_big(b)) {
             self.truth(a < b)
+        } else if let Some(formula) = self.compare_huge(Comparison::Less, a, b) {
+            formula
         } else if exact && (x.high < y.low || x.low >= y.high) {
             self.truth(x.high < y.low)
         } else {
@@ -298,6 +353,10 @@ impl Store {
 
     pub fn for_all(&mut self, vars: Vec<Var>, formula: Formula) -> Formula {
         if self.as_constant(formula).is_some() { formula } else { self.add(Node::ForAll(vars.into(), formula), None) }
+    }
+
+    pub fn after_tests(&mut self, gates: Vec<Gate>) -> Formula {
+        self.add(Node::AfterTests(gates.into()), None)
     }
 
     pub fn legal(&mut self, pattern: Pattern) -> Formula {

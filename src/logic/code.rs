@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use super::system::{ActionId, ArrayId, Program, System};
-use super::term::{Argument, Binder, Call, Env, Kind, Slot, Term};
+use super::system::{ActionId, Program, System};
+use super::term::{Argument, Binder, Call, Env, Slot, Term};
 use crate::source::Span;
 use crate::util::deep;
 
@@ -170,23 +170,6 @@ impl Code {
 
     pub fn in_turn(&self, at: Address) -> bool {
         self.in_turn[at.index()]
-    }
-
-    /// The arrays that the protocol's conditions read, sorted.
-    pub fn arrays_tested(&self) -> Vec<ArrayId> {
-        let mut arrays = Vec::new();
-        for instruction in &self.instructions {
-            if let Instruction::Test(condition, ..) = instruction {
-                condition.walk(&mut |term| {
-                    if let Kind::Var(array, _) = &*term.kind {
-                        arrays.push(*array);
-                    }
-                });
-            }
-        }
-        arrays.sort();
-        arrays.dedup();
-        arrays
     }
 }
 

@@ -20,6 +20,13 @@ pub struct Instance {
     pub arguments: Arc<[Value]>,
 }
 
+impl Instance {
+    /// Another event of the same `events`.
+    pub fn drawn(&self, event: u32) -> Instance {
+        Instance { action: self.action, arguments: [Value::One(event.into())].into() }
+    }
+}
+
 /// An action with some of its arguments.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Pattern {
@@ -65,11 +72,13 @@ pub struct Event {
     pub assignments: Vec<(Var, Formula)>,
     /// Conditions under which the event would do something meaningless.
     pub faults: Vec<Fault>,
+    /// For each hidden argument that the agent whose step this is may see: its place, and when the agent sees it.
+    pub seen_by_actor: Vec<(usize, Formula)>,
 }
 
 impl Event {
     pub fn new(label: Label, precondition: Formula) -> Event {
-        Event { label, precondition, assignments: Vec::new(), faults: Vec::new() }
+        Event { label, precondition, assignments: Vec::new(), faults: Vec::new(), seen_by_actor: Vec::new() }
     }
 
     pub fn assigned(&self, var: Var) -> Option<Formula> {
@@ -151,15 +160,17 @@ impl EventModel {
 
     /// Every formula that updating with it evaluates.
     pub fn formulas(&self, store: &Store) -> Vec<Formula> {
-        let mut formulas = Vec::new();
-        for event in &self.events {
-            formulas.push(event.precondition);
-            formulas.extend(event.assignments.iter().map(|assignment| assignment.1));
-            formulas.extend(event.faults.iter().map(|fault| fault.when));
+        // The patterns name every field, so that a new one cannot be left out.
+        let (EventModel { events, access, real: _ }, mut formulas) = (self, Vec::new());
+        for Event { precondition, assignments, faults, seen_by_actor, label: _ } in events {
+            formulas.push(*precondition);
+            formulas.extend(assignments.iter().map(|assignment| assignment.1));
+            formulas.extend(faults.iter().map(|fault| fault.when));
+            formulas.extend(seen_by_actor.iter().map(|seen| seen.1));
         }
-        for access in &self.access {
-            formulas.extend(access.signals.iter().flat_map(|signal| store.items(signal.1)));
-            formulas.extend(access.arrows.iter().flatten().flatten().map(|arrow| arrow.when));
+        for Access { signals, arrows } in access {
+            formulas.extend(signals.iter().flat_map(|signal| store.items(signal.1)));
+            formulas.extend(arrows.iter().flatten().flatten().map(|arrow| arrow.when));
         }
         formulas
     }

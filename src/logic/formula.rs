@@ -65,6 +65,8 @@ pub enum Node {
     After(EventModelId, Arc<[EventId]>, Formula),
     /// For all values of these boolean variables, whether or not they make a world.
     ForAll(Arc<[Var]>, Formula),
+    /// Some way through these tests, from the first gate, passes and ends at a gate whose goal then holds.
+    AfterTests(Arc<[Gate]>),
     Legal(Arc<Pattern>),
     Next(Path, Formula),
     Until {
@@ -80,6 +82,41 @@ pub enum Node {
     },
 }
 
+/// What a node reads of a model, besides what its operands and its event model do.
+#[derive(Clone, Copy)]
+pub enum Reads {
+    Operands,
+    Variable(Var),
+    Relation(Group),
+    RelationOfEach(Group),
+}
+
+impl Node {
+    /// Every analysis of what a formula depends on asks this. It has no wildcard, so a new node must answer.
+    pub fn reads(&self) -> Reads {
+        match *self {
+            Node::Var(var) | Node::Is(var, _) => Reads::Variable(var),
+            Node::Knows(group, _) => Reads::Relation(group),
+            Node::Common(group, _) => Reads::RelationOfEach(group),
+            Node::KnowsValue(agent, _) | Node::Options(agent, _) | Node::Force { agent, .. } => {
+                Reads::Relation(Group::of(agent))
+            }
+            Node::Const(_) | Node::Big(_) | Node::Not(_) | Node::And(_) | Node::Or(_) | Node::Xor(_) => Reads::Operands,
+            Node::Sum(_) | Node::Arithmetic(..) | Node::Equal(..) | Node::Less(..) | Node::If(..) => Reads::Operands,
+            Node::After(..) | Node::ForAll(..) | Node::AfterTests(_) => Reads::Operands,
+            Node::Legal(_) | Node::Next(..) | Node::Until { .. } => Reads::Operands,
+        }
+    }
+}
+
+/// A point in a maze of tests.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Gate {
+    pub goal: Formula,
+    /// Announcements, each with the place of the gate that it leads to.
+    pub tests: Vec<(EventModelId, usize)>,
+}
+
 /// What can be said of a formula without a model.
 #[derive(Clone, Copy, Debug)]
 pub struct Traits {
@@ -93,6 +130,8 @@ pub struct Traits {
     pub temporal: bool,
     /// Whether it counts worlds, so that it may be larger than `high`.
     pub unbounded: bool,
+    /// Whether it may be a constant beyond 64 bits. Only such a constant, and a choice that has one, can.
+    pub huge: bool,
 }
 
 /// Every ground formula and event model made so far.
@@ -171,24 +210,30 @@ impl Store {
         if new {
             let node = &self.nodes[index];
             let (low, high) = range.unwrap_or((0, 1));
-            let temporal = matches!(node, Node::Legal(_) | Node::Next(..) | Node::Until { .. } | Node::Force { .. });
-            let modal = matches!(
-                node,
-                Node::Knows(..) | Node::Common(..) | Node::KnowsValue(..) | Node::Options(..) | Node::After(..)
-            );
+            let (factual, temporal) = match node {
+                Node::Const(_) | Node::Big(_) | Node::Var(_) | Node::Is(..) | Node::Not(_) => (true, false),
+                Node::And(_) | Node::Or(_) | Node::Xor(_) | Node::Sum(_) | Node::Arithmetic(..) => (true, false),
+                Node::Equal(..) | Node::Less(..) | Node::If(..) => (true, false),
+                Node::Knows(..) | Node::Common(..) | Node::KnowsValue(..) | Node::Options(..) => (false, false),
+                Node::After(..) | Node::ForAll(..) | Node::AfterTests(_) => (false, false),
+                Node::Legal(_) | Node::Next(..) | Node::Until { .. } | Node::Force { .. } => (false, true),
+            };
             let mut traits = Traits {
                 low,
                 high,
                 boolean: range.is_none() || matches!(node, Node::Const(0 | 1)),
-                factual: !temporal && !modal && !matches!(node, Node::ForAll(..)),
+                factual,
                 temporal,
                 unbounded: matches!(node, Node::Options(..) | Node::Big(_)),
+                huge: matches!(node, Node::Big(_)),
             };
+            let is_choice = matches!(node, Node::If(..));
             self.children(Formula::new(index), |child| {
                 let child = self.traits(child);
                 traits.factual &= child.factual;
                 traits.temporal |= child.temporal;
                 traits.unbounded |= child.unbounded && !traits.boolean;
+                traits.huge |= child.huge && is_choice;
             });
             self.traits.push(traits);
         }
@@ -223,7 +268,9 @@ impl Store {
             Node::Equal(a, b) => Node::Equal(one(self, a), one(self, b)),
             Node::Less(a, b) => Node::Less(one(self, a), one(self, b)),
             Node::If(a, b, c) => Node::If(one(self, a), one(self, b), one(self, c)),
-            _ => return formula,
+            Node::Legal(_) | Node::Next(..) | Node::Until { .. } | Node::Force { .. } => return formula,
+            Node::Const(_) | Node::Big(_) | Node::Var(_) | Node::Is(..) => unreachable!("it is not about time"),
+            Node::After(..) | Node::ForAll(..) | Node::AfterTests(_) => unreachable!("time cannot stand under it"),
         };
         let resolved = self.add(node, (!traits.boolean).then_some((traits.low, traits.high)));
         answers.insert(formula, resolved);
@@ -251,6 +298,12 @@ impl Store {
                 [a, b].into_iter().for_each(visit)
             }
             Node::If(a, b, c) => [a, b, c].into_iter().for_each(visit),
+            Node::AfterTests(ref gates) => {
+                for Gate { goal, tests } in gates.iter() {
+                    visit(*goal);
+                    tests.iter().for_each(|test| visit(self.event_model(test.0).events[0].precondition));
+                }
+            }
         }
     }
 
@@ -277,8 +330,8 @@ impl Store {
     pub fn variables(&self, roots: impl IntoIterator<Item = Formula>) -> Vec<Var> {
         let mut vars = Vec::new();
         self.walk(roots, |_, node| {
-            if let Node::Var(var) | Node::Is(var, _) = node {
-                vars.push(*var);
+            if let Reads::Variable(var) = node.reads() {
+                vars.push(var);
             }
         });
         vars.sort();
@@ -289,13 +342,10 @@ impl Store {
     /// The groups whose relations the roots need, sorted. Common knowledge needs those of its members.
     pub fn groups(&self, roots: impl IntoIterator<Item = Formula>) -> Vec<Group> {
         let mut groups = Vec::new();
-        self.walk(roots, |_, node| match *node {
-            Node::Knows(group, _) => groups.push(group),
-            Node::Common(group, _) => groups.extend(self.members(group).iter().map(|&agent| Group::of(agent))),
-            Node::KnowsValue(agent, _) | Node::Options(agent, _) | Node::Force { agent, .. } => {
-                groups.push(Group::of(agent))
-            }
-            _ => {}
+        self.walk(roots, |_, node| match node.reads() {
+            Reads::Relation(group) => groups.push(group),
+            Reads::RelationOfEach(group) => groups.extend(self.members(group).iter().map(|&agent| Group::of(agent))),
+            Reads::Variable(_) | Reads::Operands => {}
         });
         groups.sort();
         groups.dedup();

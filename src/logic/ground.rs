@@ -37,9 +37,8 @@ pub struct Logic<'s> {
     pub missing_counts: Vec<Tuple>,
     /// A box to be grounded differently, to see whether it passes for want of a step.
     pub variant: Option<(Term, Variant)>,
-    /// Variables to be replaced by these values.
-    pub(super) known: FxHashMap<Var, i64>,
-    pub(super) event_models: FxHashMap<Vec<Instance>, EventModelId>,
+    /// By the real events, and all the alternatives if there are others.
+    pub(super) event_models: FxHashMap<[Vec<Instance>; 2], EventModelId>,
     /// A renaming of cards, applied to every constant card.
     renaming: Option<Arc<[i64]>>,
     work: u32,
@@ -54,7 +53,6 @@ impl<'s> Logic<'s> {
             counts: FxHashMap::default(),
             missing_counts: Vec::new(),
             variant: None,
-            known: FxHashMap::default(),
             event_models: FxHashMap::default(),
             renaming: None,
             work: 0,
@@ -95,10 +93,7 @@ impl<'s> Logic<'s> {
     }
 
     pub fn variable(&mut self, var: Var) -> Formula {
-        match self.known.get(&var) {
-            Some(&value) => self.store.constant(value),
-            None => self.store.variable(var, self.system.domain(var)),
-        }
+        self.store.variable(var, self.system.domain(var))
     }
 
     fn compound(&mut self, term: &Term, env: &mut Env) -> Work<Formula> {
@@ -413,6 +408,12 @@ impl<'s> Logic<'s> {
                     }
                 }
             }
+        }
+        // An engine keeps a value in 64 bits, so one that may be larger is told apart by a second item.
+        if items.iter().any(|&item| self.store.traits(item).huge) {
+            let [small, which] =
+                [false, true].map(|big| Vec::from_iter(items.iter().map(|&it| self.store.narrowed(it, big))));
+            return Ok([small, which].concat());
         }
         Ok(items)
     }

@@ -9,8 +9,9 @@ use super::code::{Address, Code, Instruction};
 use super::event::{EventModelId, Instance, Label, Pattern};
 use super::formula::Formula;
 use super::ground::Logic;
-use super::start::Start;
-use super::system::{ActionId, Agent, Var};
+use super::public::{Tracker, Values};
+use super::residue::Residue;
+use super::system::{ActionId, Agent};
 use super::term::{Env, Term, Value};
 use crate::limits::Work;
 use crate::source::{Diagnostic, Span};
@@ -34,8 +35,9 @@ struct Thread {
 struct State {
     /// Sorted, and each at a step or a test.
     threads: Vec<Thread>,
-    /// The values of the tracked variables, where the public steps so far settle them.
-    known: Vec<Option<i64>>,
+    /// Whether it may also stop here, though it offers a step.
+    may_stop: bool,
+    known: Values,
 }
 
 /// A step or a test that a position offers. The real events of its model are its alternatives.
@@ -54,16 +56,18 @@ pub struct Test {
     pub env: Env,
     pub negated: bool,
     pub formula: Formula,
+    /// What tells it from the position's other tests.
+    pub residue: Residue,
 }
 
 #[derive(Clone)]
 pub struct Protocol {
     code: Arc<Code>,
-    /// Variables that conditions read and that start with one value. A condition on them need not be a step.
-    tracked: Vec<Var>,
+    tracker: Arc<Tracker>,
     states: Interner<Arc<State>>,
     moves: FxHashMap<Position, Arc<[Move]>>,
-    closures: FxHashMap<State, Position>,
+    closures: FxHashMap<(Vec<Thread>, Values), Position>,
+    tests: FxHashMap<Position, Arc<[Move]>>,
     pub start: Position,
 }
 
@@ -71,17 +75,23 @@ pub struct Protocol {
 type Alternatives = BTreeMap<Instance, Vec<Thread>>;
 
 impl Protocol {
-    pub fn new(logic: &mut Logic, start: &Start) -> Work<Protocol> {
-        let code = Arc::new(Code::compile(logic.system));
-        let arrays = code.arrays_tested().into_iter().map(|id| logic.system.array(id));
-        let plain = arrays.filter(|array| !array.ty.is_card() && array.indices.iter().all(|index| !index.0.is_card()));
-        let first_value = |var: Var| Some((var, Some(logic.store.as_constant(start.definitions[var.index()]?)?)));
-        let (tracked, known) = plain.flat_map(|array| array.vars()).filter_map(first_value).unzip();
+    pub fn new(logic: &mut Logic) -> Work<Protocol> {
+        let (code, tracker) = (Arc::new(Code::compile(logic.system)), Arc::new(Tracker::new(logic)?));
         let first = Thread { at: code.entry, env: Env::default(), starts_turn: false };
-        let (moves, closures) = Default::default();
-        let mut protocol = Protocol { code, tracked, states: Interner::default(), moves, closures, start: Position(0) };
-        protocol.start = protocol.settle(logic, State { threads: vec![first], known })?;
+        let (states, moves, closures, tests) = Default::default();
+        let mut protocol = Protocol { code, tracker, states, moves, closures, tests, start: Position(0) };
+        protocol.start = protocol.settle(logic, vec![first], protocol.tracker.at_first.clone())?;
         Ok(protocol)
+    }
+
+    /// Whether a run may end here although there is a step to take.
+    pub fn may_stop(&self, position: Position) -> bool {
+        self.states[position.index()].may_stop
+    }
+
+    /// What is left of a condition once the variables that are public at a position are known.
+    pub fn residue(&self, logic: &mut Logic, position: Position, condition: &Term, env: &Env) -> Work<Residue> {
+        logic.residue(condition, env, &|var| self.tracker.value(&self.states[position.index()].known, var))
     }
 
     pub fn has_turns(&self) -> bool {
@@ -123,7 +133,7 @@ impl Protocol {
         state
     }
 
-    /// A position that offers what any of these does.
+    /// A position that offers what any of these does. No run reaches it, so it serves only to list moves.
     pub fn merged(&mut self, positions: &[Position]) -> Position {
         let mut state = (*self.states[positions[0].index()]).clone();
         state.threads.extend(positions[1..].iter().flat_map(|other| self.states[other.index()].threads.clone()));
@@ -133,21 +143,18 @@ impl Protocol {
     }
 
     /// Follows threads through everything that takes no step.
-    fn settle(&mut self, logic: &mut Logic, state: State) -> Work<Position> {
-        if let Some(&position) = self.closures.get(&state) {
+    fn settle(&mut self, logic: &mut Logic, threads: Vec<Thread>, known: Values) -> Work<Position> {
+        let key = (threads, known);
+        if let Some(&position) = self.closures.get(&key) {
             return Ok(position);
         }
-        let known = self.tracked.iter().zip(&state.known);
-        logic.known = known.filter_map(|(&var, &value)| Some((var, value?))).collect();
-        let threads = self.advance(logic, state.threads.clone());
-        logic.known.clear();
-        let settled = State { threads: threads?, known: state.known.clone() };
-        let position = Position::new(self.states.intern(Arc::new(settled)).0);
-        self.closures.insert(state, position);
+        let state = self.advance(logic, key.0.clone(), key.1.clone())?;
+        let position = Position::new(self.states.intern(Arc::new(state)).0);
+        self.closures.insert(key, position);
         Ok(position)
     }
 
-    fn advance(&self, logic: &mut Logic, mut pending: Vec<Thread>) -> Work<Vec<Thread>> {
+    fn advance(&self, logic: &mut Logic, mut pending: Vec<Thread>, known: Values) -> Work<State> {
         let (mut ready, mut seen) = (Vec::new(), FxHashSet::default());
         let (mut ends, mut repeated) = (false, None);
         while let Some(mut thread) = pending.pop() {
@@ -168,13 +175,13 @@ impl Protocol {
             let mut go = |at: &Address, env: Env| pending.push(Thread { at: *at, env, starts_turn });
             match instruction {
                 Instruction::Step(..) => ready.push(thread),
-                Instruction::Test(condition, negated, next) => match logic.formula(condition, &mut env)? {
-                    settled @ (Formula::TRUE | Formula::FALSE) if (settled == Formula::TRUE) != *negated => {
-                        go(next, env)
+                Instruction::Test(condition, negated, next) => {
+                    match logic.residue(condition, &env, &|var| self.tracker.value(&known, var))?.truth() {
+                        Some(holds) if holds != *negated => go(next, env),
+                        Some(_) => {}
+                        None => ready.push(thread),
                     }
-                    Formula::TRUE | Formula::FALSE => {}
-                    _ => ready.push(thread),
-                },
+                }
                 Instruction::Fork(branches) => branches.iter().for_each(|branch| go(branch, env.clone())),
                 Instruction::Choose(binder, next) => {
                     logic
@@ -199,7 +206,7 @@ impl Protocol {
             return Err(error.hint("put a step in it, or leave it with `break` or `stop`").into());
         }
         ready.sort();
-        Ok(ready)
+        Ok(State { may_stop: ends && !ready.is_empty(), threads: ready, known })
     }
 
     pub fn moves(&mut self, logic: &mut Logic, position: Position) -> Work<Arc<[Move]>> {
@@ -207,61 +214,36 @@ impl Protocol {
             return Ok(moves.clone());
         }
         let mut moves = self.steps(logic, position, None)?;
-        moves.extend(self.tests(logic, position)?);
+        moves.extend(self.tests(logic, position)?.iter().cloned());
         Ok(self.moves.entry(position).or_insert(moves.into()).clone())
     }
 
-    pub fn tests(&mut self, logic: &mut Logic, position: Position) -> Work<Vec<Move>> {
+    pub fn tests(&mut self, logic: &mut Logic, position: Position) -> Work<Arc<[Move]>> {
+        if let Some(tests) = self.tests.get(&position) {
+            return Ok(tests.clone());
+        }
         let (state, code) = (self.states[position.index()].clone(), self.code.clone());
         let mut tests = BTreeMap::<_, (Test, Vec<Thread>)>::new();
         for thread in &state.threads {
             if let Instruction::Test(condition, negated, next) = &code.instructions[thread.at.index()] {
-                let formula = logic.formula(condition, &mut thread.env.clone())?;
-                let formula = if *negated { logic.store.not(formula) } else { formula };
-                let test =
-                    || Test { condition: condition.clone(), env: thread.env.clone(), negated: *negated, formula };
-                let entry = tests.entry((self.flags(thread), formula)).or_insert_with(|| (test(), Vec::new()));
-                entry.1.push(Thread { at: *next, env: thread.env.clone(), starts_turn: false });
+                let (env, negated) = (thread.env.clone(), *negated);
+                let (formula, residue) =
+                    (logic.formula(condition, &mut env.clone())?, self.residue(logic, position, condition, &env)?);
+                let (formula, residue) =
+                    if negated { (logic.store.not(formula), residue.not()) } else { (formula, residue) };
+                let key = (self.flags(thread), residue.clone());
+                let test = Test { condition: condition.clone(), env: env.clone(), negated, formula, residue };
+                tests.entry(key).or_insert((test, Vec::new())).1.push(Thread { at: *next, env, starts_turn: false });
             }
         }
         let mut moves = Vec::new();
-        for (((starts_turn, in_turn), formula), (test, threads)) in tests {
-            let target = self.settle(logic, State { threads, known: state.known.clone() })?;
-            let model = logic.announcement(formula).model;
+        for (((starts_turn, in_turn), _), (test, threads)) in tests {
+            let target = self.settle(logic, threads, state.known.clone())?;
+            let model = logic.announcement(test.formula).model;
             moves.push(Move { model, target, starts_turn, in_turn, test: Some(Arc::new(test)) });
         }
-        Ok(moves)
-    }
-
-    /// The condition for a step to be allowed here, perhaps after some of the protocol's tests.
-    pub fn legality(&mut self, logic: &mut Logic, position: Position, pattern: &Pattern) -> Work<Formula> {
-        self.legality_avoiding(logic, position, pattern, &mut Vec::new())
-    }
-
-    fn legality_avoiding(
-        &mut self,
-        logic: &mut Logic,
-        position: Position,
-        pattern: &Pattern,
-        passed: &mut Vec<Position>,
-    ) -> Work<Formula> {
-        let mut ways = Vec::new();
-        for step in self.steps(logic, position, Some(pattern))? {
-            let model = logic.store.event_model(step.model);
-            ways.extend(model.matching(pattern).iter().map(|&event| model.event(event).precondition));
-        }
-        passed.push(position);
-        for test in self.tests(logic, position)? {
-            logic.tick()?;
-            if !passed.contains(&test.target) {
-                let later = crate::util::deep(|| self.legality_avoiding(logic, test.target, pattern, passed))?;
-                let refused = logic.store.not(later);
-                let never = logic.store.after(test.model, [super::event::EventId(0)].into(), refused);
-                ways.push(logic.store.not(never));
-            }
-        }
-        passed.pop();
-        Ok(logic.store.or(ways))
+        moves.sort_by_key(|step| (step.starts_turn, step.in_turn, step.test.as_ref().map(|test| test.formula)));
+        Ok(self.tests.entry(position).or_insert(moves.into()).clone())
     }
 
     fn flags(&self, thread: &Thread) -> (bool, bool) {
@@ -324,23 +306,20 @@ impl Protocol {
         span: Span,
         all: Alternatives,
     ) -> Work<Vec<(EventModelId, Position)>> {
-        let id = logic.event_model(all.keys().cloned().collect())?;
+        let alternatives = Vec::from_iter(all.keys().cloned());
+        let id = logic.event_model(alternatives.clone())?;
         let model = logic.store.event_model(id).clone();
-        let old = |var: Var| state.known[self.tracked.binary_search(&var).ok()?];
-        let new = |&var: &Var| {
-            let mut values = model.events.iter().map(|event| match event.assigned(var) {
-                Some(value) => logic.store.settle(value, &old),
-                None => old(var),
-            });
-            let first = values.next()??;
-            values.all(|value| value == Some(first)).then_some(first)
-        };
-        let known: Vec<_> = self.tracked.iter().map(new).collect();
+        // A step that the public variables rule out leads nowhere. Following it would let a counter run on for ever.
+        let public = |var| self.tracker.value(&state.known, var);
+        if model.events[..model.real].iter().all(|event| logic.store.settle(event.precondition, &public) == Some(0)) {
+            return Ok(Vec::new());
+        }
+        let known = self.tracker.after(logic, &alternatives, &state.known)?;
         let mut targets = BTreeMap::<Position, Vec<Instance>>::new();
         let mut classes = FxHashMap::default();
         for event in model.real_events() {
             let Label::Action(instance) = &model.event(event).label else { continue };
-            let target = self.settle(logic, State { threads: all[instance].clone(), known: known.clone() })?;
+            let target = self.settle(logic, all[instance].clone(), known.clone())?;
             targets.entry(target).or_default().push(instance.clone());
             for agent in (0..logic.system.agents).map(Agent::new) {
                 let class = model.access(agent).signals[event.index()].0;
@@ -356,7 +335,8 @@ impl Protocol {
         if targets.len() == 1 {
             return Ok(targets.into_keys().map(|target| (id, target)).collect());
         }
-        targets.into_iter().map(|(target, instances)| Ok((logic.event_model(instances)?, target))).collect()
+        let part = |(target, real)| Ok((logic.part_of_event_model([real, alternatives.clone()])?, target));
+        targets.into_iter().map(part).collect()
     }
 }
 

@@ -40,6 +40,12 @@ impl Start {
         worlds * free.map(|var| system.domain(Var::new(var)).size() as f64).product::<f64>()
     }
 
+    /// The formulas that are evaluated after the start too. The pattern names every field, so that none is left out.
+    pub fn lasting(&self) -> impl Iterator<Item = Formula> {
+        let Start { observations, definitions: _, defined: _, conditions: _, faults: _ } = self;
+        observations.iter().flatten().copied()
+    }
+
     /// What the members of a group see between them.
     pub fn seen_by(&self, group: Group, store: &Store) -> Vec<Formula> {
         let mut seen: Vec<Formula> =

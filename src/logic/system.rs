@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::term::{Binder, Call, Observable, Set, Subsets, Term};
+use super::term::{Binder, Call, Observable, Set, Subsets, Term, Value};
 use crate::source::Span;
 
 index!(
@@ -202,6 +202,16 @@ pub enum Actor {
     Always(Agent),
 }
 
+impl Action {
+    /// The agent with which the heading starts, given the first argument.
+    pub fn actor_of(&self, first: Option<&Value>) -> Option<Agent> {
+        match self.actor? {
+            Actor::FirstArgument => Some(Agent(first?.codes()[0] as u32)),
+            Actor::Always(agent) => Some(agent),
+        }
+    }
+}
+
 /// A protocol, with its routines written in place.
 #[derive(Clone, Debug)]
 pub enum Program {
@@ -233,6 +243,8 @@ pub struct System {
     pub protocol: Option<Program>,
     /// The members of [`SortId::CARD`], by category.
     pub categories: Vec<Arc<[i64]>>,
+    /// Whether some formula quantifies over the values of variables.
+    pub quantifies: bool,
     /// Where to point when there is no initial world.
     pub span: Span,
 }
@@ -249,7 +261,18 @@ impl System {
     /// Calls `visit` on the outermost term of every place in the system. Each analysis of the rules starts here, and
     /// the patterns name every field, so that a new place cannot be added without being visited.
     pub fn terms<'a>(&'a self, visit: &mut dyn FnMut(&'a Term)) {
-        let System { arrays, rules, actions, protocol, agents: _, quotas: _, drawn: _, categories: _, span: _ } = self;
+        let System {
+            arrays,
+            rules,
+            actions,
+            protocol,
+            agents: _,
+            quotas: _,
+            drawn: _,
+            categories: _,
+            quantifies: _,
+            span: _,
+        } = self;
         for Array { initial, first: _, indices: _, ty: _, domain: _, remembers: _, span: _ } in arrays {
             initial.iter().for_each(&mut *visit);
         }

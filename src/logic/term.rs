@@ -141,7 +141,7 @@ pub enum Kind {
     ForAllValues(Vec<Term>, Term),
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Arithmetic {
     Subtract,
     Multiply,
@@ -176,7 +176,7 @@ pub enum Quantifier {
     Sum,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Modality {
     Knows,
     Believes,

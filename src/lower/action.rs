@@ -101,7 +101,7 @@ impl Lowerer<'_> {
                 self.spec.system.actions[id.index()].parameters[at].chance = true;
             }
         }
-        self.spec.system.actions[id.index()].rules = rules?;
+        self.spec.system.actions[id.index()].rules = self.with_news(id, rules?);
         Ok(())
     }
 

@@ -56,7 +56,7 @@ impl Lowerer<'_> {
                 return Ok(Some(name.clone()));
             }
             let file = this.spec.sources.add(format!("--set {name}"), text);
-            let value = parse_formula(file, text, &this.scopes.functions).map_err(|errors| {
+            let value = parse_formula(file, text, &this.scopes.declared).map_err(|errors| {
                 this.diagnostics.extend(errors);
                 Failed
             })?;

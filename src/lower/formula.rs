@@ -165,11 +165,36 @@ impl Lowerer<'_> {
                 (self.coerce(a, Type::Int)?, self.coerce(b, Type::Int)?)
             }
             (CARD, CARD) if ordered && numbered => (self.coerce(a, Type::Int)?, self.coerce(b, Type::Int)?),
+            (CARD, CARD) if ordered && !self.scopes.numbers.iter().flatten().is_sorted() => {
+                return self.mixed_comparison(comparison, a, b);
+            }
             (Type::Bool, Type::Int) => return Err(self.truth_against_number(comparison, &a, &b)),
             (Type::Int, Type::Bool) => return Err(self.truth_against_number(comparison, &b, &a)),
             _ => self.unify(a, b)?,
         };
         Ok(Kind::Compare(comparison, a, b))
+    }
+
+    /// In a deck with both kinds, two numbered cards are ordered by their numbers, and any others as declared.
+    fn mixed_comparison(&mut self, comparison: Comparison, a: Term, b: Term) -> Lower<Kind> {
+        let numbered =
+            Vec::from_iter((0..).zip(&self.scopes.numbers).filter_map(|(card, number)| Some((card, (*number)?))));
+        self.grow(8 * numbered.len(), a.span)?;
+        let is_numbered = |card: &Term| {
+            unwritten(Kind::In(card.clone(), Set::Fixed(numbered.iter().map(|it| it.0).collect())), Type::Bool)
+        };
+        let number = |card: &Term| {
+            let share = |&(other, number): &(i64, i64)| {
+                let is_it = unwritten(Kind::Compare(Comparison::Equal, card.clone(), code(other, CARD)), Type::Bool);
+                unwritten(Kind::If(is_it, code(number, Type::Int), code(0, Type::Int)), Type::Int)
+            };
+            Term::new(Kind::Sum(numbered.iter().map(share).collect()), Type::Int, card.span)
+        };
+        let span = a.span.to(b.span);
+        let both = unwritten(Kind::And(vec![is_numbered(&a), is_numbered(&b)]), Type::Bool);
+        let [by_number, by_place] = [(number(&a), number(&b)), (a, b)]
+            .map(|(a, b)| Term::new(Kind::Compare(comparison, a, b), Type::Bool, span));
+        Ok(Kind::If(both, by_number, by_place))
     }
 
     fn truth_against_number(&mut self, comparison: Comparison, truth: &Term, number: &Term) -> Failed {

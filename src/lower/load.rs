@@ -41,17 +41,13 @@ pub fn load(input: &Input) -> Loaded {
     loader.add(input.name, input.name, input.text.to_owned(), FileScope::default());
     let slips = loader.slips;
 
-    let definitions = loaded.files.iter().flatten().filter_map(|statement| match &statement.kind {
-        Kind::Def(def) => Some(def.name.text.clone()),
-        _ => None,
-    });
-    loaded.scopes.functions = definitions.filter(|name| syntax::could_be_operator(name)).collect();
+    loaded.scopes.declared = syntax::Declared::by(loaded.files.iter().flatten());
     // `next(a) & p` groups differently once `next` is known to be a definition.
-    if loaded.complete && !loaded.scopes.functions.is_empty() {
+    if loaded.complete && !loaded.scopes.declared.is_empty() {
         loaded.errors.clear();
         for (index, block) in loaded.files.iter_mut().enumerate() {
             let file = FileId::new(index);
-            let (statements, errors) = syntax::parse(file, &loaded.sources.file(file).text, &loaded.scopes.functions);
+            let (statements, errors) = syntax::parse(file, &loaded.sources.file(file).text, &loaded.scopes.declared);
             *block = statements;
             loaded.errors.extend(errors);
         }
@@ -88,7 +84,7 @@ impl Loader<'_> {
             text.clear();
         }
         let file = self.source(name, text);
-        let (block, errors) = syntax::parse(file, &self.loaded.sources.file(file).text, &self.loaded.scopes.functions);
+        let (block, errors) = syntax::parse(file, &self.loaded.sources.file(file).text, &self.loaded.scopes.declared);
         self.paths.push(tidy(name));
         self.ways.push(tidy(way));
         self.loaded.errors.extend(errors);

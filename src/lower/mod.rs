@@ -15,11 +15,13 @@ mod formula;
 mod load;
 mod modal;
 mod name;
+mod news;
 mod protocol;
 mod report;
 mod rule;
 mod scope;
 mod set;
+mod sorts;
 mod step;
 mod story;
 mod values;
@@ -128,7 +130,7 @@ impl Lowered {
         lower: impl FnOnce(&mut Lowerer, &Expr) -> Lower<T>,
     ) -> Result<T, Vec<Diagnostic>> {
         let file = self.spec.sources.add(name, text);
-        let parsed = syntax::parse_formula(file, text, &self.scopes.functions);
+        let parsed = syntax::parse_formula(file, text, &self.scopes.declared);
         let mut lowerer = Lowerer::new(&mut self.spec, &mut self.scopes);
         let outcome = match parsed {
             Ok(expr) => lower(&mut lowerer, &expr),
@@ -137,7 +139,9 @@ impl Lowered {
                 Err(Failed)
             }
         };
-        lowerer.finish(outcome).map(|(value, _)| value)
+        let (value, mut warnings) = lowerer.finish(outcome)?;
+        self.warnings.append(&mut warnings);
+        Ok(value)
     }
 
     /// Lowers the statements of a story in the spec's scope, with the same effects as [`Lowered::formula`].
@@ -146,7 +150,7 @@ impl Lowered {
             return smcdel::lines(&mut self.spec, name, text);
         }
         let file = self.spec.sources.add(name, text);
-        let (block, errors) = syntax::parse(file, text, &self.scopes.functions);
+        let (block, errors) = syntax::parse(file, text, &self.scopes.declared);
         let mut lowerer = Lowerer::new(&mut self.spec, &mut self.scopes);
         lowerer.diagnostics = errors;
         let lines = lowerer.lines(&block);

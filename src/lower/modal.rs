@@ -45,7 +45,7 @@ impl Lowerer<'_> {
         self.in_mind(span, |this| match operator {
             Operator::KnowsValue => {
                 let (agent, values) = (this.knower(who), this.observables(std::slice::from_ref(body)));
-                Ok(Kind::KnowsValue(agent?, values?))
+                Ok(Kind::KnowsValue(agent?, this.worth_knowing(values?)))
             }
             Operator::Modality(modality) => {
                 let group = match modality {
@@ -153,10 +153,16 @@ impl Lowerer<'_> {
                 ));
             }
             Item::Term(term) => {
-                if self.is_hand(&term) {
+                if let Kind::Initially(holder) = &*peeled(&term).kind
+                    && self.is_hand(holder)
+                {
+                    let first =
+                        self.with_place(Place { initially: true, ..self.place }, |this| this.read_holders(term.span));
+                    return Ok(vec![Observable::Hand(first?, holder.clone())]);
+                } else if self.is_hand(&term) {
                     return Ok(vec![Observable::Hand(self.read_holders(term.span)?, term)]);
                 }
-                let (ty, term) = (term.ty, self.claim_if_bare(term)?);
+                let (ty, term) = (term.ty, if is_none(&term) { term } else { self.claim_if_named(term)? });
                 let term = if ty == Type::Int { self.coerce(term, ty)? } else { term };
                 return Ok(vec![Observable::Term(term)]);
             }
@@ -166,7 +172,10 @@ impl Lowerer<'_> {
     }
 
     pub(super) fn options(&mut self, agent: &Expr, value: &Expr, span: Span) -> Lower<Kind> {
-        self.in_mind(span, |this| Ok(Kind::Options(this.agent(agent)?, this.observables(std::slice::from_ref(value))?)))
+        self.in_mind(span, |this| {
+            let (agent, values) = (this.agent(agent)?, this.observables(std::slice::from_ref(value))?);
+            Ok(Kind::Options(agent, this.worth_knowing(values)))
+        })
     }
 
     pub(super) fn count(&mut self, value: &Expr, span: Span) -> Lower<Kind> {

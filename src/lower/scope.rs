@@ -4,7 +4,7 @@ use std::cell::{Cell, OnceCell};
 use std::rc::Rc;
 use std::sync::Arc;
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 use super::constant::Constant;
 use super::{Failed, Lower, Lowerer, MAIN};
@@ -63,8 +63,7 @@ pub struct Scopes {
     /// By `FileId`, which is the order of import.
     pub files: Vec<FileScope>,
     pub constants: Vec<Constant>,
-    /// The definitions whose names are spelt like operators.
-    pub functions: FxHashSet<String>,
+    pub declared: crate::syntax::Declared,
     /// By card: its number, if that is its name.
     pub numbers: Vec<Option<i64>>,
     /// For a model written out: the sort of its worlds, and the variable that says which is meant.

@@ -20,6 +20,7 @@ impl Lowerer<'_> {
             let message = "`values of` needs a spec with no actions, and only `bool` variables without initial values";
             return Err(self.refuse(span, message, "bind a name of your own: `forall v in bool: …`"));
         }
+        self.spec.system.quantifies = true;
         let variables = self.each(of, |this, expr| match this.term(expr)? {
             term if matches!(*peeled(&term).kind, Kind::Var(..)) => Ok(term),
             _ => Err(this.refuse(expr.span, "this is not a variable", "`values of` takes names declared with `var`")),

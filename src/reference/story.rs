@@ -106,7 +106,8 @@ impl<'s> Reference<'s> {
     /// The scene after a `given`, a step or a test.
     pub fn take(&self, scene: &Scene<'s>, line: &Line, env: &Env) -> Answer<Scene<'s>> {
         let (mut readings, mut place) = (Vec::new(), Span::default());
-        for node in self.enter(scene) {
+        let nodes = self.enter(scene);
+        for node in nodes.iter().cloned() {
             match line {
                 Line::Given(term) => {
                     place = term.span;
@@ -118,13 +119,18 @@ impl<'s> Reference<'s> {
                 }
                 Line::Step(Step::Call(call)) => {
                     place = call.span;
-                    self.take_step(scene, &node, &self.pattern(call, env)?, &mut Vec::new(), &mut readings)?;
+                    self.take_now(scene, &node, &self.pattern(call, env)?, &mut readings)?;
                 }
                 Line::Test(term) => {
                     place = term.span;
                     readings.extend(self.take_test(scene, &node, term, env)?);
                 }
                 Line::Check(_) | Line::For(..) | Line::If(..) => return Ok(scene.clone()),
+            }
+        }
+        if let (Line::Step(Step::Call(call)), true) = (line, readings.is_empty()) {
+            for node in &nodes {
+                self.take_after_tests(scene, node, &self.pattern(call, env)?, &mut Vec::new(), &mut readings)?;
             }
         }
         let mut after = readings.pop().ok_or(Halt::Impossible(place))?;
@@ -182,20 +188,14 @@ impl<'s> Reference<'s> {
         Ok(readings)
     }
 
-    /// Takes a step now if it can happen, and otherwise after each test that passes. `passed` has the positions on the
-    /// way, each with how many worlds still mattered, so that tests which tell nobody anything do not go round for ever.
-    fn take_step(
+    fn take_now(
         &self,
         scene: &Scene<'s>,
         node: &Rc<Node<'s>>,
         pattern: &Pattern,
-        passed: &mut Vec<(Position<'s>, usize)>,
         readings: &mut Vec<Scene<'s>>,
-    ) -> Answer<()> {
-        let (here, before) = ((node.position.clone(), scene.generated().len()), readings.len());
-        if passed.contains(&here) {
-            return Ok(());
-        }
+    ) -> Answer<bool> {
+        let before = readings.len();
         for step in self.moves(node)? {
             readings.extend(self.follow(
                 scene,
@@ -204,15 +204,32 @@ impl<'s> Reference<'s> {
                 |it| matches!(it, Label::Action(it) if pattern.admits(it)),
             )?);
         }
-        if readings.len() == before {
-            passed.push(here);
-            for step in self.moves(node)?.iter().filter(|step| matches!(step.update, Update::Test(..))) {
-                if let Some(after) = self.follow(scene, node, step, |_| true)? {
-                    deep(|| self.take_step(&after, self.target(node, step)?, pattern, passed, readings))?;
-                }
-            }
-            passed.pop();
+        Ok(readings.len() > before)
+    }
+
+    /// Takes a step after each test that passes, as soon as it can happen. `passed` has the positions on the way, each
+    /// with how many worlds were actual and how many still mattered, so that tests which change nothing do not go round.
+    fn take_after_tests(
+        &self,
+        scene: &Scene<'s>,
+        node: &Rc<Node<'s>>,
+        pattern: &Pattern,
+        passed: &mut Vec<(Position<'s>, usize, usize)>,
+        readings: &mut Vec<Scene<'s>>,
+    ) -> Answer<()> {
+        let here = (node.position.clone(), scene.actual.len(), scene.generated().len());
+        if passed.contains(&here) {
+            return Ok(());
         }
+        passed.push(here);
+        for step in self.moves(node)?.iter().filter(|step| matches!(step.update, Update::Test(..))) {
+            let Some(after) = self.follow(scene, node, step, |_| true)? else { continue };
+            let next = self.target(node, step)?;
+            if !self.take_now(&after, next, pattern, readings)? {
+                deep(|| self.take_after_tests(&after, next, pattern, passed, readings))?;
+            }
+        }
+        passed.pop();
         Ok(())
     }
 }

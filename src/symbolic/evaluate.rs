@@ -10,7 +10,7 @@ use super::layer::{Diagrams, LayerId};
 use super::values::Values;
 use crate::limits::Work;
 use crate::logic::event::{EventId, EventModelId};
-use crate::logic::formula::{Formula, Group, Node};
+use crate::logic::formula::{Formula, Gate, Group, Node};
 use crate::logic::ground::Logic;
 use crate::logic::system::Var;
 use crate::util::deep;
@@ -75,6 +75,7 @@ impl Diagrams {
             Node::Common(group, inner) => self.common(logic, id, group, inner, care),
             Node::KnowsValue(agent, values) => self.knows_value(logic, id, Group::of(agent), store.items(values), care),
             Node::After(model, ref events, inner) => self.after(logic, id, model, events, inner, care),
+            Node::AfterTests(ref gates) => self.after_tests(logic, id, gates),
             Node::ForAll(ref vars, inner) => {
                 let (all, outer) = (self.dd.yes.clone(), std::mem::replace(&mut self.everywhere, true));
                 let inner = self.truth(logic, id, inner, &all);
@@ -214,6 +215,23 @@ impl Diagrams {
             }
             None => self.dd.implies(&happened, &inner),
         }
+    }
+
+    /// A test only strengthens the law, so the search ends when it comes to a gate with a law that it has had there.
+    fn after_tests(&mut self, logic: &Logic, id: LayerId, gates: &[Gate]) -> Work<Bdd> {
+        let (all, mut result) = (self.dd.yes.clone(), self.dd.no.clone());
+        let (mut pending, mut seen) = (vec![(0, id)], rustc_hash::FxHashSet::default());
+        while let Some((gate, layer)) = pending.pop() {
+            let law = self.law(logic, layer)?;
+            if law != self.dd.no && seen.insert((gate, law.clone())) {
+                let goal = self.truth(logic, layer, gates[gate].goal, &all)?;
+                result = self.dd.or(&result, &self.dd.and(&law, &goal)?)?;
+                for &(test, to) in &gates[gate].tests {
+                    pending.push((to, self.child(logic, layer, test, false)?));
+                }
+            }
+        }
+        Ok(result)
     }
 
     pub fn variable(&self, logic: &Logic, facts: usize, var: Var) -> Work<Values> {

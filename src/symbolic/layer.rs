@@ -131,7 +131,7 @@ impl Diagrams {
             layer.preconditions =
                 model.events.iter().map(|it| self.truth(logic, parent, it.precondition, &all)).collect::<Work<_>>()?;
             layer.selectors = layer.preconditions.clone();
-            if with_bits || self.overlap(&layer.preconditions)? {
+            if with_bits || logic.system.quantifies || self.overlap(&layer.preconditions)? {
                 factor = Some(self.factor(logic, parent, model, &mut layer)?);
             }
         }

@@ -285,11 +285,17 @@ impl<'a> Reader<'a> {
         let token = row.pop_front().expect("the grammar puts an operand after each operator");
         let (rule, start) = (token.as_rule(), self.span(&token));
         if matches!(rule, Rule::modal | Rule::word_prefix)
-            && self.functions.contains(token.as_str())
+            && self.declared.functions.contains(token.as_str())
             && let Some(group) = row.pop_front_if(|next| next.as_rule() == Rule::group)
         {
             let call = Form::Call(self.name(&token), self.formulas(&group, Rule::formula)?);
             return node(call, start.to(self.span(&group)));
+        }
+        if matches!(rule, Rule::modal | Rule::word_prefix)
+            && (self.declared.values.contains(token.as_str()) || self.bound.contains(token.as_str()))
+            && row.front().is_some_and(|next| next.as_rule() == Rule::minus)
+        {
+            return node(Form::Name(self.name(&token)), start);
         }
         if rule == Rule::word_prefix
             && let Some((path, operator)) = temporal(token.as_str())
@@ -388,7 +394,7 @@ impl<'a> Reader<'a> {
             Rule::legal => {
                 let call = self.call(&child(&token, Rule::call))?;
                 match &call.parts[..] {
-                    [part] if self.functions.contains("legal") => {
+                    [part] if self.declared.functions.contains("legal") => {
                         Form::Call(self.name(&first(&token)), part.pieces.clone())
                     }
                     _ => Form::Legal(call),

@@ -19,7 +19,7 @@ pub use self::formula::{could_be_operator, split_modal};
 use self::grammar::{Grammar, Rule};
 pub use self::near::{alike, keyword_like, nearest, offer, recased};
 pub use self::scan::{code_of, is_unfinished, open_braces, tokens_and_comments};
-use self::tree::{Block, Expr, Name};
+use self::tree::{Block, Expr, Kind, Name, Statement};
 use crate::source::{Diagnostic, FileId, Span};
 pub use crate::spelling::is_word_part;
 use crate::spelling::{Edits, Plain, is_space};
@@ -36,12 +36,45 @@ pub const MOST_DEPTH: usize = 2000;
 pub const MOST_ERRORS: usize = 50;
 pub const MOST_WARNINGS: usize = MOST_ERRORS / 2;
 
-/// Reads the statements of a file. A word in `functions` that comes before `(` is a call, even if it is spelt like
-/// an operator.
-pub fn parse(file: FileId, text: &str, functions: &FxHashSet<String>) -> (Block, Vec<Diagnostic>) {
+/// The names of a spec that are spelt like operators. A declared name wins wherever it makes sense.
+#[derive(Clone, Debug, Default)]
+pub struct Declared {
+    /// Before `(`, each of these is a call.
+    functions: FxHashSet<String>,
+    /// Before `-`, each of these is the left operand.
+    values: FxHashSet<String>,
+}
+
+impl Declared {
+    pub fn by<'a>(statements: impl Iterator<Item = &'a Statement>) -> Declared {
+        let (mut functions, mut values) = (Vec::new(), Vec::new());
+        for statement in statements {
+            match &statement.kind {
+                Kind::Def(def) => {
+                    functions.push(&def.name);
+                    values.extend(def.parameters.is_empty().then_some(&def.name));
+                }
+                Kind::Const(name, _) => values.push(name),
+                Kind::Var { variables, .. } => values.extend(variables.iter().map(|variable| &variable.name)),
+                _ => {}
+            }
+        }
+        let like_operators = |names: Vec<&Name>| {
+            names.into_iter().map(|it| it.text.clone()).filter(|it| could_be_operator(it)).collect()
+        };
+        Declared { functions: like_operators(functions), values: like_operators(values) }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.functions.is_empty() && self.values.is_empty()
+    }
+}
+
+/// Reads the statements of a file.
+pub fn parse(file: FileId, text: &str, declared: &Declared) -> (Block, Vec<Diagnostic>) {
     let written = scan::without_comments(text);
     let plain = Plain::code(&written);
-    let mut reader = Reader::new(file, &written, &plain, functions);
+    let mut reader = Reader::new(file, &written, &plain, declared);
     let lines = scan::lines(file, &plain.text, &mut reader.errors);
     reader.errors.iter_mut().for_each(|error| plain.edits.restore(error));
     let block = reader.block(&lines);
@@ -49,11 +82,11 @@ pub fn parse(file: FileId, text: &str, functions: &FxHashSet<String>) -> (Block,
 }
 
 /// Reads a text that is one formula, expression or set.
-pub fn parse_formula(file: FileId, text: &str, functions: &FxHashSet<String>) -> Result<Expr, Vec<Diagnostic>> {
+pub fn parse_formula(file: FileId, text: &str, declared: &Declared) -> Result<Expr, Vec<Diagnostic>> {
     let written = scan::without_comments(text);
     let plain = Plain::code(&written);
     scan::brackets(file, &plain.text).map_err(|error| vec![plain.edits.restored(error)])?;
-    let (mut reader, end) = (Reader::new(file, &written, &plain, functions), plain.text.len());
+    let (mut reader, end) = (Reader::new(file, &written, &plain, declared), plain.text.len());
     let parsed = reader.run(Rule::lone_formula, end);
     let parsed = parsed.map_err(|error| reader.miscased(Rule::lone_formula, end).unwrap_or(error));
     reader.read(parsed, |reader, node| reader.formula(child(&node, Rule::value)))
@@ -66,7 +99,9 @@ struct Reader<'a> {
     /// Its plain copy, which the grammar reads and offsets count in.
     text: &'a str,
     edits: &'a Edits,
-    functions: &'a FxHashSet<String>,
+    declared: &'a Declared,
+    /// The bound names so far that are spelt like operators.
+    bound: FxHashSet<String>,
     /// Where the statement in hand starts: pest counts from there.
     offset: usize,
     depth: usize,
@@ -92,9 +127,20 @@ fn run(rule: Rule, text: &str) -> Result<Node<'_>, Box<pest::error::Error<Rule>>
 }
 
 impl<'a> Reader<'a> {
-    fn new(file: FileId, written: &'a str, plain: &'a Plain, functions: &'a FxHashSet<String>) -> Reader<'a> {
+    fn new(file: FileId, written: &'a str, plain: &'a Plain, declared: &'a Declared) -> Reader<'a> {
         let (text, edits) = (&*plain.text, &plain.edits);
-        Reader { file, written, text, edits, functions, offset: 0, depth: 0, slips: Vec::new(), errors: Vec::new() }
+        Reader {
+            file,
+            written,
+            text,
+            edits,
+            declared,
+            bound: FxHashSet::default(),
+            offset: 0,
+            depth: 0,
+            slips: Vec::new(),
+            errors: Vec::new(),
+        }
     }
 
     /// Matches a rule of the grammar against the text from the offset to `end`.
@@ -112,6 +158,9 @@ impl<'a> Reader<'a> {
         parsed: Read<Node<'a>>,
         build: impl FnOnce(&mut Self, Node<'a>) -> Read<T>,
     ) -> Result<T, Vec<Diagnostic>> {
+        if let Ok(node) = &parsed {
+            self.note_bound_names(node);
+        }
         let built = parsed.and_then(|node| build(self, node));
         let mut slips = std::mem::take(&mut self.slips);
         match built {
@@ -120,6 +169,13 @@ impl<'a> Reader<'a> {
             Err(error) => slips.push(error),
         }
         Err(slips)
+    }
+
+    fn note_bound_names(&mut self, node: &Node) {
+        let binds =
+            |part: &Node| matches!(part.as_rule(), Rule::binder | Rule::parameter | Rule::parameters | Rule::index);
+        let words = node.clone().into_inner().flatten().filter(binds).flat_map(|part| children(&part, Rule::word));
+        self.bound.extend(words.map(|word| word.as_str()).filter(|word| could_be_operator(word)).map(String::from));
     }
 
     /// Where the plain text between these offsets was written.

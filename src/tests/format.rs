@@ -3,8 +3,6 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use rustc_hash::FxHashSet;
-
 use crate::game::chance::{Chance, Luck};
 use crate::markdown::{self, Page};
 use crate::source::FileId;
@@ -144,7 +142,7 @@ fn specs() -> Vec<(PathBuf, String)> {
 
 /// The tree as the rest of the program gets it, without its spans or the errors kept for lines that may be steps.
 fn tree(text: &str) -> Option<String> {
-    let (block, errors) = syntax::parse(FileId::default(), text, &FxHashSet::default());
+    let (block, errors) = syntax::parse(FileId::default(), text, &Default::default());
     let without = |text: String, start: &str, end: &str| -> String {
         let mut parts = text.split(start);
         parts.next().into_iter().chain(parts.map(|part| part.split_once(end).map_or("", |it| it.1))).collect()

@@ -1,7 +1,5 @@
 //! Tells what was typed at the prompt: a declaration, a line of the story, or a question.
 
-use rustc_hash::FxHashSet;
-
 use super::Failure;
 use crate::check::report::{Report, Verdict};
 use crate::source::FileId;
@@ -56,12 +54,12 @@ impl Question {
 }
 
 fn parsed(text: &str) -> Vec<Statement> {
-    parse(FileId::default(), text, &FxHashSet::default()).0
+    parse(FileId::default(), text, &Default::default()).0
 }
 
 /// The statements of some input. What is none, such as a formula, runs to the end of its line.
 pub fn statements(text: &str) -> Vec<&str> {
-    let (statements, errors) = parse(FileId::default(), text, &FxHashSet::default());
+    let (statements, errors) = parse(FileId::default(), text, &Default::default());
     let mut starts: Vec<_> = statements.iter().skip(1).map(|statement| statement.span.start as usize).collect();
     starts.extend((!statements.is_empty() || !errors.is_empty()).then_some(text.len()));
     let pieces = starts.into_iter().scan(0, |start, end| Some(&text[std::mem::replace(start, end)..end]));
@@ -87,7 +85,7 @@ fn declares(kind: &Kind) -> bool {
 /// Whether to keep a declaration that leaves a spec in error, since later ones may put that right. One that was whole
 /// can only be waiting for its cards to be dealt, or for what a library needs.
 pub fn may_wait(text: &str, was_whole: bool) -> bool {
-    let (statements, errors) = parse(FileId::default(), text, &FxHashSet::default());
+    let (statements, errors) = parse(FileId::default(), text, &Default::default());
     let waits = |statement: &Statement| match statement.kind {
         Kind::Unread { .. } => false,
         Kind::Cards(..) | Kind::Deal(_) | Kind::Use { .. } => true,
@@ -119,7 +117,7 @@ pub fn classify(text: &str, is_line: bool) -> Result<Piece, Failure> {
         _ if is_line => Piece::Line,
         _ if any(&statement, &declares) => Piece::Declaration,
         Kind::Given(_) | Kind::Tell(_) | Kind::Test(_) => Piece::Line,
-        _ if parse_formula(FileId::default(), text, &FxHashSet::default()).is_ok() => question(),
+        _ if parse_formula(FileId::default(), text, &Default::default()).is_ok() => question(),
         // It is wrong. The choice is only of the reading whose error will help most.
         Kind::Unread { keyword: None, .. } if statement.call.is_none() => question(),
         Kind::Unread { keyword: Some(word), .. } if !["given", "announce", "tell", "test"].contains(word) => {

@@ -5,11 +5,9 @@ mod layout;
 mod reading;
 mod spacing;
 
-use rustc_hash::FxHashSet;
-
 use self::code::Code;
 pub use self::reading::confirm_same;
-use super::{could_be_operator, parse};
+use super::{Declared, could_be_operator, parse};
 use crate::source::{Diagnostic, FileId};
 use crate::spelling::with_line_feeds;
 
@@ -31,12 +29,18 @@ pub fn format(text: &str) -> Result<String, Vec<Diagnostic>> {
 
 /// What each line of some code becomes, without its line end.
 pub fn formatted_lines(code: &str) -> Result<Vec<String>, Vec<Diagnostic>> {
-    let (errors, read) = (parse(FileId::default(), code, &FxHashSet::default()).1, Code::read(code));
+    let (errors, read) = (parse(FileId::default(), code, &Declared::default()).1, Code::read(code));
     if !errors.is_empty() {
         // `next(a)` may call a definition, perhaps of another file, and is then no misplaced operator.
         let called = read.tokens.iter().filter(|token| read.plain[token.range.end..].starts_with('('));
         let words = called.map(|token| read.text(token)).filter(|word| could_be_operator(word));
-        if !parse(FileId::default(), code, &words.map(String::from).collect()).1.is_empty() {
+        let before_minus =
+            read.tokens.iter().filter(|token| read.plain[token.range.end..].trim_start().starts_with('-'));
+        let values = before_minus.map(|token| read.plain[token.range.clone()].to_owned()).collect();
+        if !parse(FileId::default(), code, &Declared { functions: words.map(String::from).collect(), values })
+            .1
+            .is_empty()
+        {
             return Err(errors);
         }
     }

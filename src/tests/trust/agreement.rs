@@ -7,6 +7,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use crate::check::cross::cross_check;
 use crate::check::report::{EngineKind, Outcome, Replayed, Report};
 use crate::check::{self, Options, Reasons};
+use crate::limits::Limits;
 use crate::logic::term::{Kind, Path, Temporal, Term};
 use crate::lower::Lowered;
 use crate::spec::{Check, Line};
@@ -20,13 +21,13 @@ use crate::tests::trust::harness::{
 use crate::tests::trust::shrink::shrink;
 
 /// The cross-checked reports under each of the options, or what is wrong with one of them.
-fn cross_checked(lowered: &Lowered, variants: &[Options]) -> Result<Vec<Report>, String> {
+fn cross_checked(lowered: &Lowered, variants: &[Options], limits: Limits) -> Result<Vec<Report>, String> {
     let run = || {
         let mut reports: Vec<_> = variants.iter().map(|options| check::run(&lowered.spec, options)).collect();
         let reading = RefCell::new(None);
         let reader =
             |text: &str| reading.borrow_mut().get_or_insert_with(|| lowered.clone()).formula("sight", text).ok();
-        cross_check(&lowered.spec, &mut reports, reference_limits(), &reader, &|_| ());
+        cross_check(&lowered.spec, &mut reports, limits, &reader, &|_| ());
         reports
     };
     let reports = catch_unwind(AssertUnwindSafe(run)).map_err(|_| "a panic")?;
@@ -47,11 +48,12 @@ fn kind_of(problem: &str) -> (String, bool) {
 
 /// Runs a case under each of the options, and holds all that is reported against the reference engine.
 pub fn compare(case: &Case, variants: &[Options], census: &mut Census) -> bool {
+    let limits = Limits { worlds: census.worlds.unwrap_or(reference_limits().worlds), ..reference_limits() };
     let lowered = census.lower(case);
-    let reports = cross_checked(&lowered, variants).unwrap_or_else(|problem| {
+    let reports = cross_checked(&lowered, variants, limits).unwrap_or_else(|problem| {
         let fault = |case: &Case| {
             let is_told = || case.possible_lines(usize::MAX).len() == case.lines.len();
-            cross_checked(&try_lowering(&case.text()).ok()?, variants).err().filter(|_| is_told())
+            cross_checked(&try_lowering(&case.text()).ok()?, variants, limits).err().filter(|_| is_told())
         };
         let fails = |case: &Case| fault(case).is_some_and(|other| kind_of(&other) == kind_of(&problem));
         let small = if census.shrinks { shrink(case, fails) } else { case.clone() };
@@ -62,14 +64,15 @@ pub fn compare(case: &Case, variants: &[Options], census: &mut Census) -> bool {
     census.note(if is_accepted { "accepted" } else { "refused" });
     for (number, line) in lowered.spec.stories[0].lines.iter().enumerate() {
         let Line::Check(check) = line else { continue };
-        let mut confirmed = None;
+        let (mut confirmed, mut in_time) = (None, false);
+        check.formula.walk(&mut |part| in_time |= matches!(*part.kind, Kind::Temporal { .. } | Kind::Force { .. }));
         for (report, options) in reports.iter().zip(variants) {
             let Some(outcome) = report.outcomes.iter().find(|it| it.span == check.span) else { continue };
             let (Some(found), Some(confirmation)) = (verdict(outcome), &outcome.confirmation) else { continue };
             confirmed = confirmed.or(confirmation.obstacle.is_none().then_some(outcome));
             let about = format!("`{}` ({:?}, no_reduce = {})", outcome.text, options.engine, options.no_reduce);
             assert!(
-                outcome.tally.is_some() || !outcome.searches.is_empty() || options.engine.is_some(),
+                outcome.tally.is_some() || options.engine.is_some() || outcome.text.contains("legal") || in_time,
                 "no tally for {about}"
             );
             if options.reasons != Reasons::All || !is_accepted {
@@ -217,7 +220,7 @@ fn every_form_in_every_place_agrees_with_the_definitions() {
         options
     };
     let (written, lowered_forms) = (RefCell::new(BTreeSet::new()), RefCell::new(BTreeSet::new()));
-    let census = each_seed(500, |seed, census| {
+    let census = each_seed(800, |seed, census| {
         let mut author = Author::new(seed);
         let case = author.draft(5).rewritten(None);
         let reasons = if seed.is_multiple_of(3) { Reasons::All } else { Reasons::None };

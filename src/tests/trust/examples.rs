@@ -33,7 +33,10 @@ fn as_claimed(system: &str, story: &str) {
         for outcome in variants.iter().flat_map(|options| outcomes(&spec, options)) {
             assert_eq!(outcome.as_expected(), Some(true), "{}", outcome.text);
         }
-        compare(&case, &variants, &mut Census::default());
+        let mut census = Census::default();
+        census.worlds = Some(1_000_000);
+        compare(&case, &variants, &mut census);
+        census.expect(&[("checks confirmed", case.lines.iter().filter(|line| Case::is_check(line)).count() as u64)]);
     }
 }
 

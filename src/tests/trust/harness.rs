@@ -156,6 +156,8 @@ pub struct Census {
     pub spec: String,
     /// Whether it would be printed, and so is worth cutting down.
     pub shrinks: bool,
+    /// How many worlds the reference engine may make for one check, if not the usual few.
+    pub worlds: Option<u64>,
 }
 
 impl Census {

@@ -35,6 +35,7 @@ fn strategies_win_and_foils_are_real_in_random_games() {
 #[test]
 fn strategies_for_one_category_win_against_every_deal_and_reply() {
     let mut census = Census::default();
+    census.worlds = Some(1_000_000);
     for hand in ["s1", "s2", "s3", "s4"] {
         let lines = [
             &format!("given P1 has {hand}"),

@@ -40,6 +40,7 @@ impl Author {
                 let form = self.pick(&temporal);
                 self.write(form, &scope, depth)
             }
+            4 if !temporal.is_empty() && self.honest => self.write(Form::Force, &scope, 1),
             _ => self.formula(&scope, depth),
         }
     }
@@ -58,6 +59,9 @@ impl Author {
     }
 
     pub(super) fn expression(&mut self, sort: Sort, scope: &Scope, depth: usize) -> String {
+        if depth > 1 && scope.places.len() == 1 && self.chance(if scope.places[0] == Place::Check { 5 } else { 35 }) {
+            return self.medley(sort, scope);
+        }
         let is_leaf = |form| {
             use Form::*;
             matches!(form, Truth | BoundTruth | TruthVariable | Has | BareCard | WorldName | Number | BoundNumber)
@@ -74,6 +78,31 @@ impl Author {
             form = self.pick(&forms);
         }
         self.write(form, scope, depth)
+    }
+
+    /// A few forms, each as likely as any other, in an expression of the sort that is wanted.
+    pub(super) fn medley(&mut self, sort: Sort, outer: &Scope) -> String {
+        let (truth, number) = (self.name(), self.name());
+        let scope = &outer.with(&truth, Sort::Truth).with(&number, Sort::Number);
+        let can_stand =
+            |form: &Form| self.suits(*form, scope) && (form.sort() != Sort::Several || scope.level >= Level::Knowledge);
+        let forms = Vec::from_iter(Form::ALL.iter().copied().filter(can_stand));
+        let parts = (0..3).map(|_| {
+            let form = self.pick(&forms);
+            match form.sort() {
+                Sort::Truth => self.write(form, scope, 1),
+                Sort::Number => format!("({} > 0)", self.write(form, scope, 1)),
+                Sort::Agent => format!("({} == Ann)", self.write(form, scope, 1)),
+                _ => format!("(Kv_Bob ({}))", self.write(form, &scope.in_mind(), 1)),
+            }
+        });
+        let formula =
+            format!("(exists {truth} in {{true}}, {number} in 1..1: {})", Vec::from_iter(parts).join(" xor "));
+        match sort {
+            Sort::Number => format!("(if {formula} then 1 else 0)"),
+            Sort::Agent => format!("(if {formula} then Ann else Bob)"),
+            _ => formula,
+        }
     }
 
     fn suits(&self, form: Form, scope: &Scope) -> bool {
@@ -108,7 +137,7 @@ impl Author {
     }
 
     /// A constant, which a rewriting hides behind a public variable, or where that makes no difference a tautology.
-    fn hidden(&mut self, scope: &Scope, constant: &str, other: &str) -> String {
+    pub(super) fn hidden(&mut self, scope: &Scope, constant: &str, other: &str) -> String {
         let is_free = scope.places.iter().any(|it| matches!(it, Place::Check | Place::Precondition | Place::Learns));
         let truth = match (scope.level, self.material) {
             (Level::Constants, _) | (_, Material::Atoms) => return constant.into(),
@@ -249,7 +278,7 @@ impl Author {
                 let other = if is_plain { other } else { self.variable(scope, &[&other], &["who", "who"]) };
                 return format!("({one} {comparison} {other})");
             }
-            Form::CompareCards if self.chance(50) && !self.symmetric => {
+            Form::CompareCards if self.chance(80) && !self.symmetric => {
                 let (one, other) = (self.name(), self.name());
                 let instances = format!("(1 {comparison} 5 & 2 {comparison} 5)");
                 let plain = format!("(forall {one} in low, {other} in high: {one} {comparison} {other})");
@@ -374,6 +403,15 @@ impl Author {
             Form::Knows => self.pick(&["K", "B"]),
             Form::Possible => "M",
             Form::Whether => "Kw",
+            Form::KnowsValue if self.material == Material::Cards && self.chance(25) => {
+                let (name, agent) = (self.name(), self.agent(scope, 0));
+                let instances = ["c1", "c2", "c3"].map(|card| format!("Kv_({agent}) {card}")).join(" & ");
+                return either(
+                    Rewriting::WriteOut,
+                    &format!("(forall {name} in suit: Kv_({agent}) {name})"),
+                    &format!("({instances})"),
+                );
+            }
             Form::KnowsValue => return format!("(Kv_({}) ({}))", self.agent(scope, 0), self.value(&inner, depth + 1)),
             Form::Everybody | Form::Common | Form::Distributed => {
                 let letter = if form == Form::Everybody {
@@ -455,20 +493,26 @@ impl Author {
                 return format!("({} ({}))", self.pick(&["next", "possibly next"]), self.formula(&inner, depth));
             }
             _ => {
-                let goal = self.goal(&scope.up_to(Level::Knowledge), depth);
+                let goal = self.goal(&scope.up_to(Level::Knowledge), depth, false);
                 return format!("({} can force {goal}{bound})", self.agent(scope, 0));
             }
         };
-        format!("({operator} {}{bound})", self.goal(&inner, depth))
+        format!("({operator} {}{bound})", self.goal(&inner, depth, matches!(form, Form::Always | Form::PossiblyAlways)))
     }
 
     /// Often something that only play brings about.
-    fn goal(&mut self, scope: &Scope, depth: usize) -> String {
-        match self.below(8) {
-            0 => format!("(n {} {})", self.pick(&["==", "!=", "<"]), 1 + self.below(2)),
-            1 => format!("(m == {} & {})", self.below(3), self.formula(scope, 0)),
-            2 => format!("(Kv_{} ({}))", self.pick(&["Ann", "Bob"]), self.value(scope, 0)),
-            _ => self.formula(scope, depth),
-        }
+    fn goal(&mut self, scope: &Scope, depth: usize, is_avoided: bool) -> String {
+        let (agent, counter) =
+            (self.pick(&["Ann", "Bob"]), self.pick(&["n", "n", "m", "x", "cell[0]", "p", "on", "who"]));
+        let goal = match self.below(12) {
+            0 | 1 => format!("(n == {})", 1 + self.below(2)),
+            2 | 3 => format!("({counter} != (initially {counter}))"),
+            4 => format!("(n > 0 & Kv_{agent} {})", self.pick(&["n", "m", "p", "q", "x"])),
+            5 => format!("(Kv_{agent} {})", self.pick(&["p", "q", "x"])),
+            6 => format!("(Kv_{agent} ({}))", self.value(scope, 0)),
+            7 if scope.level >= Level::Story => format!("legal({})", self.step(scope)),
+            _ => return self.formula(scope, depth),
+        };
+        if is_avoided { format!("(~{goal})") } else { goal }
     }
 }

@@ -41,6 +41,8 @@ impl Author {
                 "routine part(f, e) {{\nif {} {{\n{routine}\n}}\n}}",
                 self.pick(&["f", "e > 0", "f | e == 1"])
             ));
+            // The routine may go unused.
+            self.tests.clear();
             let body = match self.below(4) {
                 0 if !self.headings.is_empty() => self.repeated("loop", &scope, Around::default(), 2),
                 _ => self.statements(&scope, Around::default(), 3),
@@ -121,7 +123,13 @@ impl Author {
         let line = |author: &mut Author, scope: &Scope| {
             format!("{} sees {}", author.group(&scope.at(Place::Audience), 1), author.value(scope, 2))
         };
-        match self.below(5) {
+        match self.below(6) {
+            // Sight that comes only with play.
+            5 if self.material != Material::Atoms => {
+                let (when, what) =
+                    (self.pick(&["n > 0", "on", "m == 1"]), self.pick(&["p", "(initially q)", "(initially x)"]));
+                format!("if {when} {{ {} sees {what} }}", self.pick(&["Ann", "Bob"]))
+            }
             0 | 1 => format!("if {} {{ {} }}", self.formula(&condition, 2), line(self, &scope)),
             2 => {
                 let (name, set, _, inner) = self.binder(&scope);
@@ -154,7 +162,7 @@ impl Author {
         }
         self.headings.push(words);
         let (mut lines, mut targets) =
-            (Vec::new(), vec!["n", "n", "m", "m", "p", "q", "x", "on", "who", "mark", "cell"]);
+            (Vec::new(), vec!["n", "n", "m", "m", "p", "q", "x", "on", "who", "mark", "cell", "cell"]);
         if self.material == Material::Cards {
             targets.extend(["pick", "shown", "move", "move"]);
         }
@@ -167,7 +175,12 @@ impl Author {
             }
             lines.extend(self.chance(10).then(|| format!("chance {name}")));
         }
-        for _ in 0..1 + self.below(4) {
+        if self.chance(50) {
+            let counter = self.pick(&["n", "n", "m"]);
+            targets.retain(|other| *other != counter);
+            lines.push(self.assignment(counter, &scope, Place::AssignedValue));
+        }
+        for _ in 0..1 + self.below(3) {
             let line = self.rule(&scope, number, &mut targets);
             lines.push(self.wrapped(line));
         }
@@ -180,19 +193,24 @@ impl Author {
     }
 
     fn guarded(&mut self, line: String, scope: &Scope, place: Place, percent: usize) -> String {
-        if self.chance(percent) {
-            format!("if {} {{ {line} }}", self.formula(&Author::moved(scope, place), 2))
-        } else {
-            line
-        }
+        let (scope, is_rare) = (Author::moved(scope, place), place != Place::ActionCondition);
+        let condition = match self.chance(percent) {
+            true if is_rare && self.chance(70) => self.medley(Sort::Truth, &scope),
+            true => self.formula(&scope, 2),
+            false => return line,
+        };
+        format!("if {condition} {{ {line} }}")
     }
 
     fn rule(&mut self, scope: &Scope, action: usize, targets: &mut Vec<&'static str>) -> String {
-        let audience = self.group(&scope.at(Place::Audience), 1);
-        match self.below(if self.honest { 9 } else { 12 }) {
+        let audience = self.group(&Author::moved(&scope.at(Place::Audience), Place::Audience), 2);
+        match self.below(if self.honest { 9 } else { 15 }) {
             0 | 1 => {
                 let scope = Author::moved(scope, Place::Precondition);
-                format!("pre {} | {}", self.formula(&scope, 2), self.formula(&scope, 0))
+                match scope.named(Sort::Number).first().filter(|_| self.chance(30)) {
+                    Some(argument) => format!("pre {argument} != {}", self.hidden(&scope, "1", "0")),
+                    None => format!("pre {} | {}", self.formula(&scope, 2), self.formula(&scope, 0)),
+                }
             }
             2 => {
                 let learns = format!("{audience} learns {}", self.value(&Author::moved(scope, Place::Learns), 2));
@@ -216,7 +234,7 @@ impl Author {
                     _ => self.guarded(assignment, scope, Place::ActionCondition, 30),
                 }
             }
-            9 => self.guarded(format!("missed by {audience}"), scope, Place::MissedBy, 60),
+            9..12 => self.guarded(format!("missed by {audience}"), scope, Place::MissedBy, 70),
             _ => {
                 let other = if self.chance(60) { action } else { self.below(action + 1) };
                 let mut step = self.step_of(other, scope);
@@ -239,11 +257,14 @@ impl Author {
                 true => "pre K_Ann (n < 2); n := n + 1".into(),
                 false => "pre n < 2; n := n + 1".into(),
             },
+            ("n" | "m", _) if !scope.named(Sort::Number).is_empty() && self.chance(50) => {
+                format!("{target} := {}", scope.named(Sort::Number)[0])
+            }
             ("n" | "m", _) if self.chance(30) => format!("{target} := {}", self.pick(&["(n + 1) % 3", "m", "n", "1"])),
             ("n" | "m" | "x", _) => format!("{target} := {}", number(self)),
             ("who", _) => format!("who := {}", self.expression(Sort::Agent, scope, depth)),
             ("mark", _) => {
-                format!("mark[{}] := {}", self.expression(Sort::Agent, index, 2), self.formula(scope, depth))
+                format!("mark[{}] := {}", self.medley(Sort::Agent, index), self.formula(scope, depth))
             }
             ("cell", _) => format!("cell[{}] := {}", self.index(index, 3), number(self)),
             ("pick", Some(card)) => format!("pick := {card}"),
@@ -279,6 +300,9 @@ impl Author {
                 format!("({} {} 1)", self.pick(&["n", "m"]), self.pick(&["==", "<", "<="]))
             }
             1 if !self.tests.is_empty() => self.pick(&self.tests.clone()),
+            2 if !self.factual && scope.actions > 0 && self.chance(50) => {
+                format!("(n < 2 & <{}> true)", self.step(scope))
+            }
             _ => {
                 let depth = self.below(3);
                 self.formula(scope, depth)

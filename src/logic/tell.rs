@@ -1,0 +1,109 @@
+//! The event models of announcements and of `tell`.
+
+use std::collections::BTreeSet;
+
+use num_bigint::BigInt;
+
+use super::event::{Access, Arrow, Event, EventId, EventModel, Label, Update};
+use super::formula::{Formula, Node, Tuple};
+use super::ground::Logic;
+use super::system::Agent;
+use super::term::{Env, Message, Tell};
+use crate::limits::Work;
+use crate::util::deep;
+
+impl Logic<'_> {
+    pub fn announcement(&mut self, formula: Formula) -> Update {
+        let access = vec![Access { signals: vec![(0, Tuple::EMPTY)], arrows: None }; self.system.agents];
+        self.update(vec![Event::new(Label::Told(Some(true)), formula)], 1, access)
+    }
+
+    /// The update in which one of the first few events happens.
+    fn update(&mut self, events: Vec<Event>, real: usize, access: Vec<Access>) -> Update {
+        let model = EventModel { events, real, access };
+        Update { events: model.real_events().collect(), model: self.store.add_event_model(model) }
+    }
+
+    pub fn tell(&mut self, tell: &Tell, env: &mut Env) -> Work<Update> {
+        let audience = tell.audience.as_ref().map(|set| self.agents(set, tell.span, env)).transpose()?;
+        let (mut events, mut answer, mut real) = (Vec::new(), Tuple::EMPTY, 1);
+        match &tell.message {
+            Message::That(term) => {
+                let formula = self.formula(term, env)?;
+                if audience.is_none() {
+                    return Ok(self.announcement(formula));
+                }
+                events.push(Event::new(Label::Told(Some(true)), formula));
+                events.extend((!tell.secretly).then(|| Event::new(Label::Told(Some(false)), self.store.not(formula))));
+            }
+            // A quantifier over values changes the facts and keeps the answer, so each answer must be an event.
+            Message::Whether(values) if self.system.quantifies => {
+                let values = self.observables(values, env)?;
+                events.extend(self.answers(&values)?.into_iter().map(|answer| Event::new(Label::Told(None), answer)));
+                real = events.len();
+            }
+            Message::Whether(values) => {
+                let values = self.observables(values, env)?;
+                answer = self.store.tuple(values);
+                events.push(Event::new(Label::Told(None), Formula::TRUE));
+            }
+        }
+        let nothing = events.len();
+        events.extend(tell.secretly.then(|| Event::new(Label::Nothing, Formula::TRUE)));
+        let access = |agent| {
+            let told = audience.as_ref().is_none_or(|audience| audience.contains(&Agent::new(agent)));
+            let signal = |event: usize| match (told, event) {
+                (true, 0) => (0, answer),
+                _ => (if told || event == nothing { event as u32 } else { 0 }, Tuple::EMPTY),
+            };
+            let misses = || vec![vec![Arrow { when: Formula::TRUE, seems: EventId::new(nothing) }]; events.len()];
+            Access { signals: (0..events.len()).map(signal).collect(), arrows: (tell.secretly && !told).then(misses) }
+        };
+        let access = (0..self.system.agents).map(access).collect();
+        Ok(self.update(events, real, access))
+    }
+
+    /// For each way that some expressions may come out, the formula which says that they do.
+    fn answers(&mut self, values: &[Formula]) -> Work<Vec<Formula>> {
+        let mut answers = vec![Formula::TRUE];
+        for &formula in values {
+            let (outcomes, store) = (self.outcomes(formula)?, &mut self.store);
+            self.budget.instances((answers.len() * outcomes.len()) as u64, "answers to one question")?;
+            let outcomes = outcomes.into_iter().map(|value| store.big(value)).collect::<Vec<_>>();
+            let outcomes = Vec::from_iter(outcomes.into_iter().map(|value| store.equal(formula, value)));
+            let pairs = answers.iter().flat_map(|&earlier| outcomes.iter().map(move |&outcome| [earlier, outcome]));
+            answers = pairs.map(|both| store.and(both)).filter(|&answer| answer != Formula::FALSE).collect();
+        }
+        Ok(answers)
+    }
+
+    /// Every value that an expression over truth values can have, and perhaps more.
+    fn outcomes(&self, formula: Formula) -> Work<BTreeSet<BigInt>> {
+        let (node, mut operands) = (self.store.node(formula), Vec::new());
+        if let Some(constant) = self.store.as_big(formula) {
+            return Ok([constant].into());
+        } else if self.store.traits(formula).boolean {
+            return Ok([0.into(), 1.into()].into());
+        }
+        self.store.children(formula, |operand| operands.push(deep(|| self.outcomes(operand))));
+        let operands = operands.into_iter().collect::<Work<Vec<_>>>()?;
+        let combinations = operands.iter().fold(1u64, |count, values| count.saturating_mul(values.len() as u64));
+        let combine =
+            |a: &BTreeSet<BigInt>, b: &BTreeSet<BigInt>, operator: &dyn Fn(&BigInt, &BigInt) -> Option<BigInt>| {
+                self.budget.instances((a.len() * b.len()) as u64, "answers to one question")?;
+                Ok(a.iter().flat_map(|a| b.iter().filter_map(|b| operator(a, b))).collect())
+            };
+        match node {
+            Node::Sum(_) => {
+                operands.iter().try_fold([0.into()].into(), |sums, next| combine(&sums, next, &|a, b| Some(a + b)))
+            }
+            Node::Arithmetic(operator, ..) => combine(&operands[0], &operands[1], &|a, b| operator.apply_big(a, b)),
+            Node::If(..) => Ok(&operands[1] | &operands[2]),
+            // `options`, which counts some of the ways that its operands can come out.
+            _ => {
+                self.budget.instances(combinations, "answers to one question")?;
+                Ok((0..=combinations).map(BigInt::from).collect())
+            }
+        }
+    }
+}
