@@ -9,6 +9,7 @@ use num_bigint::{BigInt, BigUint};
 use super::evidence::Shown;
 use super::journal::Task;
 use super::report::{EngineKind, Outcome, Report, Verdict};
+use super::values::MOST_VALUES;
 use super::{Options, Place, Point};
 use crate::limits::{Limit, Limits, Stop};
 use crate::logic::system::Type;
@@ -152,7 +153,13 @@ impl<'s> Narration<'s> {
         options.record(report, || Task::Check(Box::new(undecided(Limit::Time(self.limits.time)))));
         let started = std::time::Instant::now();
         match self.judge(&self.reference(), check, env, story).map_err(stop) {
-            Ok(outcome) => {
+            Ok(mut outcome) => {
+                if let (Verdict::Values(values), Some(tally)) = (&mut outcome.verdict, &mut outcome.tally) {
+                    let most = options.most_values.unwrap_or(MOST_VALUES);
+                    outcome.more_values = values.len() > most;
+                    values.truncate(most);
+                    tally.0 = values.iter().map(|value| &value.1).sum();
+                }
                 report.outcomes.push(Outcome { time: options.timings.then(|| started.elapsed()), ..outcome })
             }
             Err(Stop::Limit(limit)) => report.outcomes.push(undecided(limit)),

@@ -109,6 +109,8 @@ pub enum RunEnd {
     Arrives,
     /// No step is left.
     Stops,
+    /// The protocol may end there, though it has more to offer.
+    Rests,
     /// The bound runs out.
     Bound,
     /// The state is again what it was after this many steps of the history, so the run can go round for ever.

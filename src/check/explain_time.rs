@@ -116,6 +116,7 @@ pub fn run_end(run: &Run, before: &Trail) -> RunEnd {
     match run.ending {
         Ending::Arrives => RunEnd::Arrives,
         Ending::Stops => RunEnd::Stops,
+        Ending::Rests => RunEnd::Rests,
         Ending::Bound => RunEnd::Bound,
         Ending::Repeats(legs) => RunEnd::Repeats(before.events.len() + legs),
     }

@@ -119,11 +119,10 @@ impl Stage<'_> {
         for (test, to) in &waypoints[at].tests {
             self.logic.budget.clock()?;
             if !self.is_possible(scene, &Update { model: test.model, events: PASSES.into() })? {
+                let hint = "the test fails at every actual world; check the `given` and the earlier steps";
                 let message =
                     format!("`{}` can come only after `{}`, which fails", search.text, self.move_text(test, PASSES[0]));
-                search
-                    .obstacle
-                    .get_or_insert(Diagnostic::error(search.span, message).hint(self.offers_text(scene.position)?));
+                search.obstacle.get_or_insert(Diagnostic::error(search.span, message).hint(hint));
                 continue;
             }
             search.way.push((scene.clone(), at, test.clone()));

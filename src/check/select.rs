@@ -203,7 +203,8 @@ impl Chosen {
             self.followed.clear();
             self.explicit(logic)?.retell(logic, Vec::new())?;
         }
-        self.release();
+        // A run that the explicit engine found may be far too long for the symbolic one, which could not give way.
+        self.timed = self.forced;
         Ok(())
     }
 

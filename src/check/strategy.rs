@@ -291,7 +291,9 @@ impl Stage<'_> {
                 }
                 let choices = solver.choices(checker, spot)?;
                 let at = if path.is_empty() { first } else { solver.most_stubborn(&choices) };
-                let Some(choice) = choices.get(at) else { break Ending::Stops };
+                let Some(choice) = choices.get(at) else {
+                    break if checker.protocol.may_stop(here.position) { Ending::Rests } else { Ending::Stops };
+                };
                 let Some(outcome) = solver.losing_outcome(checker, choice, left.unwrap_or(u32::MAX - 1))? else {
                     break Ending::Arrives;
                 };
@@ -299,7 +301,8 @@ impl Stage<'_> {
                 path.push((spot, outcome));
                 (spot, left) = (next, left.map(|left| left - u32::from(outcome.costs)));
             };
-            let (mut world, mut legs) = (solver.last_world(checker, spot, ending == Ending::Stops)?, Vec::new());
+            let (mut world, mut legs) =
+                (solver.last_world(checker, spot, matches!(ending, Ending::Stops | Ending::Rests))?, Vec::new());
             for (spot, outcome) in path.into_iter().rev() {
                 let (spot, shared) = (solver.spots[spot.index()], checker.graph.shared());
                 let step = checker.protocol.moves(checker.logic, spot.position)?[outcome.step as usize].clone();

@@ -13,7 +13,7 @@ use crate::logic::term::{Env, Kind, Observable, Term};
 use crate::source::Diagnostic;
 
 /// How many values are listed, unless the options say otherwise.
-const MOST_VALUES: usize = 100;
+pub(super) const MOST_VALUES: usize = 100;
 
 impl Stage<'_> {
     /// `formula` is the term, grounded.

@@ -91,6 +91,9 @@ fn check_all(args: &Args, console: &mut Console) -> Result<Exit, Failure> {
         let message = "--cross-check holds another engine against the reference engine";
         return Err(Failure::usage(message, "leave out `--engine reference`"));
     }
+    if args.strict && options.engine == Some(EngineKind::Reference) {
+        console.remark("note: the reference engine does not look for checks that pass for a poor reason, so --strict sees fewer warnings");
+    }
     let settings = &args.common.settings;
 
     // All specs are read before any is run, so that a slip does not wait behind a long search.

@@ -28,6 +28,8 @@ pub struct Leg {
 pub enum Ending {
     Arrives,
     Stops,
+    /// The protocol may end there, though it has more to offer.
+    Rests,
     Bound,
     /// The state is what it was after this many legs.
     Repeats(usize),
@@ -138,6 +140,7 @@ impl Graph {
             self.start(from, |node, world| step(node, world).is_some() || ended(node, world))?;
         match step(node, world) {
             Some((edge, link)) => run.legs.extend(self.legs(edge, link.event)),
+            None if self.nodes[node].may_stop => run.ending = Ending::Rests,
             None => run.ending = Ending::Stops,
         }
         Some(run)
@@ -154,13 +157,20 @@ impl Graph {
                 .for_each(|edge| self.shared().for_links(edge.weight().part, |link| moves.insert(link.from as usize)));
             ends.extend(moves.zeroes().map(|world| self.nodes[node].first + world));
         }
+        let mut rests = Worlds::with_capacity(ends.len());
         for node in self.nodes.node_indices().filter(|&node| self.nodes[node].may_stop) {
-            ends.insert_range(self.states_of(node));
+            rests.insert_range(self.states_of(node));
         }
+        ends.union_with(&rests);
         ends.difference_with(until.goal);
         let reach = self.reach(from, Some(&complement(until.goal)), Some(&ends), until.bound);
         if let (Some(run), Some(state)) = (reach.run(from), reach.end()) {
-            return Ok(Some(Run { ending: if until.hold[state] { Ending::Stops } else { Ending::Arrives }, ..run }));
+            let ending = match (until.hold[state], rests[state]) {
+                (false, _) => Ending::Arrives,
+                (true, true) => Ending::Rests,
+                (true, false) => Ending::Stops,
+            };
+            return Ok(Some(Run { ending, ..run }));
         }
         let Some((mut run, mut node, mut world)) =
             self.start(from, |node, world| !holds[self.nodes[node].first + world as usize])

@@ -278,7 +278,7 @@ impl Evidence<'_> {
 fn ending(end: RunEnd) -> Value {
     match end {
         RunEnd::Arrives => json!({"end": "arrives"}),
-        RunEnd::Stops => json!({"end": "stops"}),
+        RunEnd::Stops | RunEnd::Rests => json!({"end": "stops"}),
         RunEnd::Bound => json!({"end": "bound"}),
         RunEnd::Repeats(from) => json!({"end": "repeats", "from": from}),
     }

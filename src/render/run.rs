@@ -69,7 +69,8 @@ fn write_lines(page: &mut Page, lines: &[(&str, Option<u32>)]) {
 pub fn ending(end: RunEnd, history: &History, from: usize) -> Option<String> {
     Some(match end {
         RunEnd::Arrives => return None,
-        RunEnd::Stops => "No step need follow.".into(),
+        RunEnd::Stops => "No step is left.".into(),
+        RunEnd::Rests => "The protocol may end there.".into(),
         RunEnd::Bound => "There the bound runs out.".into(),
         RunEnd::Repeats(again) => match history.steps.len().saturating_sub(again) {
             0 => "Nothing changes from there on.".into(),

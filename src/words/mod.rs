@@ -109,6 +109,10 @@ impl Spec {
     pub fn sight_text(&self, store: &Store, formula: Formula, value: i64) -> String {
         match (store.node(formula), store.traits(formula).boolean) {
             (&Node::Var(var), _) => self.equation(var, value),
+            (&Node::Not(inner), _) => self.sight_text(store, inner, 1 - value),
+            (&Node::Less(a, b), _) if value == 0 => {
+                format!("{} <= {}", as_operand(self.ground_text(store, b)), as_operand(self.ground_text(store, a)))
+            }
             (_, false) => format!("{} == {value}", self.ground_text(store, formula)),
             (_, true) if value == 0 => format!("~{}", as_operand(self.ground_text(store, formula))),
             (_, true) => self.ground_text(store, formula),

@@ -277,7 +277,7 @@ impl<'a, 's> Replay<'a, 's> {
                         let hold = hold.as_ref().ok_or(wrong("the run could go on to the goal"))?;
                         throughout(&legs[earlier.len()..], hold, false, "the run could go on to the goal")?
                     }
-                    RunEnd::Stops => ensure(may_rest, "the run cannot stop there")?,
+                    RunEnd::Stops | RunEnd::Rests => ensure(may_rest, "the run cannot stop there")?,
                     RunEnd::Bound => {
                         ensure(may_rest || self.runs_out(node, *world, *left)?, "the bound is not used up")?
                     }

@@ -114,7 +114,9 @@ impl<'s> Replay<'_, 's> {
                 }
                 let (node, last, left) = &legs[legs.len() - 1];
                 match foil.end {
-                    RunEnd::Stops => ensure(self.reference.may_rest(node, *last)?, "a foil cannot stop there"),
+                    RunEnd::Stops | RunEnd::Rests => {
+                        ensure(self.reference.may_rest(node, *last)?, "a foil cannot stop there")
+                    }
                     RunEnd::Bound => {
                         let out = game
                             .class(node, *last)?

@@ -59,7 +59,8 @@ impl Author {
     }
 
     pub(super) fn expression(&mut self, sort: Sort, scope: &Scope, depth: usize) -> String {
-        if depth > 1 && scope.places.len() == 1 && self.chance(if scope.places[0] == Place::Check { 5 } else { 35 }) {
+        let is_outermost = scope.places.len() == 1 || scope.places.last() == Some(&Place::DefArgument);
+        if depth > 1 && is_outermost && self.chance(if scope.places[0] == Place::Check { 5 } else { 35 }) {
             return self.medley(sort, scope);
         }
         let is_leaf = |form| {
