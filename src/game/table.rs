@@ -12,7 +12,7 @@ use crate::limits::{Limits, Stop, Work};
 use crate::logic::event::{EventId, Instance, Pattern};
 use crate::logic::formula::Formula;
 use crate::logic::protocol::{Move, Position};
-use crate::logic::system::{ActionId, Actor, Agent, Array, SortId, Type, Var};
+use crate::logic::system::{ActionId, Agent, Array, SortId, Type, Var};
 use crate::logic::term::Value;
 use crate::source::Diagnostic;
 use crate::spec::{Spec, Word};
@@ -178,14 +178,8 @@ impl<'s> Table<'s> {
     }
 
     fn actor(&self, action: ActionId, first: Option<&Value>) -> Option<Agent> {
-        match (self.spec.system.action(action).actor?, first) {
-            _ if self.verbs[action.index()] == Verb::SetUp => None,
-            (Actor::Always(agent), _) => Some(agent),
-            (Actor::FirstArgument, Some(&Value::One(seat))) => {
-                usize::try_from(seat).ok().filter(|&seat| seat < self.spec.system.agents).map(Agent::new)
-            }
-            _ => None,
-        }
+        let actor = self.spec.system.action(action).actor_of(first, self.spec.system.agents);
+        actor.filter(|_| self.verbs[action.index()] != Verb::SetUp)
     }
 
     pub(super) fn step(&self, instance: Instance) -> Step {

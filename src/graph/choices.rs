@@ -198,5 +198,6 @@ pub fn choice_of(logic: &Logic, agent: Agent, event: &Event, holds: impl Fn(Form
         .iter_mut()
         .zip(&action.parameters)
         .for_each(|(it, parameter)| _ = it.take_if(|_| parameter.chance));
-    (action.actor_of(chosen.arguments.first().and_then(Option::as_ref)) == Some(agent)).then_some(chosen)
+    (action.actor_of(chosen.arguments.first().and_then(Option::as_ref), logic.system.agents) == Some(agent))
+        .then_some(chosen)
 }

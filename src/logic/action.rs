@@ -220,7 +220,7 @@ impl Logic<'_> {
             }
             event.assignments.extend((new != old).then_some((var, new)));
         }
-        let actor = self.system.action(instance.action).actor_of(instance.arguments.first());
+        let actor = self.system.action(instance.action).actor_of(instance.arguments.first(), self.system.agents);
         for &(when, _, parameter) in effects.seen.iter().filter(|seen| Some(seen.1) == actor) {
             match event.seen_by_actor.iter_mut().find(|seen| seen.0 == parameter) {
                 Some(seen) => seen.1 = self.store.or([seen.1, when]),

@@ -1,16 +1,17 @@
 //! Grounding: from terms with bound names to ground formulas.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use num_bigint::BigInt;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::build::Undefined;
 use super::event::{EventModelId, Instance};
-use super::formula::{Bound, Formula, Group, Store, Tuple};
+use super::formula::{Bound, Formula, Group, Node, Store, Tuple};
 use super::system::{Agent, ArrayId, System, Var};
 use super::term::{
-    Amount, Binder, Env, Kind, Modality, Observable, Path, Quantifier, Set, Temporal, Term, Unit, Value,
+    Amount, Binder, Env, Kind, Modality, NONE, Observable, Path, Quantifier, Set, Temporal, Term, Unit, Value,
 };
 use crate::limits::{Budget, Stop, Work};
 use crate::source::{Diagnostic, Span};
@@ -260,20 +261,27 @@ impl<'s> Logic<'s> {
         if let Some(value) = self.store.as_constant(formula) {
             return Ok(vec![(Formula::TRUE, value)]);
         }
-        let traits = self.store.traits(formula);
-        if traits.unbounded {
-            return Err(no_meaning(term.span));
+        let (mut values, mut branches, mut seen) = (BTreeSet::new(), vec![formula], FxHashSet::default());
+        while let Some(branch) = branches.pop() {
+            let traits = self.store.traits(branch);
+            match *self.store.node(branch) {
+                _ if !seen.insert(branch) => {}
+                _ if traits.unbounded => return Err(no_meaning(term.span)),
+                Node::If(_, then, otherwise) => branches.extend([then, otherwise]),
+                ref node => {
+                    self.budget.instances(traits.high.abs_diff(traits.low), "values of one expression")?;
+                    match node {
+                        Node::Var(var) => values.extend(self.system.domain(*var).values()),
+                        _ => values.extend(traits.low..=traits.high),
+                    }
+                }
+            }
         }
-        self.budget.instances(traits.high.abs_diff(traits.low), "values of one expression")?;
-        let domain = match *self.store.node(formula) {
-            super::formula::Node::Var(var) => self.system.domain(var).clone(),
-            _ => super::system::Domain::Range(traits.low, traits.high),
-        };
         let case = |value| {
             let constant = self.store.constant(value);
             (self.store.equal(formula, constant), value)
         };
-        Ok(domain.values().map(case).collect())
+        Ok(values.into_iter().map(case).collect())
     }
 
     /// Each variable that an array's element may be, with the condition for it.
@@ -297,6 +305,9 @@ impl<'s> Logic<'s> {
     fn holds(&mut self, array: ArrayId, value: &Term, indices: &Set, amount: Amount, env: &mut Env) -> Work<Formula> {
         let wanted = self.formula(value, env)?;
         let mut items = Vec::new();
+        if self.lists_nothing(indices, env)? {
+            items.push(Formula::FALSE);
+        }
         for (when, index) in self.conditional_members(indices, env)? {
             let held = match self.system.array(array).element(&[index]) {
                 Some(var) => {
@@ -375,6 +386,9 @@ impl<'s> Logic<'s> {
         }
         let mut items = Vec::new();
         for (when, code) in self.conditional_members(agents, env)? {
+            if code == NONE && modality == Modality::Everybody {
+                continue;
+            }
             let agent = self.as_agent(code, span)?;
             let attitude = match modality {
                 Modality::Possible => self.store.possible(Group::of(agent), body),

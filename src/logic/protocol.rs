@@ -3,7 +3,9 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use petgraph::algo::toposort;
+use petgraph::graph::DiGraph;
+use rustc_hash::FxHashMap;
 
 use super::code::{Address, Code, Instruction};
 use super::event::{EventModelId, Instance, Label, Pattern};
@@ -154,15 +156,18 @@ impl Protocol {
         Ok(position)
     }
 
-    fn advance(&self, logic: &mut Logic, mut pending: Vec<Thread>, known: Values) -> Work<State> {
-        let (mut ready, mut seen) = (Vec::new(), FxHashSet::default());
+    fn advance(&self, logic: &mut Logic, threads: Vec<Thread>, known: Values) -> Work<State> {
+        let (mut ready, mut seen, mut jumps) = (Vec::new(), Interner::default(), Vec::new());
         let (mut ends, mut repeated) = (false, None);
-        while let Some(mut thread) = pending.pop() {
+        let mut pending = Vec::from_iter(threads.into_iter().map(|thread| (None, thread)));
+        while let Some((before, mut thread)) = pending.pop() {
             logic.tick()?;
             self.code.forget_dead(thread.at, &mut thread.env);
             thread.starts_turn &= self.code.in_turn(thread.at);
             let instruction = &self.code.instructions[thread.at.index()];
-            if !seen.insert(thread.clone()) {
+            let (here, is_new) = seen.intern(thread.clone());
+            jumps.extend(before.map(|before| (before as u32, here as u32)));
+            if !is_new {
                 if let Instruction::Again(span, _) = instruction {
                     repeated = Some(*span);
                 }
@@ -172,7 +177,7 @@ impl Protocol {
                 .budget
                 .instances(seen.len() as u64 / 4, "instances, which bounds the way to the protocol's next step")?;
             let Thread { mut env, starts_turn, .. } = thread.clone();
-            let mut go = |at: &Address, env: Env| pending.push(Thread { at: *at, env, starts_turn });
+            let mut go = |at: &Address, env: Env| pending.push((Some(here), Thread { at: *at, env, starts_turn }));
             match instruction {
                 Instruction::Step(..) => ready.push(thread),
                 Instruction::Test(condition, negated, next) => {
@@ -197,11 +202,15 @@ impl Protocol {
                     }
                 }
                 Instruction::Again(_, next) => go(next, env),
-                Instruction::StartTurn(next) => pending.push(Thread { at: *next, env, starts_turn: true }),
+                Instruction::StartTurn(next) => {
+                    pending.push((Some(here), Thread { at: *next, env, starts_turn: true }))
+                }
                 Instruction::Stop => ends = true,
             }
         }
-        if let (true, false, Some(span)) = (ready.is_empty(), ends, repeated) {
+        if let (true, false, Some(span)) = (ready.is_empty(), ends, repeated)
+            && toposort(&DiGraph::<(), ()>::from_edges(jumps), None).is_err()
+        {
             let error = Diagnostic::error(span, "this loop goes round for ever without taking a step");
             return Err(error.hint("put a step in it, or leave it with `break` or `stop`").into());
         }

@@ -11,7 +11,7 @@ use super::event::Pattern;
 use super::ground::Logic;
 use super::system::{ArrayId, Type, Var};
 use super::term::{
-    Amount, Arithmetic, Comparison, Env, Kind, Message, Modality, Observable, Quantifier, Set, Step, Term,
+    Amount, Arithmetic, Comparison, Env, Kind, Message, Modality, NONE, Observable, Quantifier, Set, Step, Term,
 };
 use crate::limits::Work;
 use crate::util::deep;
@@ -80,6 +80,7 @@ impl Residue {
         let mut open = Vec::new();
         for operand in operands {
             match operand? {
+                Open(Operator::Junction(kind), inner) if kind == decisive => open.extend(inner),
                 operand @ Open(..) => open.push(operand),
                 settled if settled.truth() == Some(decisive) => return Ok(settled),
                 Settled(_) => {}
@@ -202,10 +203,9 @@ impl Logic<'_> {
                         holder.clone(),
                     )),
                 };
-                let held = Residue::junction(
-                    *amount != Amount::All,
-                    self.member_residues(indices, env, public)?.into_iter().map(is_held),
-                )?;
+                let mut cards = self.member_residues(indices, env, public)?;
+                cards.extend(self.lists_nothing(indices, &mut env.clone())?.then(|| Settled(NONE.into())));
+                let held = Residue::junction(*amount != Amount::All, cards.into_iter().map(is_held))?;
                 if *amount == Amount::None { held.not() } else { held }
             }
             Kind::Quantified(quantifier, binder, body) => {

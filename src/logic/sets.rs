@@ -115,6 +115,12 @@ impl Logic<'_> {
         Ok(members)
     }
 
+    /// Whether a category after `has` is `nothing`, which has no cards and is not held.
+    pub(super) fn lists_nothing(&mut self, cards: &Set, env: &mut Env) -> Work<bool> {
+        let codes = cards.categories().into_iter().map(|category| self.constant(category, env));
+        Ok(codes.collect::<Work<Vec<_>>>()?.contains(&NONE))
+    }
+
     pub(super) fn membership(&mut self, member: &Term, set: &Set, env: &mut Env) -> Work<Formula> {
         if let Set::Subsets(subsets) = set {
             let value = self.value(member, env)?;
@@ -127,6 +133,15 @@ impl Logic<'_> {
             return Ok(self.store.and(ends));
         }
         let mut ways = Vec::new();
+        if let Set::List(terms) = set
+            && terms.iter().all(|term| term.ty == Type::Int)
+        {
+            for term in terms {
+                let number = self.formula(term, env)?;
+                ways.push(self.store.equal(member, number));
+            }
+            return Ok(self.store.or(ways));
+        }
         for (when, code) in self.conditional_members(set, env)? {
             let code = self.store.constant(code);
             let same = self.store.equal(member, code);

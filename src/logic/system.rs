@@ -203,10 +203,10 @@ pub enum Actor {
 }
 
 impl Action {
-    /// The agent with which the heading starts, given the first argument.
-    pub fn actor_of(&self, first: Option<&Value>) -> Option<Agent> {
+    /// The agent with which the heading starts, given the first argument and the number of agents.
+    pub fn actor_of(&self, first: Option<&Value>, agents: usize) -> Option<Agent> {
         match self.actor? {
-            Actor::FirstArgument => Some(Agent(first?.codes()[0] as u32)),
+            Actor::FirstArgument => usize::try_from(first?.codes()[0]).ok().filter(|&it| it < agents).map(Agent::new),
             Actor::Always(agent) => Some(agent),
         }
     }

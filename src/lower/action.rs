@@ -52,7 +52,7 @@ impl Lowerer<'_> {
                 Some(Symbol::Value(SortId::HOLDER, it)) if is_agent(it) => Some(Actor::Always(Agent::new(it as usize))),
                 _ => None,
             },
-            (_, Some(Parameter { ty: HOLDER, range: Range::Values(domain), .. })) if domain.values().all(is_agent) => {
+            (_, Some(Parameter { ty: HOLDER, range: Range::Values(domain), .. })) if domain.values().any(is_agent) => {
                 Some(Actor::FirstArgument)
             }
             _ => None,

@@ -1,6 +1,7 @@
 //! Types: the few ways in which a term of one stands for another, and the error when it cannot.
 
 use super::report::{closed_early, listed};
+use super::scope::Place;
 use super::{Failed, Lower, Lowerer, code, peeled, unwritten};
 use crate::logic::system::{SortId, Type};
 use crate::logic::term::{Amount, Comparison, Kind, NONE, Set, Term};
@@ -60,6 +61,14 @@ impl Lowerer<'_> {
             (ty, _) if ty == wanted => Ok(term),
             (_, Type::Named(_)) if is_none(&term) => Ok(replaced(&term, NONE, wanted)),
             _ if is_none(&term) => Err(self.mismatch(&term, wanted)),
+            (ty, Type::Bool)
+                if self.makes_claim(ty)
+                    && let Kind::Initially(inner) = &*peeled(&term).kind =>
+            {
+                let at_first = Place { initially: true, ..self.place };
+                let claim = self.with_place(at_first, |this| deep(|| this.coerce(inner.clone(), wanted)))?;
+                Ok(Term::new(Kind::Initially(claim), wanted, span))
+            }
             (CARD, Type::Bool) => self.in_case_file(term),
             (CARD, Type::Int) if self.has_number(&term) => {
                 Ok(Term::new(Kind::Lookup(self.scopes.numbers[..].into(), term), Type::Int, span))

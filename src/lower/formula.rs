@@ -126,7 +126,8 @@ impl Lowerer<'_> {
     /// Like `claim_if_bare`, for places where a bound name's own value is no news either.
     pub(super) fn claim_if_named(&mut self, term: Term) -> Lower<Term> {
         self.not_a_set(&term)?;
-        if self.makes_claim(term.ty) && varying(&term).is_none() { self.coerce(term, Type::Bool) } else { Ok(term) }
+        let is_name = matches!(*peeled(&term).kind, Kind::Const(0..) | Kind::Local(_));
+        if is_name && self.makes_claim(term.ty) { self.coerce(term, Type::Bool) } else { Ok(term) }
     }
 
     fn not_a_set(&mut self, term: &Term) -> Lower<()> {

@@ -2,7 +2,7 @@
 
 use super::coerce::{CARD, HOLDER, as_written};
 use super::evaluate::varying;
-use super::{Lowerer, peeled, unwritten};
+use super::{Lowerer, codes, peeled, unwritten};
 use crate::logic::system::{ActionId, Rule, Type};
 use crate::logic::term::{Binder, Kind, Observable, Quantifier, Set, Slot, Term};
 use crate::source::Diagnostic;
@@ -91,7 +91,10 @@ impl Lowerer<'_> {
                 })
             });
         });
-        rules.iter().map(|rule| revealing(rule, &rules, &hidden, Slot::new(last))).collect()
+        let learner =
+            Binder { slot: Slot::new(last), domain: Set::Fixed(codes(self.spec.system.agents)), filter: None };
+        Revealer { all: &rules, hidden: hidden.iter().map(|&slot| (slot, slot.index())).collect(), learner }
+            .rules(&rules)
     }
 
     /// Learning a constant is news only if it is news that the statement applies, or to whom.
@@ -113,33 +116,59 @@ impl Lowerer<'_> {
     }
 }
 
-/// The rule, with `learns c` for a hidden card showing the card itself to each learner who does not see it anyway.
-/// To the others the name means what it does everywhere, whether the card is in the case file. `free` is an unused slot.
-fn revealing(rule: &Rule, all: &[Rule], hidden: &[Slot], free: Slot) -> Rule {
-    let each =
-        |rules: &[Rule]| rules.iter().map(|rule| crate::util::deep(|| revealing(rule, all, hidden, free))).collect();
-    let hidden_card = |value| {
-        let card = bare_card(value)?;
-        if let Kind::Local(slot) = *peeled(card).kind { hidden.contains(&slot).then_some((card, slot)) } else { None }
-    };
-    match rule {
-        Rule::If(condition, then, otherwise) => Rule::If(condition.clone(), each(then), each(otherwise)),
-        Rule::For(binder, body) => Rule::For(binder.clone(), each(body)),
-        Rule::Observe(agents, values) if values.iter().any(|value| hidden_card(value).is_some()) => {
-            let learner = unwritten(Kind::Local(free), HOLDER);
-            let learns = |value| vec![Rule::Observe(Set::List(vec![learner.clone()]), vec![value])];
-            let line = |value| match hidden_card(value) {
-                Some((card, slot)) => {
-                    let itself = Observable::Term(card.clone());
-                    vec![Rule::If(sees(all, slot.index(), &learner), learns(value.clone()), learns(itself))]
-                }
-                None => learns(value.clone()),
-            };
-            Rule::For(
-                Binder { slot: free, domain: agents.clone(), filter: None },
-                values.iter().flat_map(line).collect(),
-            )
+/// Rewrites `learns c` for a hidden card, or a member of a hidden set, to show the card itself. Only if all the learners
+/// see it anyway does the name mean what it does everywhere, whether the card is in the case file.
+struct Revealer<'r> {
+    all: &'r [Rule],
+    /// The names that stand for hidden cards, each with its argument.
+    hidden: Vec<(Slot, usize)>,
+    /// An unused name, bound to each agent.
+    learner: Binder,
+}
+
+impl Revealer<'_> {
+    fn argument(&self, name: &Term) -> Option<usize> {
+        let Kind::Local(slot) = *peeled(name).kind else { return None };
+        self.hidden.iter().find(|it| it.0 == slot).map(|it| it.1)
+    }
+
+    fn rules(&mut self, rules: &[Rule]) -> Vec<Rule> {
+        rules.iter().flat_map(|rule| crate::util::deep(|| self.rule(rule))).collect()
+    }
+
+    fn rule(&mut self, rule: &Rule) -> Vec<Rule> {
+        match rule {
+            Rule::If(condition, then, otherwise) => {
+                vec![Rule::If(condition.clone(), self.rules(then), self.rules(otherwise))]
+            }
+            Rule::For(binder, body) => {
+                let (outer, mut source) = (self.hidden.len(), None);
+                binder.domain.terms(&mut |term| source = source.or(self.argument(term)));
+                self.hidden.extend(source.map(|argument| (binder.slot, argument)));
+                let body = self.rules(body);
+                self.hidden.truncate(outer);
+                vec![Rule::For(binder.clone(), body)]
+            }
+            Rule::Observe(agents, values)
+                if values.iter().filter_map(bare_card).any(|it| self.argument(it).is_some()) =>
+            {
+                values.iter().map(|value| self.learning(agents, value)).collect()
+            }
+            other => vec![other.clone()],
         }
-        other => other.clone(),
+    }
+
+    fn learning(&self, agents: &Set, value: &Observable) -> Rule {
+        let learns = |value| Rule::Observe(agents.clone(), vec![value]);
+        let Some((card, argument)) = bare_card(value).and_then(|card| Some((card, self.argument(card)?))) else {
+            return learns(value.clone());
+        };
+        let (formula, learner) =
+            (|kind| unwritten(kind, Type::Bool), unwritten(Kind::Local(self.learner.slot), HOLDER));
+        let sees_it = sees(self.all, argument, &learner);
+        let each = Kind::Implies(formula(Kind::In(learner, agents.clone())), sees_it);
+        let all_see = formula(Kind::Quantified(Quantifier::ForAll, self.learner.clone(), formula(each)));
+        let shown = learns(Observable::Term(card.clone()));
+        if varying(&all_see).is_some() { shown } else { Rule::If(all_see, vec![learns(value.clone())], vec![shown]) }
     }
 }

@@ -190,7 +190,10 @@ impl<'s> Reference<'s> {
                 let mut flipped = valuations.clone();
                 variable.walk(&mut |part| {
                     if let Kind::Var(array, _) = *part.kind {
-                        flipped.iter_mut().for_each(|facts| facts[self.system.array(array).first.index()] ^= 1);
+                        let memory = self.system.arrays.iter().filter(|it| it.remembers == Some(array));
+                        for var in memory.chain([self.system.array(array)]).map(|it| it.first) {
+                            flipped.iter_mut().for_each(|facts| facts[var.index()] ^= 1);
+                        }
                     }
                 });
                 valuations.append(&mut flipped);

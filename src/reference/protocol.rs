@@ -150,7 +150,7 @@ impl<'s> Reference<'s> {
                 Task::Test(condition, env, wanted) => match self.reading(condition.0, env, &public)? {
                     Reading::Settled(value) if value.is_zero() == *wanted => {}
                     Reading::Settled(_) => then(Vec::new()),
-                    Reading::Open(_) => _ = ready.insert(thread.clone()),
+                    _ => _ = ready.insert(thread.clone()),
                 },
                 Task::Round(Place(Program::For(binder, body)), outer, round) => {
                     let (bindings, mut next) = (self.bindings(binder, outer)?, task.clone());

@@ -23,17 +23,27 @@ pub(super) type Public = [Option<i64>];
 pub(super) enum Reading {
     Settled(BigInt),
     Open(String),
+    /// The negation of an open reading.
+    Not(Box<Reading>),
+    /// A disjunction, or with false a conjunction, of open operands.
+    Joined(bool, BTreeSet<Reading>),
 }
 
-use Reading::{Open, Settled};
+use Reading::{Joined, Not, Open, Settled};
 
 impl Reading {
     fn of(operator: impl std::fmt::Debug, operands: impl IntoIterator<Item = Reading>) -> Reading {
+        Open(Reading::written(&operator, Vec::from_iter(operands)))
+    }
+
+    fn written(operator: &dyn std::fmt::Debug, operands: Vec<Reading>) -> String {
         let text = |operand| match operand {
             Settled(value) => value.to_string(),
             Open(text) => text,
+            Not(inner) => Reading::written(&'~', vec![*inner]),
+            Joined(decisive, operands) => Reading::written(&decisive, Vec::from_iter(operands)),
         };
-        Open(format!("{operator:?}({})", Vec::from_iter(operands.into_iter().map(text)).join(",")))
+        format!("{operator:?}({})", Vec::from_iter(operands.into_iter().map(text)).join(","))
     }
 
     fn code(&self) -> Option<i64> {
@@ -43,19 +53,24 @@ impl Reading {
     pub fn negated(self) -> Reading {
         match self {
             Settled(value) => Settled(value.is_zero().into()),
-            Open(text) => Open(text.strip_prefix('~').map_or_else(|| format!("~{text}"), String::from)),
+            Not(inner) => *inner,
+            open => Not(Box::new(open)),
         }
     }
 
     /// A disjunction, or with `decisive` false a conjunction.
     fn joined(decisive: bool, operands: impl IntoIterator<Item = Reading>) -> Reading {
-        let mut operands = BTreeSet::from_iter(operands);
+        let unbracketed = |operand| match operand {
+            Joined(kind, inner) if kind == decisive => inner,
+            other => BTreeSet::from([other]),
+        };
+        let mut operands = BTreeSet::from_iter(operands.into_iter().flat_map(unbracketed));
         operands.remove(&Settled((!decisive).into()));
         match operands.first() {
             None => Settled((!decisive).into()),
             Some(first @ Settled(_)) => first.clone(),
             Some(only) if operands.len() == 1 => only.clone(),
-            Some(_) => Reading::of(if decisive { '|' } else { '&' }, operands),
+            Some(_) => Joined(decisive, operands),
         }
     }
 
@@ -75,8 +90,9 @@ impl Reading {
     fn chosen(condition: Reading, then: Reading, otherwise: Reading) -> Reading {
         match condition {
             Settled(value) if value.is_zero() => otherwise,
-            Open(_) if then != otherwise => Reading::of('?', [condition, then, otherwise]),
-            _ => then,
+            Settled(_) => then,
+            _ if then == otherwise => then,
+            _ => Reading::of('?', [condition, then, otherwise]),
         }
     }
 
@@ -147,7 +163,11 @@ impl Reference<'_> {
             }
             Kind::Holds { array, value, indices, amount } => {
                 let holder = read(value)?;
-                let held = self.read_members(indices, env, public)?.into_iter().map(|card| match card.code() {
+                let mut cards = self.read_members(indices, env, public)?;
+                for category in indices.categories() {
+                    cards.extend(Some(read(category)?).filter(|it| matches!(it.code(), Some(..0))));
+                }
+                let held = cards.into_iter().map(|card| match card.code() {
                     Some(..0) => Settled(BigInt::ZERO),
                     _ => Reading::compared(Comparison::Equal, Reading::of(array, [card]), holder.clone()),
                 });

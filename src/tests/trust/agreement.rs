@@ -3,6 +3,7 @@
 use std::cell::RefCell;
 use std::collections::BTreeSet;
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Mutex;
 
 use crate::check::cross::cross_check;
 use crate::check::report::{EngineKind, Outcome, Replayed, Report};
@@ -219,7 +220,7 @@ fn every_form_in_every_place_agrees_with_the_definitions() {
         options.limits.states = 3000;
         options
     };
-    let (written, lowered_forms) = (RefCell::new(BTreeSet::new()), RefCell::new(BTreeSet::new()));
+    let (written, lowered_forms) = (Mutex::new(BTreeSet::new()), Mutex::new(BTreeSet::new()));
     let census = each_seed(800, |seed, census| {
         let mut author = Author::new(seed);
         let case = author.draft(5).rewritten(None);
@@ -229,18 +230,19 @@ fn every_form_in_every_place_agrees_with_the_definitions() {
             variant(Some(EngineKind::Symbolic), true, if seed % 6 == 1 { Reasons::All } else { Reasons::None }),
         ];
         if compare(&case, &variants, census) {
-            written.borrow_mut().append(&mut author.written);
+            written.lock().unwrap().append(&mut author.written);
             let spec = lowered(&case.text()).spec;
-            let mut note = |term: &Term| term.walk(&mut |part| _ = lowered_forms.borrow_mut().insert(form_of(part)));
+            let mut note = |term: &Term| term.walk(&mut |part| _ = lowered_forms.lock().unwrap().insert(form_of(part)));
             spec.system.terms(&mut note);
             spec.stories[0].lines.iter().for_each(|line| line.terms(&mut note));
         }
     });
+    let (written, lowered_forms) = (written.into_inner().unwrap(), lowered_forms.into_inner().unwrap());
     let pairs = Place::ALL.iter().flat_map(|&place| Form::ALL.iter().map(move |&form| (place, form)));
     let pairs = BTreeSet::from_iter(pairs.filter(|(place, form)| form.can_stand_in(*place)));
-    let missing = Vec::from_iter(pairs.difference(&written.borrow()).copied());
+    let missing = Vec::from_iter(pairs.difference(&written).copied());
     println!("{} forms in {} places make {} pairs", Form::ALL.len(), Place::ALL.len(), pairs.len());
     census.expect(&[("accepted", 400), ("holds", 2000), ("fails", 2000), ("checks about time", 1000), ("Run", 200)]);
     census.require(missing.is_empty(), &format!("these were never written: {missing:?}"));
-    census.require(lowered_forms.borrow().len() == 40, &format!("only these were lowered: {lowered_forms:?}"));
+    census.require(lowered_forms.len() == 41, &format!("only these were lowered: {lowered_forms:?}"));
 }

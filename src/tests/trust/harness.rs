@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Mutex;
 
 use crate::check::by_reference::Narration;
 use crate::check::report::{EngineKind, Outcome, Report, Verdict};
@@ -16,6 +17,9 @@ use crate::tests::trust::generate::{Flavour, Writer};
 
 /// The engines that must pass every property about stories.
 pub const ENGINES: [EngineKind; 2] = [EngineKind::Explicit, EngineKind::Symbolic];
+
+/// How many failing specs are cut down and printed.
+const SHOWN: usize = 3;
 
 pub fn try_lowering(text: &str) -> Result<Lowered, Rejected> {
     let input = Input {
@@ -186,22 +190,30 @@ impl Census {
 }
 
 /// Runs a property on this many seeds, taking the flavours in rotation.
-pub fn each_case(cases: u64, flavours: &[Flavour], property: impl Fn(&mut Writer, &mut Census)) -> Census {
+pub fn each_case(cases: u64, flavours: &[Flavour], property: impl Fn(&mut Writer, &mut Census) + Sync) -> Census {
     each_seed(cases, |seed, census| property(&mut Writer::new(seed, flavours[seed as usize % flavours.len()]), census))
 }
 
-pub fn each_seed(cases: u64, property: impl Fn(u64, &mut Census)) -> Census {
-    let (mut census, mut failed, first) = (Census::default(), Vec::new(), setting("TRUST_FROM").unwrap_or(0));
-    for seed in setting("TRUST_SEED").map_or(first..first + cases * scale(), |seed| seed..seed + 1) {
-        (census.spec, census.shrinks) = (String::new(), failed.len() < setting("TRUST_SHOW").unwrap_or(3) as usize);
-        if catch_unwind(AssertUnwindSafe(|| property(seed, &mut census))).is_err() {
-            println!(
-                "seed {seed} failed{}",
-                if census.shrinks { format!(":\n{}", census.spec) } else { String::new() }
-            );
-            failed.push(seed);
+/// Runs a property on this many seeds, which the cores share.
+pub fn each_seed(cases: u64, property: impl Fn(u64, &mut Census) + Sync) -> Census {
+    let first = setting("TRUST_FROM").unwrap_or(0);
+    let seeds = Mutex::new(setting("TRUST_SEED").map_or(first..first + cases * scale(), |seed| seed..seed + 1));
+    let (failed, total) = (Mutex::new(Vec::new()), Mutex::new(Census::default()));
+    let next = || seeds.lock().unwrap().next();
+    let work = || {
+        while let Some(seed) = next() {
+            let mut census = Census { shrinks: failed.lock().unwrap().len() < SHOWN, ..Census::default() };
+            if catch_unwind(AssertUnwindSafe(|| property(seed, &mut census))).is_err() {
+                println!("seed {seed} failed:\n{}", if census.shrinks { &census.spec } else { "" });
+                failed.lock().unwrap().push(seed);
+            }
+            let counts = &mut total.lock().unwrap().counts;
+            census.counts.into_iter().for_each(|(what, count)| *counts.entry(what).or_default() += count);
         }
-    }
-    assert!(failed.is_empty(), "these seeds failed: {failed:?}\n{:#?}", census.counts);
-    census
+    };
+    let cores = std::thread::available_parallelism().map_or(1, usize::from);
+    std::thread::scope(|scope| (0..cores).for_each(|_| _ = scope.spawn(work)));
+    let (failed, total) = (failed.into_inner().unwrap(), total.into_inner().unwrap());
+    assert!(failed.is_empty(), "these seeds failed: {failed:?}\n{:#?}", total.counts);
+    total
 }
