@@ -305,9 +305,6 @@ impl<'s> Logic<'s> {
     fn holds(&mut self, array: ArrayId, value: &Term, indices: &Set, amount: Amount, env: &mut Env) -> Work<Formula> {
         let wanted = self.formula(value, env)?;
         let mut items = Vec::new();
-        if self.lists_nothing(indices, env)? {
-            items.push(Formula::FALSE);
-        }
         for (when, index) in self.conditional_members(indices, env)? {
             let held = match self.system.array(array).element(&[index]) {
                 Some(var) => {

@@ -11,7 +11,7 @@ use super::event::Pattern;
 use super::ground::Logic;
 use super::system::{ArrayId, Type, Var};
 use super::term::{
-    Amount, Arithmetic, Comparison, Env, Kind, Message, Modality, NONE, Observable, Quantifier, Set, Step, Term,
+    Amount, Arithmetic, Comparison, Env, Kind, Message, Modality, Observable, Quantifier, Set, Step, Term,
 };
 use crate::limits::Work;
 use crate::util::deep;
@@ -203,8 +203,7 @@ impl Logic<'_> {
                         holder.clone(),
                     )),
                 };
-                let mut cards = self.member_residues(indices, env, public)?;
-                cards.extend(self.lists_nothing(indices, &mut env.clone())?.then(|| Settled(NONE.into())));
+                let cards = self.member_residues(indices, env, public)?;
                 let held = Residue::junction(*amount != Amount::All, cards.into_iter().map(is_held))?;
                 if *amount == Amount::None { held.not() } else { held }
             }

@@ -115,12 +115,6 @@ impl Logic<'_> {
         Ok(members)
     }
 
-    /// Whether a category after `has` is `nothing`, which has no cards and is not held.
-    pub(super) fn lists_nothing(&mut self, cards: &Set, env: &mut Env) -> Work<bool> {
-        let codes = cards.categories().into_iter().map(|category| self.constant(category, env));
-        Ok(codes.collect::<Work<Vec<_>>>()?.contains(&NONE))
-    }
-
     pub(super) fn membership(&mut self, member: &Term, set: &Set, env: &mut Env) -> Work<Formula> {
         if let Set::Subsets(subsets) = set {
             let value = self.value(member, env)?;

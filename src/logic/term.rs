@@ -360,15 +360,6 @@ impl Term {
 }
 
 impl Set {
-    /// The categories whose cards a set holds, where they are bound names and so may be `nothing`.
-    pub fn categories(&self) -> Vec<&Term> {
-        match self {
-            Set::Lookup(_, key) => vec![key],
-            Set::Union(sets) => sets.iter().flat_map(Set::categories).collect(),
-            _ => Vec::new(),
-        }
-    }
-
     pub fn terms<'a>(&'a self, visit: &mut dyn FnMut(&'a Term)) {
         match self {
             Set::Fixed(_) | Set::Subsets(_) => {}

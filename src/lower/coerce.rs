@@ -21,6 +21,14 @@ pub fn is_none(term: &Term) -> bool {
     matches!((&*peeled(term).kind, term.ty), (Kind::Const(NONE), Type::Named(_)))
 }
 
+/// Whether a value, or a branch that it may come from, stands after `initially`.
+fn looks_back(term: &Term) -> bool {
+    match &*peeled(term).kind {
+        Kind::If(_, then, otherwise) => deep(|| looks_back(then) || looks_back(otherwise)),
+        kind => matches!(kind, Kind::Initially(_)),
+    }
+}
+
 /// The term with a constant in place of what it stands for, inside the same uses of definitions and parameters.
 fn replaced(term: &Term, value: i64, ty: Type) -> Term {
     let kind = deep(|| match &*term.kind {
@@ -68,6 +76,17 @@ impl Lowerer<'_> {
                 let at_first = Place { initially: true, ..self.place };
                 let claim = self.with_place(at_first, |this| deep(|| this.coerce(inner.clone(), wanted)))?;
                 Ok(Term::new(Kind::Initially(claim), wanted, span))
+            }
+            (ty, Type::Bool)
+                if self.makes_claim(ty)
+                    && let Kind::If(condition, then, otherwise) = &*peeled(&term).kind
+                    && looks_back(&term) =>
+            {
+                let [then, otherwise] = [then, otherwise].map(|branch| match is_none(branch) {
+                    true => Ok(replaced(branch, 0, wanted)),
+                    false => deep(|| self.coerce(branch.clone(), wanted)),
+                });
+                Ok(Term::new(Kind::If(condition.clone(), then?, otherwise?), wanted, span))
             }
             (CARD, Type::Bool) => self.in_case_file(term),
             (CARD, Type::Int) if self.has_number(&term) => {

@@ -136,6 +136,7 @@ impl Evaluator {
             Kind::In(member, set) => self.members(set)?.contains(&self.value(member)?).into(),
             Kind::Quantified(quantifier, binder, body) => {
                 let mut total = i64::from(*quantifier == Quantifier::ForAll);
+                let outer = self.bound.get(&binder.slot).copied();
                 for member in self.members(&binder.domain)? {
                     self.bound.insert(binder.slot, member);
                     if binder.filter.as_ref().map_or(Ok(true), |filter| self.truth(filter))? {
@@ -147,6 +148,7 @@ impl Evaluator {
                     }
                 }
                 self.bound.remove(&binder.slot);
+                self.bound.extend(outer.map(|outer| (binder.slot, outer)));
                 total
             }
             _ => return Err(varies()),

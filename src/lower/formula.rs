@@ -92,9 +92,11 @@ impl Lowerer<'_> {
                 let place =
                     super::Place { factual: Some("the formula after `initially`"), initially: true, ..self.place };
                 let inner =
-                    self.with_place(place, |this| this.term(inner).and_then(|term| this.claim_if_named(term)))?;
-                let ty = inner.ty;
-                (Kind::Initially(inner), ty)
+                    self.with_place(place, |this| this.term(inner).and_then(|term| this.claim_if_rigid(term)))?;
+                match &*peeled(&inner).kind {
+                    Kind::Initially(once) => (Kind::Initially(once.clone()), inner.ty),
+                    _ => (Kind::Initially(inner.clone()), inner.ty),
+                }
             }
             Form::Modal(operator, who, body) => (self.modal(*operator, who, body, span)?, Type::Bool),
             Form::After { diamond, steps, body } => (self.after(*diamond, steps, body, span)?, Type::Bool),
@@ -123,11 +125,10 @@ impl Lowerer<'_> {
         Ok(Item::Term(Term::new(kind, ty, span)))
     }
 
-    /// Like `claim_if_bare`, for places where a bound name's own value is no news either.
-    pub(super) fn claim_if_named(&mut self, term: Term) -> Lower<Term> {
+    /// Like `claim_if_bare`, after `initially` and `whether`, where any card that is the same in every world is a formula.
+    pub(super) fn claim_if_rigid(&mut self, term: Term) -> Lower<Term> {
         self.not_a_set(&term)?;
-        let is_name = matches!(*peeled(&term).kind, Kind::Const(0..) | Kind::Local(_));
-        if is_name && self.makes_claim(term.ty) { self.coerce(term, Type::Bool) } else { Ok(term) }
+        if self.makes_claim(term.ty) && varying(&term).is_none() { self.coerce(term, Type::Bool) } else { Ok(term) }
     }
 
     fn not_a_set(&mut self, term: &Term) -> Lower<()> {

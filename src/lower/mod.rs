@@ -18,6 +18,7 @@ mod name;
 mod news;
 mod protocol;
 mod report;
+mod reveal;
 mod rule;
 mod scope;
 mod set;

@@ -162,8 +162,11 @@ impl Lowerer<'_> {
                 } else if self.is_hand(&term) {
                     return Ok(vec![Observable::Hand(self.read_holders(term.span)?, term)]);
                 }
-                let (ty, term) = (term.ty, if is_none(&term) { term } else { self.claim_if_named(term)? });
-                let term = if ty == Type::Int { self.coerce(term, ty)? } else { term };
+                let term = match (term.ty, &*peeled(&term).kind) {
+                    (Type::Int, _) => self.coerce(term, Type::Int)?,
+                    (ty, Kind::Const(0..) | Kind::Local(_)) if self.makes_claim(ty) => self.coerce(term, Type::Bool)?,
+                    _ => term,
+                };
                 return Ok(vec![Observable::Term(term)]);
             }
         };
@@ -220,7 +223,7 @@ impl Lowerer<'_> {
             let audience = tell.audience.as_ref().map(|audience| this.group(audience)).transpose();
             let message = if tell.whether {
                 let item = match this.item(&tell.message)? {
-                    Item::Term(term) => Item::Term(this.claim_if_named(term)?),
+                    Item::Term(term) => Item::Term(this.claim_if_rigid(term)?),
                     other => other,
                 };
                 Message::Whether(this.observed(item)?)

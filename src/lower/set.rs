@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use super::coerce::{CARD, CARDS, CATEGORY, HOLDER, as_written, is_none};
 use super::evaluate::varying;
-use super::{Lower, Lowerer, code, codes, peeled};
+use super::{Lower, Lowerer, code, codes, peeled, unwritten};
 use crate::logic::system::{Domain, Range, SortId, Type};
-use crate::logic::term::{Binder, Kind, NONE, Observable, Set, Subsets, Term};
+use crate::logic::term::{Binder, Comparison, Kind, NONE, Observable, Set, Subsets, Term};
 use crate::source::Span;
 use crate::syntax::tree::{self, Expr, Name};
 
@@ -59,6 +59,15 @@ impl Lowerer<'_> {
         }
     }
 
+    /// A bound category in a list: its cards, or the one member `nothing` if that is what it is bound to.
+    fn cards_or_nothing(&self, category: Term) -> Set {
+        let categories = &self.spec.system.categories;
+        let is_nothing = Kind::Compare(Comparison::Equal, category.clone(), code(NONE, CATEGORY));
+        let (span, last) = (category.span, code(categories.len() as i64, Type::Int));
+        let row = Term::new(Kind::If(unwritten(is_nothing, Type::Bool), last, category), Type::Int, span);
+        Set::Lookup(categories.iter().cloned().chain([Arc::from([NONE])]).collect(), row)
+    }
+
     /// A whole sort, or the part of it with the first `count` values.
     pub(super) fn whole(&mut self, sort: SortId, count: usize, span: Span) -> Lower<Item> {
         match sort {
@@ -101,6 +110,9 @@ impl Lowerer<'_> {
             let part = match item {
                 Item::Term(term) if of != CARD || is_none(&term) || ![CARDS, CATEGORY].contains(&term.ty) => {
                     Set::List(vec![self.coerce(term, of)?])
+                }
+                Item::Term(term) if term.ty == CATEGORY && self.known(&term).is_none() && varying(&term).is_none() => {
+                    self.cards_or_nothing(term)
                 }
                 item => self.collected(item).and_then(|collection| self.fit(collection, of))?,
             };

@@ -105,11 +105,7 @@ impl<'s> Reference<'s> {
             Kind::Holds { array, value, indices, amount } => {
                 let (holder, array) = (self.code(at, value, env)?, self.system.array(*array));
                 let is_held = |card: i64| array.element(&[card]).is_some_and(|var| at.facts[var.index()] == holder);
-                let mut cards = self.codes(at, indices, env)?;
-                for category in indices.categories() {
-                    cards.extend(Some(self.code(at, category, env)?).filter(|&code| code == NONE));
-                }
-                let mut cards = cards.into_iter();
+                let mut cards = self.codes(at, indices, env)?.into_iter();
                 Ok(match amount {
                     Amount::All => cards.all(is_held),
                     Amount::Any => cards.any(is_held),

@@ -15,11 +15,14 @@ use crate::util::Interner;
 /// The number of a node of the graph, and one of its worlds.
 pub type State = (usize, usize);
 
+/// The positions at which one model has been met, each with the number of that node.
+type Numbered<'s> = Vec<(Position<'s>, usize)>;
+
 #[derive(Default)]
 pub struct Graph<'s> {
     /// Each with the fewest steps in which it has been reached.
     nodes: RefCell<Vec<(Rc<Node<'s>>, usize)>>,
-    numbers: RefCell<FxHashMap<Rc<Model>, Vec<(Position<'s>, usize)>>>,
+    numbers: RefCell<FxHashMap<Rc<Model>, Numbered<'s>>>,
     /// The steps from nodes this far away are not followed.
     horizon: Cell<usize>,
     /// For each operator, what is known of its vertices.

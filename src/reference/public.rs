@@ -163,10 +163,7 @@ impl Reference<'_> {
             }
             Kind::Holds { array, value, indices, amount } => {
                 let holder = read(value)?;
-                let mut cards = self.read_members(indices, env, public)?;
-                for category in indices.categories() {
-                    cards.extend(Some(read(category)?).filter(|it| matches!(it.code(), Some(..0))));
-                }
+                let cards = self.read_members(indices, env, public)?;
                 let held = cards.into_iter().map(|card| match card.code() {
                     Some(..0) => Settled(BigInt::ZERO),
                     _ => Reading::compared(Comparison::Equal, Reading::of(array, [card]), holder.clone()),

@@ -107,23 +107,23 @@ impl<'s> Reference<'s> {
     pub fn take(&self, scene: &Scene<'s>, line: &Line, env: &Env) -> Answer<Scene<'s>> {
         let (mut readings, mut place) = (Vec::new(), Span::default());
         let nodes = self.enter(scene);
-        for node in nodes.iter().cloned() {
+        for node in &nodes {
             match line {
                 Line::Given(term) => {
                     place = term.span;
-                    readings.extend(self.given(scene, &node, term, env)?);
+                    readings.extend(self.given(scene, node, term, env)?);
                 }
                 Line::Step(step @ Step::Tell(_)) => {
                     place = step.span();
-                    readings.extend(self.follow(scene, &node, &self.updates(&node, step, env)?[0], |_| true)?);
+                    readings.extend(self.follow(scene, node, &self.updates(node, step, env)?[0], |_| true)?);
                 }
                 Line::Step(Step::Call(call)) => {
                     place = call.span;
-                    self.take_now(scene, &node, &self.pattern(call, env)?, &mut readings)?;
+                    self.take_now(scene, node, &self.pattern(call, env)?, &mut readings)?;
                 }
                 Line::Test(term) => {
                     place = term.span;
-                    readings.extend(self.take_test(scene, &node, term, env)?);
+                    readings.extend(self.take_test(scene, node, term, env)?);
                 }
                 Line::Check(_) | Line::For(..) | Line::If(..) => return Ok(scene.clone()),
             }

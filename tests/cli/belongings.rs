@@ -91,8 +91,7 @@ fn a_saved_game_resumes_after_a_move() {
     resumes("there/saves/a.del");
 
     // This time the rules stay behind.
-    files.rename("there", "here");
-    files.rename("here/saves", "saves");
+    files.rename("there/saves", "saves");
     resumes("saves/a.del").complains("the rules were found at");
     files.run(&["check", "saves/a.del"]).exits(0);
     assert_eq!(files.read("saves/a.del").matches("last seen").count(), 1);

@@ -142,18 +142,19 @@ fn each_run_prints_one_json_document() {
 
 /// A watch whose run cannot end, since it reads a pipe that nobody writes to.
 #[cfg(unix)]
-fn stuck(files: &Folder) -> Watch<'_> {
+fn stuck(files: &Folder) -> (Watch<'_>, fs::File) {
     assert!(Command::new("mkfifo").arg(files.0.path().join("pipe")).status().unwrap().success());
     let watch = files.watch(&["missing.del", "a.del"]);
     watch.until("cannot read missing.del");
-    watch
+    // This opens only once the run has got as far as the pipe.
+    (watch, fs::File::create(files.0.path().join("pipe")).unwrap())
 }
 
 #[cfg(unix)]
 #[test]
 fn a_save_stops_the_run_in_progress() {
     let files = folder(&[("a.del", "use \"pipe\"\n")]);
-    let watch = stuck(&files);
+    let (watch, _pipe) = stuck(&files);
     watch.save("a.del", &named("quick"));
     assert!(watch.runs("quick").contains("a.del changed, so the last run was stopped."));
 }
@@ -164,7 +165,7 @@ fn an_interrupt_ends_the_watch_and_its_run() {
     use std::os::unix::process::ExitStatusExt;
 
     let files = folder(&[("a.del", "use \"pipe\"\n")]);
-    let mut watch = stuck(&files);
+    let (mut watch, _pipe) = stuck(&files);
     // SAFETY: this only sends a signal, to a child that has not been waited for.
     unsafe { libc::kill(watch.child.id() as i32, libc::SIGINT) };
     // The output closes only when the run has gone too.

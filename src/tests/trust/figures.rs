@@ -43,7 +43,7 @@ fn a_figure_is_a_part_of_the_model() {
             let mut visit = session.visit().unwrap();
             let Ok(figure) = visit.model(&crop) else { return census.note("refused") };
             let narration = generate::told(session.spec());
-            let (reference, scene) = (narration.reference(), narration.scene.as_ref().ok().expect("a possible story"));
+            let (reference, scene) = (narration.reference(), narration.scene.as_ref().expect("a possible story"));
             let (model, nodes) = (&scene.model, reference.enter(scene));
             let mut history = |world: &World| visit.reason(&world.trail, &terms[0]).unwrap().unwrap().history;
             let worlds: Vec<_> =
@@ -130,7 +130,7 @@ fn offers_and_trees_hold_the_steps_that_can_happen() {
         let mut visit = session.visit().unwrap();
         let Ok((offers, _)) = visit.offers(usize::MAX) else { return census.note("refused") };
         let narration = generate::told(session.spec());
-        let (reference, scene) = (narration.reference(), narration.scene.as_ref().ok().expect("a possible story"));
+        let (reference, scene) = (narration.reference(), narration.scene.as_ref().expect("a possible story"));
         let [node] = &scene.nodes()[..] else { return census.note("several positions") };
         let steps_at = |world: usize| -> BTreeSet<String> {
             let events =

@@ -360,7 +360,7 @@ impl Author {
             Form::Sum if self.chance(50) => self.quantified("count", Sort::Truth, scope, depth),
             Form::Sum => self.quantified("sum", Sort::Number, scope, depth),
             Form::IfNumber => self.conditional(Sort::Number, scope, depth),
-            Form::Seat => format!("seat({})", self.expression(Sort::Agent, scope, depth)),
+            Form::Seat => format!("seat({})", self.agent(scope, depth)),
             Form::Options => format!("options({}, {})", self.agent(scope, 0), self.value(&scope.in_mind(), depth)),
             _ => format!("count({})", self.value(&scope.in_mind(), depth)),
         }
