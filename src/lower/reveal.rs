@@ -3,9 +3,9 @@
 //! Only if all the learners are sure to see it anyway does the name mean what it does everywhere, whether the card is in
 //! the case file. That is decided without a world, so that which of the two applies is never news about the facts.
 
-use super::coerce::{CARD, CARDS, HOLDER};
+use super::coerce::HOLDER;
 use super::evaluate::varying;
-use super::{Lowerer, code, codes, peeled, unwritten};
+use super::{Lowerer, code, codes, unwritten};
 use crate::logic::system::{Rule, Type};
 use crate::logic::term::{Binder, Comparison, Kind, Observable, Quantifier, Set, Slot, Term};
 use crate::util::deep;
@@ -26,10 +26,9 @@ fn sees(rules: &[Rule], argument: usize, agent: &Term) -> Term {
     let way = |rule: &Rule| match rule {
         _ if !shows(rule, argument) => None,
         Rule::SeenBy(_, agents) => Some(Kind::In(agent.clone(), sure_members(agents))),
-        Rule::If(condition, then, otherwise) if varying(condition).is_some() => {
-            Some(Kind::And(vec![inside(then), inside(otherwise)]))
+        Rule::If(condition, then, otherwise) if varying(condition).is_none() => {
+            Some(Kind::If(condition.clone(), inside(then), inside(otherwise)))
         }
-        Rule::If(condition, then, otherwise) => Some(Kind::If(condition.clone(), inside(then), inside(otherwise))),
         Rule::For(binder, body) if is_rigid(|visit| binder.terms(visit)) => {
             Some(Kind::Quantified(Quantifier::Exists, binder.clone(), inside(body)))
         }
@@ -92,21 +91,21 @@ struct Revealer<'r> {
     hidden: &'r [Slot],
     /// The blocks round the present rule, all of which apply when it does.
     blocks: Vec<&'r [Rule]>,
-    /// Each name of a `for` round it, with a hidden argument that its set names.
-    members: Vec<(Slot, Term)>,
+    /// Each name of a `for` round it, with a hidden argument that its set or its filter depends on.
+    members: Vec<(Slot, Slot)>,
     /// An unused name, bound to each agent.
     learner: Binder,
 }
 
 impl<'r> Revealer<'r> {
-    /// The hidden arguments that a name may stand for, or for a member of.
-    fn sources(&self, name: &Term) -> Vec<Term> {
-        let sources = match *peeled(name).kind {
-            Kind::Local(slot) if self.hidden.contains(&slot) => vec![peeled(name).clone()],
-            Kind::Local(slot) => self.members.iter().filter(|it| it.0 == slot).map(|it| it.1.clone()).collect(),
-            _ => Vec::new(),
-        };
-        sources.into_iter().filter(|source| source.ty == name.ty || (source.ty, name.ty) == (CARDS, CARD)).collect()
+    /// The hidden arguments that a term depends on.
+    fn sources(&self, term: &Term) -> Vec<Slot> {
+        let mut sources = Vec::new();
+        term.free_names(&mut |slot, _| {
+            sources.extend(self.hidden.iter().filter(|&&it| it == slot));
+            sources.extend(self.members.iter().filter(|it| it.0 == slot).map(|it| it.1));
+        });
+        sources
     }
 
     fn rules(&mut self, rules: &'r [Rule]) -> Vec<Rule> {
@@ -123,7 +122,7 @@ impl<'r> Revealer<'r> {
             }
             Rule::For(binder, body) => {
                 let (outer, mut sources) = (self.members.len(), Vec::new());
-                binder.domain.terms(&mut |term| sources.extend(self.sources(term)));
+                binder.terms(&mut |term| sources.extend(self.sources(term)));
                 self.members.extend(sources.into_iter().map(|source| (binder.slot, source)));
                 let body = self.rules(body);
                 self.members.truncate(outer);
@@ -141,15 +140,8 @@ impl<'r> Revealer<'r> {
     fn learning(&self, agents: &Set, value: &Observable) -> Rule {
         let learns = |value| Rule::Observe(agents.clone(), vec![value]);
         let Some(card) = bare_name(value) else { return learns(value.clone()) };
-        let is_no_secret = |source: Term| {
-            let Kind::Local(argument) = *source.kind else { unreachable!("a source is an argument") };
-            let is_from_it = match source.ty {
-                CARDS => Kind::In(card.clone(), Set::Members(source)),
-                _ => Kind::Compare(Comparison::Equal, card.clone(), source),
-            };
-            formula(Kind::Implies(formula(is_from_it), self.all_see(agents, argument.index())))
-        };
-        let is_seen = formula(Kind::And(self.sources(card).into_iter().map(is_no_secret).collect()));
+        let sources = self.sources(card).into_iter();
+        let is_seen = formula(Kind::And(sources.map(|source| self.all_see(agents, source.index())).collect()));
         Rule::If(is_seen, vec![learns(value.clone())], vec![learns(Observable::Term(card.clone()))])
     }
 
