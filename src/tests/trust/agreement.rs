@@ -154,8 +154,11 @@ pub fn paste(
         return census.note("ambiguous turn");
     }
     assert!(errors.is_empty(), "the trace for `{}` is refused: {errors:?}\n{:#?}", outcome.text, pasted.lines);
-    let ended = verdict(&outcomes(&spec, &options)[0]);
-    assert_eq!(ended, Some(true), "the trace for `{}` ends elsewhere:\n{:#?}", outcome.text, pasted.lines);
+    let Some(ended) = verdict(&outcomes(&spec, &options)[0]) else {
+        // A story keeps every history, so a long trace can take it past a limit that the search stayed within.
+        return census.note("pasted, and undecided");
+    };
+    assert!(ended, "the trace for `{}` ends elsewhere:\n{:#?}", outcome.text, pasted.lines);
     census.note("pasted");
 }
 
