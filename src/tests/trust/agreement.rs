@@ -155,7 +155,7 @@ pub fn paste(
     }
     assert!(errors.is_empty(), "the trace for `{}` is refused: {errors:?}\n{:#?}", outcome.text, pasted.lines);
     let Some(ended) = verdict(&outcomes(&spec, &options)[0]) else {
-        // A story keeps every history, so a long trace can take it past a limit that the search stayed within.
+        // A long trace of hidden steps can take the symbolic engine past a limit.
         return census.note("pasted, and undecided");
     };
     assert!(ended, "the trace for `{}` ends elsewhere:\n{:#?}", outcome.text, pasted.lines);
