@@ -8,4 +8,4 @@ mod source;
 
 pub use limits::{Budget, Deadline, Gauge, Handover, Host, Limit, Limits, Progress, Stop, Watcher, Work};
 pub use source::{BadAssignment, Diagnostic, FileId, Severity, Sources, Span};
-pub use util::{Interner, ROOMY_STACK, counted, deep, grouped, with_stack};
+pub use util::{Interner, ROOMY_STACK, counted, deep, grouped, stack_floor, stack_top, with_stack};

@@ -113,6 +113,7 @@ impl<'s> Asker<'s> {
             outcome.verdict = if listing { Verdict::States(Vec::new()) } else { Verdict::Holds };
             return Ok(());
         };
+        state.engine.tidy(&cx.grounder.budget);
         let formula = cx.ground(state, &check.formula, &Env::default())?;
         let answered = if listing {
             list_where(cx, state, formula, outcome)

@@ -1,5 +1,7 @@
-//! The algorithms: three engines that evaluate formulas in models, and over them the state graph and the proofs.
+//! The algorithms: decision diagrams, three engines that evaluate formulas in models, and over them the state graph and
+//! the proofs.
 
+pub mod dd;
 pub mod explicit;
 pub mod graph;
 pub mod proof;

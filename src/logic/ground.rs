@@ -66,6 +66,8 @@ pub struct Grounder<'s> {
     pub(super) context: GroundContext,
     /// The count at which that call stopped.
     needed: Option<Tuple>,
+    /// Two for each array: the results of [`Grounder::literal`].
+    literals: Vec<Option<Formula>>,
     work: u32,
 }
 
@@ -79,7 +81,8 @@ impl<'s> Grounder<'s> {
 
     /// Goes on from an earlier grounder, whose system had the same variables and actions.
     pub fn with_cache(system: &'s System, budget: Budget, GroundCache(store, event_models): GroundCache) -> Self {
-        Grounder { system, store, budget, event_models, context: GroundContext::default(), needed: None, work: 0 }
+        let (context, literals) = (GroundContext::default(), vec![None; 2 * system.arrays.len()]);
+        Grounder { system, store, budget, event_models, context, needed: None, literals, work: 0 }
     }
 
     /// For [`Grounder::with_cache`] to go on from.
@@ -100,9 +103,24 @@ impl<'s> Grounder<'s> {
         self.tick()?;
         match &*term.kind {
             Kind::Const(value) => Ok(self.store.constant(self.rename(term, *value))),
-            Kind::Var(array, indices) if indices.is_empty() => Ok(self.variable(self.system.array(*array).first)),
+            Kind::Var(array, indices) if indices.is_empty() => Ok(self.literal(*array, false)),
+            Kind::Not(inner)
+                if let Kind::Var(array, indices) = &*inner.kind
+                    && indices.is_empty() =>
+            {
+                Ok(self.literal(*array, true))
+            }
             _ => deep(|| self.compound(term, env)),
         }
+    }
+
+    /// A plain variable, or its negation. Generated files are mostly these.
+    fn literal(&mut self, array: ArrayId, negated: bool) -> Formula {
+        let (place, array) = (2 * array.index() + usize::from(negated), self.system.array(array));
+        self.literals[place].unwrap_or_else(|| {
+            let variable = self.store.variable(array.first, &array.domain);
+            *self.literals[place].insert(if negated { self.store.not(variable) } else { variable })
+        })
     }
 
     /// Counts a small piece of work, and now and then looks at the limits.

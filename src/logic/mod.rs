@@ -11,6 +11,7 @@ mod formula;
 mod ground;
 mod initial;
 mod legal;
+mod meetings;
 mod protocol;
 mod public;
 mod residual;

@@ -261,6 +261,8 @@ pub struct System {
     pub categories: Vec<Arc<[i64]>>,
     /// Whether some formula quantifies over the values of variables.
     pub quantifies: bool,
+    /// The result of [`Spec::meetings`](super::Spec::meetings), which reads the claims too.
+    pub meetings: Vec<Vec<ArrayId>>,
     /// Where to point when there is no initial world.
     pub span: Span,
 }
@@ -287,6 +289,7 @@ impl System {
             drawn: _,
             categories: _,
             quantifies: _,
+            meetings: _,
             span: _,
         } = self;
         for Array { initial, first: _, indices: _, ty: _, domain: _, remembers: _, span: _ } in arrays {

@@ -4,8 +4,8 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use super::support::{SECONDS, Tripwire};
 use crate::base::{Budget, Limit, Limits, Stop};
-use crate::engine::symbolic::dd::Bdd;
-use crate::engine::symbolic::dd::Dd;
+use crate::engine::dd::Bdd;
+use crate::engine::dd::Dd;
 
 /// True where the bits at `1..=levels`, read in binary, are a multiple of `modulus`, and the next bit is `last`. It has
 /// `modulus` nodes on each level, so an operation on two of these meets the product of their moduli there.
@@ -24,7 +24,7 @@ fn a_halted_operation_leaves_no_wrong_result_in_the_cache() {
     let attempt = |look| {
         let host = Tripwire::at(look, false);
         let mut budget = Budget::new(Limits { host, time: SECONDS, ..Limits::default() }, None);
-        let dd = Dd::new(42, 1 << 18, &budget, 1);
+        let dd = Dd::new(&budget, 1);
         let [sevens, elevens, both] = [49, 55, 49 * 55].map(|modulus| multiples(&dd, 40, modulus, true));
         let (before, first) = (host.looks.load(Relaxed), dd.and(&sevens, &elevens));
         let looks = before + 1..=host.looks.load(Relaxed);
@@ -41,7 +41,7 @@ fn a_halted_operation_leaves_no_wrong_result_in_the_cache() {
 
 #[test]
 fn two_sets_are_seen_to_meet_after_more_pairs_than_are_remembered() {
-    let dd = Dd::new(132, 1 << 22, &Budget::new(Limits::default(), None), 1);
+    let dd = Dd::new(&Budget::new(Limits::default(), None), 1);
     let apart = [(127, true), (131, false)].map(|(modulus, last)| multiples(&dd, 130, modulus, last));
     assert!(!dd.meet(&apart[0], &apart[1]).unwrap());
     // The search takes the high branch first.

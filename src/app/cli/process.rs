@@ -9,7 +9,7 @@ use super::host::HOST;
 use super::{Exit, crash, watchdog};
 use crate::base::ROOMY_STACK;
 
-/// How `stacker`, `rayon` and `oxidd` say, by a panic, that the system has refused them a stack.
+/// How `stacker` and `rayon` say, by a panic, that the system has refused them a stack.
 const NO_STACK: [&str; 4] = ["failed to allocate stack", "mprotect/mmap failed", "WouldBlock", "OutOfMemory"];
 
 /// `mimalloc`, except that running out of memory ends the command with a report, and not with an abort.

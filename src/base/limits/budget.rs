@@ -88,6 +88,8 @@ impl Deadline {
 #[derive(Clone)]
 pub struct Budget {
     pub limits: Limits,
+    /// Whether passes over a model count against the ration. A state graph makes them on all cores, and counts by itself.
+    pub counts_worlds: bool,
     deadline: Deadline,
     gauge: Gauge,
     watcher: Option<Watcher>,
@@ -97,7 +99,7 @@ impl Budget {
     /// The clock starts at once.
     pub fn new(limits: Limits, watcher: Option<Watcher>) -> Budget {
         let deadline = Deadline { host: limits.host, shared: Arc::default() };
-        let mut budget = Budget { limits, deadline, gauge: Gauge::new(limits.host), watcher };
+        let mut budget = Budget { limits, counts_worlds: false, deadline, gauge: Gauge::new(limits.host), watcher };
         budget.restart();
         budget
     }
@@ -129,6 +131,11 @@ impl Budget {
         let work = work.min(outer.unwrap_or(u64::MAX));
         left.store(work, Relaxed);
         Ration { until: until.load(Relaxed), outer, work }
+    }
+
+    /// How much of the latest ration has been used.
+    pub fn spent(&self, ration: &Ration) -> u64 {
+        ration.work.saturating_sub(self.deadline.shared.work.load(Relaxed))
     }
 
     /// Says whether the ration ran out. The time limit is again what it was, whatever restarts there have been.
@@ -167,8 +174,14 @@ impl Budget {
         self.read_gauge(now, &self.deadline.shared.readings[0], self.limits.memory_bytes())
     }
 
-    /// The same between passes over a model, if it is so large that a pass takes a while.
+    /// Counts a light pass over some worlds, or other things, of which several take as long as a step.
+    pub fn pass(&self, worlds: usize) -> Work<()> {
+        if self.counts_worlds { self.work(4 + worlds as u64 / 16) } else { Ok(()) }
+    }
+
+    /// Counts a pass that sorts or hashes the worlds, and looks at the time if they are so many that it takes a while.
     pub fn clock_for(&self, worlds: usize) -> Work<()> {
+        self.pass(16 * worlds)?;
         if worlds < 1 << 14 { Ok(()) } else { self.clock() }
     }
 

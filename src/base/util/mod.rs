@@ -6,7 +6,7 @@ mod stack;
 
 pub use interner::Interner;
 pub use numbers::{counted, grouped};
-pub use stack::{ROOMY_STACK, deep, with_stack};
+pub use stack::{ROOMY_STACK, deep, stack_floor, stack_top, with_stack};
 
 /// Declares an index type, so that one kind of index cannot stand for another.
 macro_rules! index {

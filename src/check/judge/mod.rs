@@ -92,6 +92,7 @@ impl Judge<'_, '_> {
     fn settle(&mut self) -> Work<Option<StoryState>> {
         let Judge { cx, state, check, env, .. } = self;
         cx.time.tidy(state, &cx.grounder.budget);
+        state.engine.tidy(&cx.grounder.budget);
         let formula = cx.ground(state, &check.formula, env)?;
         vet_players(cx, state, formula, check.formula.span)?;
         if check.formula.ty != Type::Bool {

@@ -59,6 +59,7 @@ impl Evaluator {
     }
 
     fn make_room(&mut self, context: EvalContext, bytes: usize) -> Work<()> {
+        context.budget.pass(self.model.size())?;
         self.bytes += bytes;
         if self.bytes > CACHE_BYTES {
             (self.truths, self.values, self.updates, self.bytes) = Default::default();
@@ -250,6 +251,7 @@ impl Evaluator {
 
     /// Splits the classes of a partition of this model's worlds by the values of some expressions.
     pub fn refine(&mut self, context: EvalContext, partition: &mut Relation, values: &[Formula]) -> Work<()> {
+        context.budget.pass(self.model.size() * (8 + values.len()))?;
         let (mut keys, mut used) = (vec![0u64; self.model.size()], 0);
         for &formula in values {
             let traits = context.store.traits(formula);

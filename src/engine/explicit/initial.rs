@@ -6,13 +6,16 @@
 //! variables. Invariant: a partial valuation is dropped only if a condition is already false or the deal can no longer
 //! be completed.
 
+use std::cell::Cell;
 use std::sync::Arc;
+
+use smallvec::SmallVec;
 
 use super::evaluate::Evaluator;
 use super::model::{KripkeModel, Lists, Relation};
 use super::signature::{EvalContext, Layout};
 use crate::base::Work;
-use crate::logic::{Drawn, Formula, Grounder, InitialConditions, Var};
+use crate::logic::{Domain, Drawn, Formula, Grounder, InitialConditions, Node, Var};
 
 /// A depth-first search through the values of the free variables.
 struct Enumeration<'a> {
@@ -26,6 +29,8 @@ struct Enumeration<'a> {
     /// For each quota, how many more it needs, and how many of its variables are still open.
     needs: Vec<(usize, usize)>,
     facts: Vec<Option<i64>>,
+    /// How often a variable has been read, as a measure of the work.
+    reads: Cell<usize>,
 }
 
 #[derive(Clone, Default)]
@@ -43,8 +48,9 @@ pub fn worlds(grounder: &Grounder, start: &InitialConditions, layout: &Layout) -
     let mut tried: Vec<u64> = Vec::new();
     let mut alive = search.settle(0);
     for round in 0u64.. {
-        if round.is_multiple_of(1 << 12) {
+        if round.is_multiple_of(1 << 12) || search.reads.get() > 1 << 16 {
             grounder.budget.clock()?;
+            grounder.budget.pass(8 * search.reads.take() + 16 * round.min(1 << 12) as usize)?;
         }
         if alive && tried.len() == search.free.len() {
             let fault = start.faults.iter().find(|fault| search.value(fault.0) == Some(1));
@@ -77,6 +83,39 @@ pub fn worlds(grounder: &Grounder, start: &InitialConditions, layout: &Layout) -
     Ok(KripkeModel { width: layout.width, words, relations: Vec::new() })
 }
 
+/// The same, if the one condition lists the worlds: it is a disjunction, and each case fixes every variable.
+pub fn listed_worlds(grounder: &Grounder, start: &InitialConditions, layout: &Layout) -> Option<KripkeModel> {
+    let (store, mut rows) = (&grounder.store, Vec::new());
+    let &[condition] = &start.conditions[..] else { return None };
+    let Node::Or(cases) = *store.node(condition) else { return None };
+    if !start.defined.is_empty() || !grounder.system.quotas.is_empty() {
+        return None;
+    }
+    let mut fixed_in = vec![usize::MAX; layout.fields.len()];
+    for (at, &case) in store.items(cases).iter().enumerate() {
+        let Node::And(literals) = *store.node(case) else { return None };
+        let mut row = SmallVec::<[u64; 2]>::from_elem(0, layout.width);
+        for &literal in Some(store.items(literals)).filter(|it| it.len() == fixed_in.len())? {
+            let (negated, atom) =
+                if let Node::Not(atom) = *store.node(literal) { (true, atom) } else { (false, literal) };
+            let Node::Is(var, 1) = *store.node(atom) else { return None };
+            if std::mem::replace(&mut fixed_in[var.index()], at) == at
+                || layout.field(var).domain != Domain::Range(0, 1)
+            {
+                return None;
+            }
+            layout.field(var).set_place(&mut row, u64::from(!negated));
+        }
+        rows.push(row);
+    }
+    // The order is that of the search.
+    rows.sort_unstable_by(|a, b| {
+        a.iter().map(|word| word.reverse_bits()).cmp(b.iter().map(|word| word.reverse_bits()))
+    });
+    rows.dedup();
+    Some(KripkeModel { width: layout.width, words: rows.concat(), relations: Vec::new() })
+}
+
 impl<'a> Enumeration<'a> {
     fn new(grounder: &'a Grounder<'a>, start: &'a InitialConditions) -> Enumeration<'a> {
         let variables = start.definitions.len();
@@ -102,11 +141,23 @@ impl<'a> Enumeration<'a> {
             quota.vars.iter().for_each(|var| dealt[var.index()].push((quota.value, at)));
         }
         let needs = grounder.system.quotas.iter().map(|quota| (quota.count, quota.vars.len())).collect();
-        Enumeration { grounder, start, free, consequences, dealt, needs, facts: vec![None; variables] }
+        Enumeration {
+            grounder,
+            start,
+            free,
+            consequences,
+            dealt,
+            needs,
+            facts: vec![None; variables],
+            reads: Cell::new(0),
+        }
     }
 
     fn value(&self, formula: Formula) -> Option<i64> {
-        self.grounder.store.settle(formula, &|var| self.facts[var.index()])
+        self.grounder.store.settle(formula, &|var| {
+            self.reads.update(|reads| reads + 1);
+            self.facts[var.index()]
+        })
     }
 
     fn candidate(&self, depth: usize, place: u64) -> Option<i64> {

@@ -126,6 +126,7 @@ impl Evaluator {
     fn vet_event(&mut self, context: EvalContext, event: &Event, possible: &Worlds, earlier: usize) -> Work<()> {
         let total = earlier + possible.count_ones(..);
         context.budget.worlds(total)?;
+        context.budget.pass((total - earlier) * (8 + 2 * event.assignments.len()))?;
         context.budget.bytes(total * (8 * self.model.width + 4 * context.signature.groups.len()))?;
         for fault in &event.faults {
             if !self.truth(context, fault.when)?.is_disjoint(possible) {
@@ -237,6 +238,7 @@ impl Evaluator {
                     by_observation.class[from] == by_observation.class[to as usize] && by_member.iter().all(expects)
                 };
                 let old = targets.get(before.class[sources[from] as usize] as usize);
+                context.budget.pass(8 * old.len())?;
                 let mut list: Vec<u32> =
                     old.iter().flat_map(|&world| copies.get(world as usize)).copied().filter(fits).collect();
                 list.sort_unstable();

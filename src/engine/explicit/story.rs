@@ -62,6 +62,14 @@ impl ExplicitModel {
         ExplicitModel::over(grounder, start, initial, signature)
     }
 
+    /// `None` unless the initial condition is itself a list of the worlds.
+    pub fn from_list(grounder: &Grounder, start: &Arc<InitialConditions>) -> Option<Work<Self>> {
+        let layout = Arc::new(Layout::new(grounder.system));
+        let initial = Arc::new(initial::listed_worlds(grounder, start, &layout)?);
+        let (signature, worlds) = (Signature::new(layout, Vec::new(), start, &grounder.store), initial.size());
+        Some(grounder.budget.worlds(worlds).and_then(|()| Self::over(grounder, start.clone(), initial, signature)))
+    }
+
     fn over(
         grounder: &Grounder,
         start: Arc<InitialConditions>,

@@ -7,20 +7,20 @@
 //! preimage(S) = ∃ x': T(x, x') & S(x')          image(S) = ∃ x: T(x, x') & S(x), with x' then renamed to x
 //! ```
 //!
-//! Plain variables come first, and arrays over one sort are interleaved index by index. Invariant: the copies of one
-//! bit stand together, so that saying that two copies agree takes few nodes.
+//! The bits are in the order of [`layout`]. Invariant: the copies of one bit stand together, so that saying that two
+//! copies agree takes few nodes.
 
 use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 
 use crate::base::{Work, deep};
-use crate::engine::symbolic::dd::{Bdd, Dd, Level, Substitution, substitution};
-use crate::engine::symbolic::node_list::NodeList;
-use crate::engine::symbolic::values::Values;
-use crate::logic::{Domain, Formula, Grounder, Node, Quota, System, Var};
+use crate::engine::dd::{Bdd, Dd, Level, Substitution, Word, layout};
+use crate::logic::{Arithmetic, Domain, Formula, Grounder, Node, Quota, System, Var};
 
 pub const MOST_LEVELS: usize = 20_000;
+/// A bit of a range with more values is written with arithmetic, and not as a list of them.
+const MOST_LISTED: u64 = 32;
 
 /// The levels of a cone's variables in each copy, with the diagrams of the formulas translated so far.
 pub struct Bits {
@@ -33,7 +33,7 @@ pub struct Bits {
     domains: FxHashMap<Var, Domain>,
     covered: FxHashMap<Formula, bool>,
     truths: FxHashMap<(Formula, usize), Bdd>,
-    values: FxHashMap<(Formula, usize), Values>,
+    values: FxHashMap<(Formula, usize), Word>,
 }
 
 /// A step of some copies: the pairs of facts before and after. Whatever it does not change has no primed bits.
@@ -56,7 +56,7 @@ impl ChangedBits {
     pub fn new(dd: &Dd, levels: Vec<Level>) -> Work<ChangedBits> {
         let rename = |from: Level, to: Level| {
             let pairs = levels.iter().map(|level| Ok((level + from, dd.literal(level + to, true)?)));
-            pairs.collect::<Work<_>>().map(substitution)
+            pairs.collect::<Work<_>>().and_then(|pairs| dd.substitution(pairs))
         };
         let (before, after) = (dd.variables(levels.iter().copied())?, dd.variables(levels.iter().map(|it| it + 1))?);
         Ok(ChangedBits { before, after, prime: rename(0, 1)?, unprime: rename(1, 0)?, levels })
@@ -80,33 +80,18 @@ impl StepRelation {
     }
 }
 
-/// The variable whose first value this one keeps, or else itself.
-fn original(system: &System, var: Var) -> Var {
-    let array = system.array(system.array_of(var));
-    array.remembers.map_or(var, |original| Var(system.array(original).first.0 + var.0 - array.first.0))
-}
-
 impl Bits {
     /// `None` if the cone is too large.
     pub fn new(dd: Rc<Dd>, system: &System, cone: &[Var], copies: usize) -> Option<Bits> {
-        let mut keyed = Vec::new();
-        for &var in cone {
-            let source = original(system, var);
-            let array = system.array(system.array_of(source));
-            let sort = array.indices.first().map(|index| index.0);
-            let family = system.arrays.iter().position(|other| other.indices.first().map(|it| it.0) == sort);
-            let key = (sort.and(family), array.indices_of(source).first().copied(), source);
-            keyed.extend((0..array.domain.bits()).map(|bit| (key, std::cmp::Reverse(bit), var)));
-        }
-        keyed.sort_unstable();
-        let levels = 2 * copies * keyed.len();
-        (levels <= MOST_LEVELS).then(|| dd.grow(levels as Level))?;
-        let mut places: FxHashMap<_, _> = cone.iter().map(|&var| (var, Vec::new())).collect();
-        for (place, entry) in keyed.iter().enumerate().rev() {
-            places.entry(entry.2).or_default().push(place as u32);
+        let digits = layout(system, cone);
+        (2 * copies * digits.len() <= MOST_LEVELS).then_some(())?;
+        let mut places: FxHashMap<_, _> =
+            cone.iter().map(|&var| (var, vec![0; system.domain(var).bits() as usize])).collect();
+        for (place, digit) in digits.iter().enumerate() {
+            places.entry(digit.var).or_default()[digit.place as usize] = place as u32;
         }
         let (covered, truths, values) = Default::default();
-        let owners = keyed.into_iter().map(|(_, bit, var)| (var, bit.0)).collect();
+        let owners = digits.into_iter().map(|digit| (digit.var, digit.place)).collect();
         let domains = cone.iter().map(|&var| (var, system.domain(var).clone())).collect();
         Some(Bits { dd, copies, places, owners, domains, covered, truths, values })
     }
@@ -141,11 +126,7 @@ impl Bits {
 
     /// That a variable's bits name a value of its sort.
     pub fn is_valid(&self, var: Var, copy: usize) -> Work<Bdd> {
-        let (dd, last) = (&self.dd, self.domains[&var].size() - 1);
-        self.levels(var, copy).enumerate().try_fold(dd.yes.clone(), |rest, (bit, level)| match last >> bit & 1 {
-            1 => dd.node(level, &rest, &dd.yes),
-            _ => dd.node(level, &dd.no, &rest),
-        })
+        self.dd.is_place(&self.dd.spelt(self.levels(var, copy))?, &self.domains[&var])
     }
 
     /// That these pairs of bits are equal.
@@ -215,37 +196,24 @@ impl Bits {
         Ok(truth)
     }
 
-    /// The values of an expression that the cone covers, each with where one copy has it.
-    pub fn value(&mut self, grounder: &Grounder, formula: Formula, copy: usize) -> Work<Values> {
+    /// The value in one copy of an expression that the cone covers.
+    pub fn value(&mut self, grounder: &Grounder, formula: Formula, copy: usize) -> Work<Word> {
         if let Some(known) = self.values.get(&(formula, copy)) {
             return Ok(known.clone());
         }
-        let (store, budget, dd) = (&grounder.store, &grounder.budget, self.dd.clone());
+        let (store, dd) = (&grounder.store, self.dd.clone());
         let mut of = |part| deep(|| self.value(grounder, part, copy));
         let values = match *store.node(formula) {
-            Node::Const(value) => dd.just(value.into()),
-            Node::Big(ref value) => dd.just((**value).clone()),
-            Node::Sum(items) => {
-                store.items(items).iter().rev().try_fold(dd.just(0.into()), |sum, &item| {
-                    dd.combine(budget, &sum, &of(item)?, |a, b| Some(a + b))
-                })?
-            }
-            Node::Arithmetic(operator, a, b) => {
-                dd.combine(budget, &of(a)?, &of(b)?, |a, b| operator.apply_big(a, b))?
-            }
+            Node::Const(value) => dd.just(&value.into()),
+            Node::Big(ref value) => dd.just(value),
+            Node::Sum(items) => dd.sum(store.items(items).iter().map(|&item| of(item)).collect::<Work<_>>()?)?,
+            Node::Arithmetic(operator, a, b) => dd.arithmetic(operator, &of(a)?, &of(b)?)?,
             Node::If(condition, then, otherwise) => {
-                let (then, otherwise, condition) = (of(then)?, of(otherwise)?, self.truth(grounder, condition, copy)?);
-                dd.select([(&condition, then), (&dd.not(&condition), otherwise)])?
+                let (then, otherwise) = (of(then)?, of(otherwise)?);
+                dd.either(&self.truth(grounder, condition, copy)?, &then, &otherwise)?
             }
-            Node::Var(var) => {
-                let domain = grounder.system.domain(var);
-                budget.instances(domain.size(), "values of one variable")?;
-                domain
-                    .values()
-                    .map(|value| Ok((value.into(), self.is(var, copy, value, false)?)))
-                    .collect::<Work<_>>()?
-            }
-            _ => dd.zero_or_one(&self.truth(grounder, formula, copy)?),
+            Node::Var(var) => dd.value_in(&self.domains[&var], &dd.spelt(self.levels(var, copy))?)?,
+            _ => dd.unsigned([self.truth(grounder, formula, copy)?]),
         };
         self.values.insert((formula, copy), values.clone());
         Ok(values)
@@ -259,10 +227,9 @@ impl Bits {
 
     /// That after a step a variable has the value that a covered expression had before it.
     pub fn becomes(&mut self, grounder: &Grounder, var: Var, value: Formula, copy: usize) -> Work<Bdd> {
-        let values = self.value(grounder, value, copy)?;
-        let ways = values.iter().filter_map(|(value, when)| Some((i64::try_from(value).ok()?, when)));
-        self.dd
-            .any(ways.map(|(value, when)| self.dd.and(when, &self.is(var, copy, value, true)?)).collect::<Work<_>>()?)
+        let (value, dd, domain) = (self.value(grounder, value, copy)?, &self.dd, &self.domains[&var]);
+        let place = dd.spelt(self.levels(var, copy).map(|level| level + 1))?;
+        dd.and(&dd.is_place(&place, domain)?, &dd.equal(&dd.value_in(domain, &place)?, &value)?)
     }
 
     fn is_set(&self, level: Level, facts: &[i64]) -> bool {
@@ -284,9 +251,24 @@ impl Bits {
     /// That the bit at a level is set.
     fn literal(&self, grounder: &mut Grounder, level: Level) -> Work<Formula> {
         let (var, bit) = self.owners[level as usize / 2 / self.copies];
-        let (variable, domain, mut ways) = (grounder.variable(var), &self.domains[&var], Vec::new());
+        let (variable, domain, store) = (grounder.variable(var), &self.domains[&var], &mut grounder.store);
+        if let Domain::Range(low, _) = *domain
+            && domain.size() > MOST_LISTED
+        {
+            let steps =
+                [(Arithmetic::Subtract, low), (Arithmetic::Divide, 1 << bit.min(62)), (Arithmetic::Remainder, 2)];
+            let digit = steps.into_iter().try_fold(variable, |value, (operator, operand)| {
+                let operand = store.constant(operand);
+                store.arithmetic(operator, value, operand)
+            });
+            // It fails for a range of more than 2^63 values, which is then refused below.
+            if let Ok(digit) = digit {
+                return Ok(store.equal(digit, Formula::TRUE));
+            }
+        }
         grounder.budget.instances(domain.size(), "values of one variable")?;
         grounder.budget.work(8 * domain.size())?;
+        let mut ways = Vec::new();
         for (_, value) in domain.values().enumerate().filter(|(place, _)| place >> bit & 1 == 1) {
             grounder.tick()?;
             let value = grounder.store.constant(value);
@@ -297,13 +279,13 @@ impl Bits {
 
     /// A set that reads one copy, as a formula.
     pub fn formula(&self, grounder: &mut Grounder, set: &Bdd) -> Work<Formula> {
-        let (flat, mut formulas) = (NodeList::new(set), vec![Formula::FALSE, Formula::TRUE]);
+        let (flat, mut formulas) = (self.dd.list(set), vec![Formula::FALSE, Formula::TRUE]);
         let mut literals = FxHashMap::default();
         grounder.budget.work(16 * flat.forks.len() as u64)?;
         for fork in &flat.forks[2..] {
             let literal = literals.get(&fork.level).copied().map_or_else(|| self.literal(grounder, fork.level), Ok)?;
             literals.insert(fork.level, literal);
-            formulas.push(grounder.store.choose(literal, formulas[fork.to[1]], formulas[fork.to[0]]));
+            formulas.push(grounder.store.choose(literal, formulas[fork.to()[1]], formulas[fork.to()[0]]));
         }
         Ok(formulas[flat.root])
     }

@@ -26,8 +26,8 @@ use super::rules::RuleSummary;
 use super::walk::{Configuration, Simulator, walk};
 use super::{Countdown, Example, SearchResult, Setting, Timed, shown_by_a_run, with_room};
 use crate::base::{Work, deep};
+use crate::engine::dd::{Bdd, Dd};
 use crate::engine::graph::bounds::temporal_parts;
-use crate::engine::symbolic::dd::{Bdd, Dd};
 use crate::logic::{Bound, Engine, EventId, Flow, FlowArc, FlowStep, Formula, Move, Node, Path, Position, Unit};
 
 /// A set of facts for each node of the flow.
@@ -90,7 +90,7 @@ impl Ctl {
             updates.push(update.clone());
         }
         let cone = rules.cone(setting, store.variables(read), &[], &|_| false);
-        let dd = Rc::new(Dd::new(0, 1 << 18, &setting.grounder.budget, Dd::SHARERS));
+        let dd = Rc::new(Dd::new(&setting.grounder.budget, Dd::SHARERS));
         let Some(bits) = Bits::new(dd.clone(), setting.grounder.system, &cone, 1) else { return Ok(None) };
         let mut copies = Copies::new(bits, Rc::new(Case::single()), vec![false; setting.grounder.system.agents].into());
         with_room(|| {

@@ -13,12 +13,10 @@
 
 use std::sync::Arc;
 
-use oxidd_core::function::Function;
-
-use super::dd::Bdd;
 use super::knowledge::View;
 use super::structure::{Diagrams, Scope};
 use crate::base::Work;
+use crate::engine::dd::Bdd;
 use crate::logic::{Formula, Grounder, Group};
 
 /// The forward search moves on to another world this many times, or until its views have this many nodes.
@@ -77,7 +75,7 @@ impl Diagrams {
             };
             let Some(from) = self.far_world(grounder, id, last, step)? else { break };
             let Some(view) = self.one_class(Scope { care: &from, ..scope }, member)? else { continue };
-            nodes += view.worlds.node_count();
+            nodes += self.dd.size(&view.worlds);
             for doubt in &doubts {
                 if self.reaches(std::slice::from_ref(&view), doubt)? {
                     return Ok(self.dd.no.clone());

@@ -7,18 +7,14 @@
 //! For `options`, what the agent observes is kept too, so the count is a function of that: a diagram with numbers as
 //! leaves.
 
-use std::collections::BTreeMap;
-
-use num_bigint::{BigInt, BigUint};
+use num_bigint::BigUint;
 use num_traits::Zero;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::dd::{BOTTOM, Bdd, Dd, Level};
 use super::knowledge::View;
-use super::node_list::{NodeList, support};
 use super::structure::{Diagrams, Scope};
-use super::values::Values;
-use crate::base::{Budget, Interner, Work};
+use crate::base::{Budget, Interner, Work, deep};
+use crate::engine::dd::{BOTTOM, Bdd, Dd, Level, NodeList, Word};
 use crate::logic::{Formula, Group};
 
 /// A node of a diagram whose leaves are numbers.
@@ -32,7 +28,7 @@ enum CountNode {
 struct CountDiagram {
     nodes: Interner<CountNode>,
     sums: FxHashMap<(usize, usize), usize>,
-    values: FxHashMap<usize, Values>,
+    values: FxHashMap<usize, Word>,
 }
 
 impl Diagrams {
@@ -40,7 +36,7 @@ impl Diagrams {
     fn name(&self, functions: &[Bdd], taken: &mut FxHashSet<Level>) -> Work<(Bdd, Vec<Level>)> {
         let (mut ties, mut levels) = (Vec::new(), Vec::new());
         for function in functions {
-            levels.push(self.order.scratch(support([function]).into_iter().max().unwrap_or(0), taken)?);
+            levels.push(self.order.scratch(self.dd.support([function]).into_iter().max().unwrap_or(0), taken)?);
             ties.push(self.dd.same(&self.dd.literal(levels[levels.len() - 1], true)?, function)?);
         }
         Ok((self.dd.all(ties)?, levels))
@@ -57,7 +53,7 @@ impl Diagrams {
         let image = self.dd.and_exists(&self.close(scope.id, &self.dd.and(set, &tie)?, 0)?, &self.dd.yes, &hidden)?;
         counted.extend(names);
         counted.sort_unstable();
-        Ok(NodeList::new(&image).count(&counted))
+        Ok(self.dd.list(&image).count(&counted))
     }
 
     /// What a group may have seen, together with the values that some expressions then have. Those are on the levels
@@ -74,17 +70,17 @@ impl Diagrams {
     }
 
     /// At each world, how many values some expressions take across those that a group considers possible.
-    pub fn options(&mut self, scope: Scope, group: Group, values: &[Formula]) -> Work<Values> {
+    pub fn options(&mut self, scope: Scope, group: Group, values: &[Formula]) -> Work<Word> {
         let view = self.view(scope, group)?;
         let (image, counted) = self.image(scope, &view, values)?;
-        let counts = CountDiagram::sum_out(&self.dd, &scope.grounder.budget, &NodeList::new(&image), &counted)?;
-        counts.iter().map(|(count, when)| Ok((count.clone(), self.dd.substitute(when, &view.back)?))).collect()
+        let counts = CountDiagram::sum_out(&self.dd, &scope.grounder.budget, &self.dd.list(&image), &counted)?;
+        counts.map(|digit| self.dd.substitute(digit, &view.back))
     }
 }
 
 impl CountDiagram {
-    /// For each number of ways to satisfy a diagram on some sorted levels, where on the other levels that is so.
-    fn sum_out(dd: &Dd, budget: &Budget, list: &NodeList, counted: &[Level]) -> Work<Values> {
+    /// The number of ways to satisfy a diagram on some sorted levels, as a function of the other levels.
+    fn sum_out(dd: &Dd, budget: &Budget, list: &NodeList, counted: &[Level]) -> Work<Word> {
         let (mut tallies, ranks) = (CountDiagram::default(), list.ranks(counted));
         let mut of_entries: Vec<usize> =
             [0u8, 1].map(|count| tallies.nodes.intern(CountNode::Leaf(count.into())).0).into();
@@ -92,7 +88,7 @@ impl CountDiagram {
             budget.bytes(64 * (tallies.nodes.len() + tallies.sums.len()))?;
             let is_counted = counted.get(ranks[at]) == Some(&fork.level);
             let [low, high] =
-                fork.to.map(|to| tallies.doubled(of_entries[to], ranks[to] - ranks[at] - usize::from(is_counted)));
+                fork.to().map(|to| tallies.doubled(of_entries[to], ranks[to] - ranks[at] - usize::from(is_counted)));
             of_entries.push(if is_counted { tallies.add(low, high) } else { tallies.fork(fork.level, [low, high]) });
         }
         let root = tallies.doubled(of_entries[list.root], ranks[list.root]);
@@ -127,29 +123,21 @@ impl CountDiagram {
                 [at; 2]
             }
         });
-        let to = [self.add(x[0], y[0]), self.add(x[1], y[1])];
+        let to = deep(|| [self.add(x[0], y[0]), self.add(x[1], y[1])]);
         let sum = self.fork(top, to);
         self.sums.insert((a, b), sum);
         sum
     }
 
-    fn values(&mut self, dd: &Dd, budget: &Budget, tally: usize) -> Work<Values> {
+    fn values(&mut self, dd: &Dd, budget: &Budget, tally: usize) -> Work<Word> {
         let (level, to) = match (&self.nodes[tally], self.values.get(&tally)) {
             (_, Some(known)) => return Ok(known.clone()),
-            (CountNode::Leaf(count), _) => return Ok(dd.just(count.clone().into())),
+            (CountNode::Leaf(count), _) => return Ok(dd.just(&count.clone().into())),
             (CountNode::Fork(level, to), _) => (*level, *to),
         };
         budget.clock()?;
-        let mut cases = BTreeMap::<BigInt, [Bdd; 2]>::new();
-        for (side, branch) in to.into_iter().enumerate() {
-            for (count, when) in self.values(dd, budget, branch)?.iter() {
-                cases.entry(count.clone()).or_insert_with(|| [dd.no.clone(), dd.no.clone()])[side] = when.clone();
-            }
-        }
-        let values: Values = cases
-            .into_iter()
-            .map(|(count, [low, high])| Ok((count, dd.node(level, &high, &low)?)))
-            .collect::<Work<_>>()?;
+        let [low, high] = to.map(|branch| deep(|| self.values(dd, budget, branch)));
+        let values = high?.zip(&low?, |high, low| dd.node(level, high, low))?;
         self.values.insert(tally, values.clone());
         Ok(values)
     }

@@ -5,23 +5,20 @@
 //! [e] φ   ∀ the bits of the step: (e happened) -> φ, with φ read in the structure after the step
 //! ```
 //!
-//! Connectives are those of diagrams. An expression becomes a list of its values, each with a diagram.
+//! Connectives are those of diagrams. An expression becomes a word: a diagram for each binary digit.
 //!
 //! Invariant: a result is right at the worlds in [`Scope::care`], and may be anything elsewhere. That is what lets a
 //! question about the actual world look only at what the agents in it cannot rule out.
 
-use num_bigint::BigInt;
-
-use super::dd::{Bdd, Dd, Level};
 use super::structure::{Diagrams, Scope, StructureId};
-use super::values::Values;
 use crate::base::{Work, deep};
+use crate::engine::dd::{Bdd, Dd, Level, Word};
 use crate::logic::{EventId, EventModelId, Formula, Gate, Grounder, Group, Node, Var};
 
 impl Diagrams {
     /// Where a formula holds in a structure. It need be right only at the worlds that are cared about.
     pub fn truth(&mut self, scope: Scope, formula: Formula) -> Work<Bdd> {
-        let Scope { grounder, id, care } = scope;
+        let scope @ Scope { grounder, id, care } = self.home(scope);
         let (structure, traits) = (self.structure(id), grounder.store.traits(formula));
         let known = if traits.factual {
             self.facts[structure.facts].truths.get(&formula)
@@ -53,14 +50,14 @@ impl Diagrams {
             Node::Const(value) => Ok(self.dd.constant(value != 0)),
             Node::Is(var, value) => {
                 match (self.facts[facts].computed.get(&var), grounder.system.domain(var).place(value)) {
-                    (Some(values), _) => self.dd.equal(values, &self.dd.just(value.into())),
+                    (Some(word), _) => self.dd.equal(word, &self.dd.just(&value.into())),
                     (None, Some(place)) => self.dd.cube(self.order.literals(var, place)),
                     (None, None) => Ok(self.dd.no.clone()),
                 }
             }
             Node::Not(inner) => self.truth(scope, inner).map(|inner| self.dd.not(&inner)),
-            Node::And(items) => self.junction(scope, store.items(items), true),
-            Node::Or(items) => self.junction(scope, store.items(items), false),
+            Node::And(items) => self.junction(scope, formula, store.items(items), true),
+            Node::Or(items) => self.junction(scope, formula, store.items(items), false),
             Node::Xor(items) => {
                 let items = store.items(items).iter().map(|&item| self.truth(scope, item)).collect::<Work<_>>()?;
                 self.dd.fold(items, false, Dd::xor)
@@ -106,7 +103,7 @@ impl Diagrams {
     }
 
     /// A conjunction, or with `all` false a disjunction, which is worked out as the conjunction of the negations.
-    fn junction(&mut self, scope: Scope, items: &[Formula], all: bool) -> Work<Bdd> {
+    fn junction(&mut self, scope: Scope, whole: Formula, items: &[Formula], all: bool) -> Work<Bdd> {
         let Scope { grounder, id, care } = scope;
         let facts = self.structure(id).facts;
         if let Some(table) = if all { None } else { self.table(grounder, facts, items)? } {
@@ -121,7 +118,7 @@ impl Diagrams {
             }
         }
         parts.extend((!literals.is_empty()).then(|| self.dd.cube(literals)).transpose()?);
-        parts.extend(self.fused(scope, &mut modal)?);
+        parts.extend(self.fused(scope, whole, &mut modal)?);
         let mut result = self.dd.all(parts)?;
         for item in modal {
             if !self.dd.meet(&result, care)? {
@@ -225,22 +222,21 @@ impl Diagrams {
         Ok(result)
     }
 
-    /// The present values of a variable, each with where it has it. `facts` is a place in [`Diagrams::facts`].
-    pub fn variable(&self, grounder: &Grounder, facts: usize, var: Var) -> Work<Values> {
-        if let Some(values) = self.facts[facts].computed.get(&var) {
-            return Ok(values.clone());
+    /// The present value of a variable. `facts` is a place in [`Diagrams::facts`].
+    pub fn variable(&self, grounder: &Grounder, facts: usize, var: Var) -> Work<Word> {
+        match self.facts[facts].computed.get(&var) {
+            Some(word) => Ok(word.clone()),
+            None => {
+                let (domain, place) =
+                    (grounder.system.domain(var), self.dd.spelt(self.order.bits(var).into_iter().flatten())?);
+                Ok(self.dd.confined(&self.dd.value_in(domain, &place)?, domain))
+            }
         }
-        let domain = grounder.system.domain(var);
-        grounder.budget.instances(domain.size(), "values of one variable")?;
-        (0..domain.size())
-            .map(|place| Ok((domain.value(place).into(), self.dd.cube(self.order.literals(var, place))?)))
-            .collect()
     }
 
-    /// The values of an expression, or of a formula as 0 and 1. They need be right only at the worlds that are cared
-    /// about.
-    pub fn value(&mut self, scope: Scope, formula: Formula) -> Work<Values> {
-        let Scope { grounder, id, care } = scope;
+    /// The value of an expression, or of a formula as 0 or 1. It need be right only at the worlds that are cared about.
+    pub fn value(&mut self, scope: Scope, formula: Formula) -> Work<Word> {
+        let scope @ Scope { grounder, id, care } = self.home(scope);
         let (structure, traits) = (self.structure(id), grounder.store.traits(formula));
         let (facts, key) = (structure.facts, (formula, care.clone(), self.everywhere));
         if let Some(known) = self.facts[facts].values.get(&formula).or_else(|| structure.values.get(&key)) {
@@ -255,32 +251,28 @@ impl Diagrams {
         Ok(values)
     }
 
-    fn compute_value(&mut self, scope: Scope, formula: Formula) -> Work<Values> {
+    fn compute_value(&mut self, scope: Scope, formula: Formula) -> Work<Word> {
         let Scope { grounder, id, .. } = scope;
-        let (store, budget) = (&grounder.store, &grounder.budget);
+        let store = &grounder.store;
         match *store.node(formula) {
-            Node::Const(value) => Ok(self.dd.just(value.into())),
-            Node::Big(ref value) => Ok(self.dd.just(BigInt::clone(value))),
+            Node::Const(value) => Ok(self.dd.just(&value.into())),
+            Node::Big(ref value) => Ok(self.dd.just(value)),
             Node::Var(var) => self.variable(grounder, self.structure(id).facts, var),
             Node::Sum(items) => {
-                let mut terms =
-                    store.items(items).iter().map(|&item| self.value(scope, item)).collect::<Work<Vec<_>>>()?;
-                terms.sort_by_cached_key(|term| std::cmp::Reverse(term.first().map(|case| self.dd.top(&case.1))));
-                terms.iter().try_fold(self.dd.just(0.into()), |sum, term| {
-                    self.dd.combine(budget, &sum, term, |a, b| Some(a + b))
-                })
+                let terms = store.items(items).iter().map(|&item| self.value(scope, item)).collect::<Work<_>>()?;
+                self.dd.sum(terms)
             }
             Node::Arithmetic(operator, a, b) => {
                 let (a, b) = (self.value(scope, a)?, self.value(scope, b)?);
-                self.dd.combine(budget, &a, &b, |a, b| operator.apply_big(a, b))
+                self.dd.arithmetic(operator, &a, &b)
             }
             Node::If(condition, then, otherwise) => {
                 let condition = self.truth(scope, condition)?;
                 let (then, otherwise) = (self.value(scope, then)?, self.value(scope, otherwise)?);
-                self.dd.select([(&condition, then), (&self.dd.not(&condition), otherwise)])
+                self.dd.either(&condition, &then, &otherwise)
             }
             Node::Options(agent, values) => self.options(scope, Group::of(agent), store.items(values)),
-            _ => self.truth(scope, formula).map(|truth| self.dd.zero_or_one(&truth)),
+            _ => self.truth(scope, formula).map(|truth| self.dd.unsigned([truth])),
         }
     }
 
@@ -295,10 +287,7 @@ impl Diagrams {
                     bits.extend(self.order.bits(*var).into_iter().flatten())
                 }
                 _ if grounder.store.traits(formula).boolean => functions.push(self.truth(scope, formula)?),
-                _ => {
-                    let values = self.value(scope, formula)?;
-                    functions.extend(self.dd.code(&values)?);
-                }
+                _ => functions.extend_from_slice(self.value(scope, formula)?.digits()),
             }
         }
         functions.retain(|function| *function != self.dd.yes && *function != self.dd.no);

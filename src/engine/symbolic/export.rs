@@ -4,10 +4,9 @@ use std::hash::Hash;
 
 use rustc_hash::FxHashSet;
 
-use super::dd::{Bdd, Level};
-use super::node_list::{NodeList, support};
 use super::structure::{Diagrams, StructureId};
 use crate::base::{Interner, Work};
+use crate::engine::dd::{Bdd, Level};
 use crate::logic::{Grounder, Var};
 
 /// For each variable, a row for each node: by value, the node of the next layer. The first node is the root.
@@ -22,17 +21,17 @@ impl Diagrams {
         }
         let own: FxHashSet<Level> = vars.iter().filter_map(|&var| self.order.bits(var)).flatten().collect();
         let others = self.dd.variables(self.order.initial.iter().copied().filter(|bit| !own.contains(bit)))?;
-        let list = NodeList::new(&self.dd.and_exists(&self.close(id, set, 0)?, &self.dd.yes, &others)?);
+        let list = self.dd.list(&self.dd.and_exists(&self.close(id, set, 0)?, &self.dd.yes, &others)?);
         let path = |var: Var, value: usize| {
             let mut literals: Vec<_> =
                 self.order.literals(var, grounder.system.domain(var).place(value as i64)?).collect();
-            literals.reverse();
+            literals.sort_unstable();
             Some(literals)
         };
         let paths: Vec<Vec<_>> = vars.iter().map(|&var| (0..width).map(|value| path(var, value)).collect()).collect();
         unfold(grounder, list.root, vars.len(), width, |&from, depth, value| {
             let follow = |at: usize, &(level, set): &(Level, bool)| {
-                if list.forks[at].level == level { list.forks[at].to[usize::from(set)] } else { at }
+                if list.forks[at].level == level { list.forks[at].to()[usize::from(set)] } else { at }
             };
             Ok(paths[depth][value].as_ref().map(|path| path.iter().fold(from, follow)).filter(|&to| to != 0))
         })
@@ -50,12 +49,12 @@ impl Diagrams {
         let (dd, structure) = (&self.dd, self.structure(id));
         let values = vars.iter().map(|&var| self.variable(grounder, structure.facts, var)).collect::<Work<Vec<_>>>()?;
         let (mut needed, mut last_read) = (FxHashSet::default(), Vec::new());
-        for cases in values.iter().rev() {
-            let reads = support(cases.iter().map(|case| &case.1));
+        for word in values.iter().rev() {
+            let reads = dd.support(word.digits());
             last_read.push(dd.variables(reads.into_iter().filter(|&level| needed.insert(level)))?);
         }
         last_read.reverse();
-        let (mut set, mut reads) = (set.clone(), &support([set]) | &needed);
+        let (mut set, mut reads) = (set.clone(), &dd.support([set]) | &needed);
         for factor in structure.factors.iter().rev() {
             if factor.bits.iter().any(|bit| reads.contains(bit)) {
                 let spent = dd.variables(factor.bits.iter().copied().filter(|bit| !needed.contains(bit)))?;
@@ -63,9 +62,9 @@ impl Diagrams {
                 reads.extend(&factor.reads);
             }
         }
-        let root = dd.and_exists(&set, &dd.yes, &dd.variables(support([&set]).difference(&needed).copied())?)?;
+        let root = dd.and_exists(&set, &dd.yes, &dd.variables(dd.support([&set]).difference(&needed).copied())?)?;
         unfold(grounder, root, vars.len(), width, |from, depth, value| {
-            let Some((_, when)) = values[depth].iter().find(|case| case.0 == value.into()) else { return Ok(None) };
+            let when = &dd.equal(&values[depth], &dd.just(&value.into()))?;
             Ok(Some(dd.and_exists(from, when, &last_read[depth])?).filter(|to| *to != dd.no))
         })
     }

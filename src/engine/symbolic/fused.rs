@@ -6,15 +6,11 @@
 //!
 //! Invariant: the conjuncts are sorted by that variable, and the result is their conjunction with the law.
 
-use oxidd_core::Manager;
-use oxidd_core::function::{BooleanFunction, Function};
-use oxidd_core::util::{AllocResult, EdgeDropGuard, EdgeVecDropGuard, Own, Ref};
-use rustc_hash::FxHashMap;
+use std::sync::Arc;
 
-use super::dd::{Bdd, Edge, Level, Nodes, and_exists, branches, constant_of, key, level_of, make, negated};
-use super::manager::must_halt;
 use super::structure::{Diagrams, Scope, StructureId};
 use crate::base::Work;
+use crate::engine::dd::{Bdd, Edge, Level, Made, Nodes, Question};
 use crate::logic::{Formula, Grounder, Group, Node};
 
 /// For fewer than this, the operations one by one are as quick.
@@ -28,42 +24,52 @@ struct Conjunct {
     /// Whether the set's complement must be possible as well.
     both: bool,
     sign: bool,
+    /// Whether the set is the same in every structure with these facts.
+    is_of_facts: bool,
 }
 
-struct Pass<'a, 'id: 'a> {
-    nodes: &'a Nodes<'id>,
-    items: &'a [Conjunct],
-    /// By a part of the law and the first item still to do, a place in `results`.
-    known: FxHashMap<(u64, u32), u32>,
-    results: EdgeVecDropGuard<'a, Nodes<'id>>,
+/// The conjuncts of one formula that are fused, in order, and the others.
+pub struct Fusion {
+    items: Vec<Conjunct>,
+    others: Vec<(Formula, bool)>,
+    /// The cache of operations knows the items from the k-th on by this number plus k. The laws of one round after
+    /// another share most of their nodes, and so most of the work.
+    number: u32,
 }
 
 impl Diagrams {
-    /// Takes out of some signed conjuncts those that can be fused, and returns them conjoined with the law.
-    pub fn fused(&mut self, scope: Scope, conjuncts: &mut Vec<(Formula, bool)>) -> Work<Option<Bdd>> {
+    /// Takes out of a formula's signed conjuncts those that can be fused, and returns them conjoined with the law.
+    pub fn fused(&mut self, scope: Scope, whole: Formula, conjuncts: &mut Vec<(Formula, bool)>) -> Work<Option<Bdd>> {
         let Scope { grounder, id, care } = scope;
-        let wide = *care == self.dd.yes || self.structure(id).needs_whole_law();
-        if conjuncts.len() < FEWEST || !wide || self.everywhere || !self.structure(id).factors.is_empty() {
+        let structure = self.structure(id);
+        let wide = *care == self.dd.yes || structure.needs_whole_law();
+        if conjuncts.len() < FEWEST || !wide || self.everywhere || !structure.factors.is_empty() {
             return Ok(None);
         }
-        let (mut items, mut others) = (Vec::new(), Vec::new());
-        for &conjunct in conjuncts.iter() {
-            match self.item(scope, conjunct)? {
-                Some(item) => items.push(item),
-                None => others.push(conjunct),
+        let (facts, key) = (structure.facts, (whole, structure.observed_at));
+        let fusion = match self.facts[facts].fusions.get(&key) {
+            Some(known) => known.clone(),
+            None => {
+                let (mut items, mut others) = (Vec::new(), Vec::new());
+                for &conjunct in conjuncts.iter() {
+                    match self.item(scope, conjunct)? {
+                        Some(item) => items.push(item),
+                        None => others.push(conjunct),
+                    }
+                }
+                let is_of_facts = items.iter().all(|item| item.is_of_facts);
+                items.sort_by_key(|item| item.top);
+                let fusion = Arc::new(Fusion { number: self.dd.numbers(items.len())?, items, others });
+                self.facts[facts].fusions.extend(is_of_facts.then(|| (key, fusion.clone())));
+                fusion
             }
-        }
-        if items.len() < FEWEST {
+        };
+        if fusion.items.len() < FEWEST {
             return Ok(None);
         }
-        *conjuncts = others;
-        items.sort_by_key(|item| item.top);
+        conjuncts.clone_from(&fusion.others);
         let law = self.law(grounder, id)?;
-        let conjoined = self.dd.run(|nodes, _| {
-            let results = EdgeVecDropGuard::new(nodes, Vec::new());
-            Pass { nodes, items: &items, known: FxHashMap::default(), results }.conjoin(law.as_edge(nodes), 0)
-        });
-        conjoined.map(Some)
+        self.dd.run(|nodes| fusion.conjoin(nodes, law.edge, 0)).map(Some)
     }
 
     fn item(&mut self, scope: Scope, (formula, sign): (Formula, bool)) -> Work<Option<Conjunct>> {
@@ -80,9 +86,16 @@ impl Diagrams {
         let Some(hidden) = self.blind_spot(grounder, id, group)?.filter(|_| store.traits(inner).boolean) else {
             return Ok(None);
         };
-        let inner = self.truth(Scope { care: &all, ..scope }, inner)?;
+        let (is_of_facts, inner) = (store.traits(inner).factual, self.truth(Scope { care: &all, ..scope }, inner)?);
         let set = self.dd.not(&inner);
-        Ok(Some(Conjunct { top: self.dd.top(&hidden).min(self.dd.top(&set)), hidden, set, both, sign: !sign }))
+        Ok(Some(Conjunct {
+            top: self.dd.top(&hidden).min(self.dd.top(&set)),
+            hidden,
+            set,
+            both,
+            sign: !sign,
+            is_of_facts,
+        }))
     }
 
     /// The cube of the bits that a group does not see, if it sees nothing but bits.
@@ -100,39 +113,34 @@ impl Diagrams {
     }
 }
 
-impl<'a, 'id: 'a> Pass<'a, 'id> {
-    fn conjoin(&mut self, law: Ref<'_, Edge<'id>>, first: usize) -> AllocResult<Own<Edge<'id>>> {
-        let nodes = self.nodes;
-        let Some(item) = self.items.get(first).filter(|_| constant_of(nodes, law) != Some(false) && !must_halt(nodes))
-        else {
-            return Ok(nodes.clone_edge(law));
-        };
-        if let Some(&known) = self.known.get(&(key(law), first as u32)) {
-            return Ok(nodes.clone_edge(self.results[known as usize].borrowed()));
+impl Fusion {
+    fn conjoin(&self, nodes: &mut Nodes, law: Edge, first: usize) -> Made {
+        let Some(item) = self.items.get(first).filter(|_| law != Edge::FALSE) else { return Ok(law) };
+        let question = Question::numbered(law, self.number + first as u32);
+        if let Some(known) = nodes.recall(question) {
+            return Ok(known);
         }
-        let level = level_of(nodes, law);
+        nodes.step()?;
+        let level = nodes.level(law);
         let result = if level < item.top {
-            let (high, low) = branches(nodes, law, level);
-            let high = EdgeDropGuard::new(nodes, self.conjoin(high, first)?);
-            let low = self.conjoin(low, first)?;
-            make(nodes, level, high.into_edge(), low)?
+            let (high, low) = nodes.branches(law, level);
+            let (high, low) = (self.conjoin(nodes, high, first)?, self.conjoin(nodes, low, first)?);
+            nodes.make(level, high, low)?
         } else {
-            let (own, rest) = (EdgeDropGuard::new(nodes, self.possible(law, item)?), self.conjoin(law, first + 1)?);
-            let rest = EdgeDropGuard::new(nodes, rest);
-            Bdd::and_edge(nodes, if item.sign { own.borrowed() } else { negated(own.borrowed()) }, rest.borrowed())?
+            let (own, rest) = (item.possible(nodes, law)?, self.conjoin(nodes, law, first + 1)?);
+            nodes.and(own.negated_if(!item.sign), rest)?
         };
-        self.known.insert((key(law), first as u32), self.results.len() as u32);
-        self.results.push(nodes.clone_edge(result.borrowed()));
-        Ok(result)
+        nodes.remember(question, result)
     }
+}
 
-    fn possible(&self, law: Ref<'_, Edge<'id>>, item: &Conjunct) -> AllocResult<Own<Edge<'id>>> {
-        let (nodes, set, hidden) = (self.nodes, item.set.as_edge(self.nodes), item.hidden.as_edge(self.nodes));
-        let one = EdgeDropGuard::new(nodes, and_exists(nodes, law, set, hidden)?);
-        if !item.both {
-            return Ok(one.into_edge());
+impl Conjunct {
+    fn possible(&self, nodes: &mut Nodes, law: Edge) -> Made {
+        let one = nodes.and_exists(law, self.set.edge, self.hidden.edge)?;
+        if !self.both {
+            return Ok(one);
         }
-        let other = EdgeDropGuard::new(nodes, and_exists(nodes, law, negated(set), hidden)?);
-        Bdd::and_edge(nodes, one.borrowed(), other.borrowed())
+        let other = nodes.and_exists(law, !self.set.edge, self.hidden.edge)?;
+        nodes.and(one, other)
     }
 }

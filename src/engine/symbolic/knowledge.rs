@@ -16,13 +16,12 @@ use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::dd::{Bdd, Level, Substitution, substitution};
 use super::initial::INITIAL;
-use super::node_list::{NodeList, support};
 use super::observation::Observation;
 use super::order::primed;
 use super::structure::{Diagrams, Factor, Scope, StructureId};
 use crate::base::Work;
+use crate::engine::dd::{Bdd, Level, Substitution};
 use crate::logic::{Formula, Grounder, Group};
 
 /// What a group considers possible from somewhere in a set of worlds.
@@ -57,7 +56,7 @@ pub struct Constants {
 impl Diagrams {
     /// What a group considers possible from the worlds that are cared about. It is worked out once.
     pub fn view(&mut self, scope: Scope, group: Group) -> Work<Arc<View>> {
-        let Scope { grounder, id, care } = scope;
+        let Scope { grounder, id, care } = self.home(scope);
         let key = (group, care.clone(), self.everywhere);
         if let Some(known) = self.structure(id).views.get(&key) {
             return Ok(known.clone());
@@ -76,7 +75,7 @@ impl Diagrams {
             return Ok(settled);
         }
         if !observation.bits.is_empty() {
-            settled.bits = NodeList::new(care).forced().into_iter().filter(|&(bit, _)| observation.sees(bit)).collect();
+            settled.bits = self.dd.list(care).forced().into_iter().filter(|&(bit, _)| observation.sees(bit)).collect();
         }
         for signal in &observation.signals {
             let always = !self.dd.meet(care, &self.dd.not(signal))?;
@@ -157,7 +156,7 @@ impl Diagrams {
         }
         let (mut scratch, mut links, mut back) = (FxHashSet::default(), observation.arrows.clone(), Vec::new());
         for signal in observation.signals.iter().filter(|signal| !settled.signals.contains_key(signal)) {
-            let level = self.order.scratch(support([signal]).into_iter().max().unwrap_or(0), &mut scratch)?;
+            let level = self.order.scratch(dd.support([signal]).into_iter().max().unwrap_or(0), &mut scratch)?;
             links.push(dd.same(&dd.literal(level, true)?, signal)?);
             back.push((level, signal.clone()));
         }
@@ -185,7 +184,7 @@ impl Diagrams {
             scratch,
             hidden,
             hidden_cube,
-            back: substitution(back),
+            back: dd.substitution(back)?,
         })
     }
 

@@ -10,19 +10,16 @@
 
 mod common;
 mod counting;
-pub mod dd;
+mod deal;
 mod evaluate;
 mod export;
 mod fused;
 mod initial;
 mod knowledge;
-mod manager;
-pub mod node_list;
 mod observation;
 mod order;
 mod story;
 mod structure;
-pub mod values;
 mod worlds;
 
 pub use story::SymbolicModel;

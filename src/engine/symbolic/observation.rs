@@ -8,16 +8,13 @@
 
 use std::sync::{Arc, OnceLock};
 
-use num_bigint::BigInt;
 use rustc_hash::FxHashSet;
 
-use super::dd::{Bdd, Level, substitution};
 use super::initial::INITIAL;
-use super::node_list::support;
 use super::order::primed;
 use super::structure::{Diagrams, Scope, StructureId};
-use super::values::Values;
 use crate::base::Work;
+use crate::engine::dd::{Bdd, Dd, Level, Word};
 use crate::logic::{Access, Drawn, Formula, Grounder, Group};
 
 /// A group's accessibility relation, given by what two worlds must agree on.
@@ -41,19 +38,19 @@ impl Observation {
         self.bits.binary_search(&bit).is_ok()
     }
 
-    fn add(&mut self, (bits, signals): (Vec<Level>, Vec<Bdd>)) {
+    fn add(&mut self, dd: &Dd, (bits, signals): (Vec<Level>, Vec<Bdd>)) {
         self.blind_spot.take();
         self.bits.extend(bits);
         self.bits.sort_unstable();
         self.bits.dedup();
-        self.reads.extend(support(&signals));
-        for signal in signals {
+        self.reads.extend(dd.support(&signals));
+        for signal in signals.into_iter().filter(|signal| !signal.edge.is_constant()) {
             self.signals.extend((!self.signals.contains(&signal)).then_some(signal));
         }
     }
 
-    fn add_arrows(&mut self, arrows: Bdd) {
-        self.reads.extend(support([&arrows]));
+    fn add_arrows(&mut self, dd: &Dd, arrows: Bdd) {
+        self.reads.extend(dd.support([&arrows]));
         self.arrows.push(arrows);
     }
 }
@@ -85,22 +82,25 @@ impl Diagrams {
     fn initial_observation(&mut self, grounder: &Grounder, group: Group) -> Work<Observation> {
         let (mut observation, all) = (Observation::default(), self.dd.yes.clone());
         let scope = Scope { grounder, id: INITIAL, care: &all };
-        observation.add(self.signals(scope, &self.start.seen_by(group, &grounder.store))?);
+        let seen = self.signals(scope, &self.start.seen_by(group, &grounder.store))?;
+        observation.add(&self.dd, seen);
         let Some((var, drawn)) = &grounder.system.drawn else { return Ok(observation) };
-        let worlds = self.variable(grounder, 0, *var)?;
+        let (dd, world) = (&self.dd, self.variable(grounder, 0, *var)?);
+        let worlds = grounder.system.domain(*var).values().map(|value| dd.equal(&world, &dd.just(&value.into())));
+        let worlds = worlds.collect::<Work<Vec<_>>>()?;
         for agent in grounder.store.members(group) {
             match &drawn[agent.index()] {
                 Drawn::Classes(classes) => {
-                    let cases = worlds.iter().zip(classes).map(|((_, when), &class)| (class.into(), when.clone()));
-                    let class = self.dd.gather(cases)?;
-                    observation.add((Vec::new(), self.dd.code(&class)?));
+                    let class =
+                        dd.gather(worlds.iter().zip(classes).map(|(when, &class)| (when.clone(), class.into())))?;
+                    observation.add(dd, (Vec::new(), class.digits().to_vec()));
                 }
                 Drawn::Arrows(successors) => {
-                    let from = |(world, targets): (&(BigInt, Bdd), &Vec<u32>)| {
-                        let targets = self.dd.any(targets.iter().map(|&to| worlds[to as usize].1.clone()).collect())?;
-                        self.dd.and(&self.at_source(&world.1)?, &targets)
+                    let from = |(world, targets): (&Bdd, &Vec<u32>)| {
+                        let targets = dd.any(targets.iter().map(|&to| worlds[to as usize].clone()).collect())?;
+                        dd.and(&self.at_source(world)?, &targets)
                     };
-                    observation.add_arrows(self.dd.any(worlds.iter().zip(successors).map(from).collect::<Work<_>>()?)?);
+                    observation.add_arrows(dd, dd.any(worlds.iter().zip(successors).map(from).collect::<Work<_>>()?)?);
                 }
             }
         }
@@ -109,8 +109,9 @@ impl Diagrams {
 
     /// The same function of the world that an arrow leaves.
     fn at_source(&self, function: &Bdd) -> Work<Bdd> {
-        let pairs = support([function]).into_iter().map(|level| Ok((level, self.dd.literal(primed(level), true)?)));
-        self.dd.substitute(function, &substitution(pairs.collect::<Work<_>>()?))
+        let pairs =
+            self.dd.support([function]).into_iter().map(|level| Ok((level, self.dd.literal(primed(level), true)?)));
+        self.dd.substitute(function, &self.dd.substitution(pairs.collect::<Work<_>>()?)?)
     }
 
     fn watch_step(&mut self, grounder: &Grounder, id: StructureId, group: Group, seen: &mut Observation) -> Work<()> {
@@ -119,14 +120,18 @@ impl Diagrams {
         let before = Scope { grounder, id: parent, care: &all };
         for &agent in grounder.store.members(group) {
             match model.access(agent) {
-                access if access.arrows.is_some() => seen.add_arrows(self.arrows(before, id, access)?),
+                access if access.arrows.is_some() => {
+                    let arrows = self.arrows(before, id, access)?;
+                    seen.add_arrows(&self.dd, arrows);
+                }
                 access => self.watch_events(before, id, access, seen)?,
             }
         }
         let changes = |&formula: &Formula| grounder.store.variables([formula]).iter().any(|&var| model.assigns(var));
         if self.structure(id).facts != self.structure(parent).facts {
             let changed: Vec<_> = self.start.seen_by(group, &grounder.store).into_iter().filter(changes).collect();
-            seen.add(self.signals(Scope { id, ..before }, &changed)?);
+            let changed = self.signals(Scope { id, ..before }, &changed)?;
+            seen.add(&self.dd, changed);
         }
         Ok(())
     }
@@ -137,11 +142,11 @@ impl Diagrams {
         let classes: FxHashSet<u32> = access.signals.iter().map(|signal| signal.class).collect();
         match self.structure(id).factors.last().filter(|factor| factor.structure == id) {
             _ if classes.len() < 2 => {}
-            Some(factor) if classes.len() == events => seen.add((factor.bits.clone(), Vec::new())),
+            Some(factor) if classes.len() == events => seen.add(&self.dd, (factor.bits.clone(), Vec::new())),
             _ => {
                 let cases = access.signals.iter().zip(&selectors);
-                let class = self.dd.gather(cases.map(|(signal, when)| (signal.class.into(), when.clone())))?;
-                seen.add((Vec::new(), self.dd.code(&class)?));
+                let class = self.dd.gather(cases.map(|(signal, when)| (when.clone(), signal.class.into())))?;
+                seen.add(&self.dd, (Vec::new(), class.digits().to_vec()));
             }
         }
         let items = |event: usize| before.grounder.store.items(access.signals[event].values);
@@ -149,10 +154,12 @@ impl Diagrams {
             let shown: Vec<Formula> =
                 (0..events).map(|it| items(it).get(place).copied().unwrap_or(Formula::FALSE)).collect();
             if shown.iter().all(|&formula| formula == shown[0]) {
-                seen.add(self.signals(before, &shown[..1])?);
+                let shown = self.signals(before, &shown[..1])?;
+                seen.add(&self.dd, shown);
             } else {
                 let values = shown.into_iter().map(|it| self.value(before, it)).collect::<Work<Vec<_>>>()?;
-                seen.add((Vec::new(), self.dd.code(&self.dd.select(selectors.iter().zip(values))?)?));
+                let shown = self.dd.select(&Vec::from_iter(selectors.iter().cloned().zip(values)))?;
+                seen.add(&self.dd, (Vec::new(), shown.digits().to_vec()));
             }
         }
         Ok(())
@@ -162,7 +169,7 @@ impl Diagrams {
     fn arrows(&mut self, before: Scope, id: StructureId, access: &Access) -> Work<Bdd> {
         let (all, selectors) = (self.dd.yes.clone(), self.structure(id).selectors.clone());
         let selector = |event: usize| selectors.get(event).unwrap_or(&all);
-        let mut shown: Vec<Vec<Values>> = Vec::new();
+        let mut shown: Vec<Vec<Word>> = Vec::new();
         for signal in &access.signals {
             let items = before.grounder.store.items(signal.values);
             shown.push(items.iter().map(|&it| self.value(before, it)).collect::<Work<_>>()?);
@@ -177,8 +184,7 @@ impl Diagrams {
                 before.grounder.budget.clock()?;
                 let mut parts = vec![source.clone(), selector(target).clone()];
                 for (expected, found) in shown[seems].iter().zip(&shown[target]) {
-                    let expected = expected.iter().map(|(value, when)| Ok((value.clone(), self.at_source(when)?)));
-                    parts.push(self.dd.equal(&expected.collect::<Work<_>>()?, found)?);
+                    parts.push(self.dd.equal(&expected.map(|digit| self.at_source(digit))?, found)?);
                 }
                 ways.push(self.dd.all(parts)?);
             }

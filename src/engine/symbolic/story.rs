@@ -3,16 +3,14 @@
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use num_bigint::{BigInt, BigUint};
-use oxidd_core::function::Function;
 
-use super::dd::{Bdd, Level};
 use super::export::Rows;
 use super::initial::INITIAL;
-use super::node_list::NodeList;
 use super::order::primed;
 use super::structure::{Diagrams, Facts, KnowledgeStructure, Scope, StructureId};
 use super::worlds::TrueBits;
-use crate::base::{Limit, Work};
+use crate::base::{Budget, Limit, Stop, Work};
+use crate::engine::dd::{Bdd, Dd, Level, NodeList};
 use crate::logic::{Change, Engine, Formula, Grounder, Group, History, InitialConditions, Tuple, Update, Var};
 
 /// Histories are counted only while joining in the private events keeps the diagram below this size.
@@ -20,8 +18,6 @@ const MOST_NODES_TO_WEIGH: usize = 30_000;
 /// Steps' conditions wait until they have this many nodes together. Without the deal to tame it, that grows
 /// exponentially.
 const MOST_DEFERRED: usize = 1500;
-/// Stack for each level that an operation recurses through.
-const STACK_PER_LEVEL: usize = 400;
 
 /// A set of histories, and the sorted levels of their bits.
 type Histories = (NodeList, Vec<Level>);
@@ -41,11 +37,6 @@ pub struct SymbolicModel {
     entangled: bool,
 }
 
-fn with_stack<T>(variables: usize, work: impl FnOnce() -> T) -> T {
-    let needed = (1 << 20) + STACK_PER_LEVEL * variables;
-    crate::base::with_stack(needed, 4 * needed, work)
-}
-
 impl SymbolicModel {
     pub fn new(grounder: &Grounder, start: Arc<InitialConditions>) -> Work<SymbolicModel> {
         SymbolicModel::open(grounder, start, 1)
@@ -53,11 +44,11 @@ impl SymbolicModel {
 
     /// One for a method that works beside others, and must leave them memory.
     pub fn with_share(grounder: &Grounder, start: Arc<InitialConditions>) -> Work<SymbolicModel> {
-        SymbolicModel::open(grounder, start, super::dd::Dd::SHARERS)
+        SymbolicModel::open(grounder, start, Dd::SHARERS)
     }
 
     fn open(grounder: &Grounder, start: Arc<InitialConditions>, sharers: u64) -> Work<SymbolicModel> {
-        let diagrams = with_stack(8 * grounder.system.variables(), || Diagrams::new(grounder, start, sharers))?;
+        let diagrams = Diagrams::new(grounder, start, sharers)?;
         Ok(SymbolicModel {
             diagrams: Arc::new(Mutex::new(diagrams)),
             structure: INITIAL,
@@ -72,19 +63,37 @@ impl SymbolicModel {
         self.diagrams.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    /// Runs some work on the diagrams, giving it the present structure and the set of worlds that matter.
-    fn with<T>(&self, grounder: &Grounder, work: impl FnOnce(&mut Diagrams, Scope) -> Work<T>) -> Work<T> {
+    /// Runs some work on the diagrams, giving it the present structure and the set of worlds that matter. If it runs out
+    /// of memory that earlier work has taken, it gets that back and another try.
+    fn with<T>(&self, grounder: &Grounder, mut work: impl FnMut(&mut Diagrams, Scope) -> Work<T>) -> Work<T> {
         let diagrams = &mut *self.lock();
         let care = self.actual.clone().unwrap_or_else(|| diagrams.dd.yes.clone());
-        with_stack(diagrams.order.levels as usize, || {
-            work(diagrams, Scope { grounder, id: self.structure, care: &care })
-        })
+        let (scope, was_large) = (Scope { grounder, id: self.structure, care: &care }, diagrams.dd.is_large());
+        match work(diagrams, scope) {
+            Err(Stop::Limit(Limit::Memory(_))) => {
+                diagrams.release();
+                if was_large { work(diagrams, scope) } else { Err(grounder.budget.limits.out_of_memory().into()) }
+            }
+            result => result,
+        }
+    }
+
+    /// Gives back the memory of what can be worked out again, if memory is short and the diagrams have much of it.
+    pub fn tidy(&self, budget: &Budget) {
+        let diagrams = &mut *self.lock();
+        if diagrams.dd.is_large() && budget.is_crowded() {
+            diagrams.release();
+        }
     }
 
     /// The actual worlds where a formula holds.
     fn actual_where(&self, diagrams: &mut Diagrams, scope: Scope, formula: Formula) -> Work<Bdd> {
         let truth = diagrams.truth(scope, formula)?;
-        let actual = self.actual.clone().map_or_else(|| diagrams.law(scope.grounder, scope.id), Ok)?;
+        let actual = match &self.actual {
+            Some(actual) => actual.clone(),
+            None if scope.id == INITIAL => return diagrams.initial_law(scope.grounder, &truth),
+            None => diagrams.law(scope.grounder, scope.id)?,
+        };
         diagrams.dd.and(&actual, &truth)
     }
 
@@ -114,7 +123,8 @@ impl SymbolicModel {
     /// How many initial worlds there are, and how many nodes their diagram has.
     pub fn initial_size(&self, grounder: &Grounder) -> Work<(BigUint, usize)> {
         self.with(grounder, |diagrams, _| {
-            let list = NodeList::new(&diagrams.law(grounder, INITIAL)?);
+            let law = diagrams.law(grounder, INITIAL)?;
+            let list = diagrams.dd.list(&law);
             Ok((list.count(&diagrams.order.initial), list.forks.len()))
         })
     }
@@ -151,7 +161,8 @@ impl SymbolicModel {
     /// The facts of every initial world.
     pub fn initial_worlds(&self, grounder: &Grounder, mut visit: impl FnMut(Vec<i64>)) -> Work<()> {
         self.with(grounder, |diagrams, _| {
-            let list = NodeList::new(&diagrams.law(grounder, INITIAL)?);
+            let law = diagrams.law(grounder, INITIAL)?;
+            let list = diagrams.dd.list(&law);
             list.each(&diagrams.order.initial, &mut |set| {
                 visit(diagrams.facts_at(grounder, 0, &set.iter().copied().collect()))
             });
@@ -173,14 +184,14 @@ impl SymbolicModel {
         let (mut set, mut levels) = (self.actual_where(diagrams, scope, formula)?, diagrams.order.initial.clone());
         for factor in &diagrams.structure(self.structure).factors {
             let joined = diagrams.dd.and(&set, &factor.whole)?;
-            if joined != set && joined.node_count() > MOST_NODES_TO_WEIGH {
+            if joined != set && diagrams.dd.size(&joined) > MOST_NODES_TO_WEIGH {
                 return Ok(None);
             }
             set = joined;
             levels.extend(&factor.bits);
         }
         levels.sort_unstable();
-        Ok(Some((NodeList::new(&set), levels)))
+        Ok(Some((diagrams.dd.list(&set), levels)))
     }
 
     pub fn given(&mut self, grounder: &mut Grounder, formula: Formula) -> Work<()> {
@@ -217,7 +228,7 @@ impl SymbolicModel {
             let cut = diagrams.dd.and(self.deferred.as_ref().unwrap_or(&diagrams.dd.yes), &happened)?;
             let before = self.actual_where(diagrams, scope, Formula::TRUE)?;
             diagrams.forget(self.structure);
-            Ok(match cut.node_count() > MOST_DEFERRED {
+            Ok(match diagrams.dd.size(&cut) > MOST_DEFERRED {
                 true => (child, Some(diagrams.dd.and(&before, &cut)?), None),
                 false => (child, Some(before), Some(cut)),
             })
@@ -291,14 +302,15 @@ impl Engine for SymbolicModel {
         self.with(grounder, |diagrams, _| {
             let (structure, cube) = diagrams.cube_of(grounder, self.structure, history)?;
             let values = diagrams.value(Scope { grounder, id: structure, care: &cube }, formula)?;
-            Ok(diagrams.value_at(&values, &Diagrams::point_of(&cube)))
+            let point = diagrams.point_of(&cube);
+            Ok(diagrams.dd.value_at(&values, |bit| point.contains(&bit)))
         })
     }
 
     fn facts(&mut self, grounder: &mut Grounder, history: &History) -> Work<Vec<Vec<i64>>> {
         self.with(grounder, |diagrams, _| {
             let (last, cube) = diagrams.cube_of(grounder, self.structure, history)?;
-            let point = Diagrams::point_of(&cube);
+            let point = diagrams.point_of(&cube);
             let facts_in = |structure| diagrams.facts_at(grounder, diagrams.structure(structure).facts, &point);
             Ok(diagrams.lineage(last).into_iter().map(facts_in).collect())
         })
@@ -315,10 +327,10 @@ impl Engine for SymbolicModel {
         self.with(grounder, |diagrams, _| {
             let (structure, cube) = diagrams.cube_of(grounder, self.structure, history)?;
             let scope = Scope { grounder, id: structure, care: &cube };
-            let (view, point) = (diagrams.view(scope, group)?, Diagrams::point_of(&cube));
+            let (view, point) = (diagrams.view(scope, group)?, diagrams.point_of(&cube));
             let truth = diagrams.truth(Scope { care: &view.care, ..scope }, formula)?;
             let dd = &diagrams.dd;
-            let source = NodeList::new(&cube).forced().into_iter().map(|(bit, value)| (primed(bit), value));
+            let source = diagrams.dd.list(&cube).forced().into_iter().map(|(bit, value)| (primed(bit), value));
             let set = dd.all(vec![view.ties.clone(), truth, dd.restrict(&view.link, &dd.cube(source)?)?])?;
             let set = dd.and(&view.worlds, &set)?;
             let same_events = dd.and_exists(&cube, &dd.yes, &dd.variables(diagrams.order.initial.iter().copied())?)?;

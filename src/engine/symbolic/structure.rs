@@ -16,25 +16,31 @@ use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::dd::{Bdd, Dd, Level};
+use super::deal::Deck;
+use super::fused::Fusion;
 use super::knowledge::View;
-use super::node_list::support;
 use super::observation::Observation;
 use super::order::{Order, Room};
-use super::values::Values;
 use crate::base::{Work, deep};
+use crate::engine::dd::{Bdd, Dd, Level, Word};
 use crate::logic::{Access, EventId, EventModel, EventModelId, Formula, Grounder, Group, InitialConditions, Var};
 
 index!(StructureId);
 
 /// Up to this many events get a bit each, beside what its precondition reads. More are numbered in binary.
 const MOST_WITH_A_BIT_EACH: usize = 8;
+/// The most initial bits that a diagram is asked to remember across a series of hidden moves.
+const FEW_FACTS: usize = 48;
 
 /// All the knowledge structures of a spec, with the store of diagrams and the order that they share.
 pub struct Diagrams {
     pub dd: Dd,
     pub order: Order,
     pub start: Arc<InitialConditions>,
+    /// What the initial law says besides the deal.
+    pub rules: Bdd,
+    /// The latest part of the initial law that was worked out.
+    pub dealt: Option<(Deck, Bdd)>,
     pub structures: Vec<KnowledgeStructure>,
     pub facts: Vec<Facts>,
     /// Whether results must be right off the law as well, as under a quantifier over variables.
@@ -54,9 +60,11 @@ pub struct Scope<'a> {
 #[derive(Default)]
 pub struct Facts {
     /// Those that are not simply their own initial bits.
-    pub computed: FxHashMap<Var, Values>,
+    pub computed: FxHashMap<Var, Word>,
     pub truths: FxHashMap<Formula, Bdd>,
-    pub values: FxHashMap<Formula, Values>,
+    pub values: FxHashMap<Formula, Word>,
+    /// By a formula, and the latest structure in which anything private was observed.
+    pub fusions: FxHashMap<(Formula, StructureId), Arc<Fusion>>,
 }
 
 /// The model after some steps, with what has been worked out about it.
@@ -78,6 +86,10 @@ pub struct KnowledgeStructure {
     pub epistemic_steps: usize,
     /// The latest structure, this one included, in which an agent saw something that is not public.
     pub observed_at: StructureId,
+    /// The latest structure, this one included, whose step changed anything. Formulas are evaluated there.
+    pub changed_at: StructureId,
+    /// The sets within which a later structure's law was worked out without this one's.
+    pub skipped: FxHashSet<Bdd>,
     /// Its worlds within some sets. A question about one agent's view spares working them out everywhere.
     pub laws: FxHashMap<Bdd, Bdd>,
     pub children: FxHashMap<(EventModelId, bool), StructureId>,
@@ -85,7 +97,7 @@ pub struct KnowledgeStructure {
     /// These three are by the set of worlds that was cared about.
     pub views: FxHashMap<(Group, Bdd, bool), Arc<View>>,
     pub truths: FxHashMap<(Formula, Bdd, bool), Bdd>,
-    pub values: FxHashMap<(Formula, Bdd, bool), Values>,
+    pub values: FxHashMap<(Formula, Bdd, bool), Word>,
 }
 
 impl KnowledgeStructure {
@@ -116,6 +128,11 @@ impl Diagrams {
         &mut self.structures[id.index()]
     }
 
+    /// The same scope in the structure that keeps what is worked out there.
+    pub fn home<'a>(&self, scope: Scope<'a>) -> Scope<'a> {
+        Scope { id: self.structure(scope.id).changed_at, ..scope }
+    }
+
     /// The structures from the initial one to this.
     pub fn lineage(&self, id: StructureId) -> Vec<StructureId> {
         let mut line: Vec<_> = std::iter::successors(Some(id), |&id| Some(self.structure(id).step?.0)).collect();
@@ -125,7 +142,7 @@ impl Diagrams {
 
     /// Whether a diagram reads the bits of no event.
     pub fn reads_only_initial_bits(&self, set: &Bdd) -> bool {
-        support([set]).iter().all(|level| self.order.initial.binary_search(level).is_ok())
+        self.dd.support([set]).iter().all(|level| self.order.initial.binary_search(level).is_ok())
     }
 
     /// With `with_bits`, events get bits even if the facts settle which happened.
@@ -146,6 +163,7 @@ impl Diagrams {
             step: Some((parent, id)),
             facts,
             observed_at: old.observed_at,
+            changed_at: old.changed_at,
             factors: old.factors.clone(),
             room: old.room.clone(),
             entangled: old.entangled,
@@ -173,16 +191,13 @@ impl Diagrams {
             for &var in &assigned {
                 let mut cases = Vec::new();
                 for (at, event) in model.events.iter().enumerate() {
-                    let values = match event.assigned(var) {
+                    let value = match event.assigned(var) {
                         Some(value) => self.value(before, value)?,
                         None => self.variable(grounder, facts, var)?,
                     };
-                    cases.push((structure.selectors.get(at).unwrap_or(&all), values));
+                    cases.push((structure.selectors.get(at).unwrap_or(&all).clone(), value));
                 }
-                let inside = |case: &&(num_bigint::BigInt, Bdd)| {
-                    i64::try_from(&case.0).is_ok_and(|it| grounder.system.domain(var).place(it).is_some())
-                };
-                computed.insert(var, self.dd.select(cases)?.iter().filter(inside).cloned().collect());
+                computed.insert(var, self.dd.confined(&self.dd.select(&cases)?, grounder.system.domain(var)));
             }
             structure.facts = self.facts.len();
             self.facts.push(Facts { computed, ..Facts::default() });
@@ -193,6 +208,9 @@ impl Diagrams {
         };
         if model.events.len() != 1 || !assigned.is_empty() || !model.access.iter().all(is_blank) {
             structure.observed_at = child;
+        }
+        if !model.is_idle() {
+            structure.changed_at = child;
         }
         structure.factors.extend(factor.map(|factor| Arc::new(Factor { structure: child, ..factor })));
         self.structures.push(structure);
@@ -226,6 +244,38 @@ impl Diagrams {
         Ok(false)
     }
 
+    /// The block for each bit that names a step's event. If these differ, each event has a bit of its own.
+    fn blocks_for_events(
+        &mut self,
+        grounder: &Grounder,
+        parent: StructureId,
+        model: &EventModel,
+        preconditions: &[Bdd],
+    ) -> Work<Vec<usize>> {
+        let (all, mut moved) = (self.dd.yes.clone(), Vec::new());
+        let assignments = || model.events.iter().flat_map(|event| &event.assignments);
+        for value in BTreeSet::from_iter(assignments().map(|assignment| assignment.1)) {
+            moved.extend_from_slice(self.value(Scope { grounder, id: parent, care: &all }, value)?.digits());
+        }
+        let last_block = |reads: FxHashSet<Level>| reads.into_iter().max().map(|level| self.order.block_at(level));
+        let anchors: Vec<_> = preconditions.iter().map(|pre| last_block(self.dd.support([pre]))).collect();
+        // Moves among few facts go after those in the order of time, where a diagram need remember only the present.
+        let mut reads = self.dd.support(&moved);
+        let is_few = reads.iter().filter(|bit| self.order.initial.binary_search(bit).is_ok()).count() <= FEW_FACTS;
+        reads.retain(|_| is_few);
+        let in_time = last_block(reads);
+        // Any other free choice goes just before the first variable that it changes, where it selects what follows.
+        let changed = assignments().filter_map(|assignment| self.order.bits(assignment.0)?.min());
+        let before_changes = changed.min().map_or(0, |level| self.order.block_at(level) - 1);
+        let events = anchors.len();
+        let blocks = Vec::from_iter(anchors.iter().map(|&anchor| anchor.unwrap_or(before_changes)));
+        if events <= MOST_WITH_A_BIT_EACH && in_time.is_none() && blocks.windows(2).any(|it| it[0] != it[1]) {
+            return Ok(blocks);
+        }
+        let block = anchors.into_iter().chain([in_time]).flatten().max().unwrap_or(before_changes);
+        Ok(vec![block; (events.max(2) - 1).ilog2() as usize + 1])
+    }
+
     /// Gives a structure's events their bits.
     fn factor(
         &mut self,
@@ -234,21 +284,8 @@ impl Diagrams {
         model: &EventModel,
         structure: &mut KnowledgeStructure,
     ) -> Work<Factor> {
-        let last_block = |reads: FxHashSet<Level>| reads.into_iter().max().map(|level| self.order.block_at(level));
-        let anchors: Vec<_> = structure.preconditions.iter().map(|pre| last_block(support([pre]))).collect();
-        let events = anchors.len();
-        let bit_each = events <= MOST_WITH_A_BIT_EACH && anchors.windows(2).any(|pair| pair[0] != pair[1]);
-        // A free choice goes just before the first variable that it changes, where it selects what follows.
-        let changed =
-            model.events.iter().flat_map(|event| &event.assignments).filter_map(|it| self.order.bits(it.0)?.next());
-        let before_changes = changed.min().map_or(0, |level| self.order.block_at(level) - 1);
-        let blocks = match bit_each {
-            true => anchors.iter().map(|anchor| anchor.unwrap_or(before_changes)).collect(),
-            false => vec![
-                anchors.iter().flatten().max().copied().unwrap_or(before_changes);
-                (events.max(2) - 1).ilog2() as usize + 1
-            ],
-        };
+        let blocks = self.blocks_for_events(grounder, parent, model, &structure.preconditions)?;
+        let (events, bit_each) = (model.events.len(), blocks.windows(2).any(|pair| pair[0] != pair[1]));
         let bits = blocks
             .into_iter()
             .map(|block| self.order.allocate(&mut structure.room, block))
@@ -265,7 +302,7 @@ impl Diagrams {
             cube: self.dd.variables(bits.iter().copied())?,
             bits,
             bit_each,
-            reads: support([&whole]),
+            reads: self.dd.support([&whole]),
             whole,
         })
     }
@@ -295,20 +332,27 @@ impl Diagrams {
 
     /// The worlds of a structure that lie in a set, worked out from the last structure for which they are known.
     pub fn law_within(&mut self, grounder: &Grounder, id: StructureId, set: &Bdd) -> Work<Bdd> {
+        let id = self.structure(id).changed_at;
         let (mut pending, mut at) = (Vec::new(), id);
         let mut law = loop {
             let structure = self.structure(at);
             match (structure.laws.get(set), structure.laws.get(&self.dd.yes), structure.step) {
                 (Some(known), ..) => break known.clone(),
                 (_, Some(whole), _) => break self.dd.and(whole, set)?,
-                (_, _, Some((parent, model))) => pending.push((std::mem::replace(&mut at, parent), parent, model)),
-                (_, _, None) => break set.clone(),
+                (_, _, Some((parent, model))) => {
+                    let parent = self.structure(parent).changed_at;
+                    pending.push((std::mem::replace(&mut at, parent), parent, model));
+                }
+                (_, _, None) => break self.initial_law(grounder, set)?,
             }
         };
         let mut conditions = Vec::new();
         for (structure, parent, model) in pending.into_iter().rev() {
             grounder.budget.clock()?;
-            if grounder.store.event_model(model).is_epistemic(&grounder.store) {
+            // A reason asks about one earlier structure after another, so the second pass over one keeps its law.
+            if grounder.store.event_model(model).is_epistemic(&grounder.store)
+                || !self.structure_mut(parent).skipped.insert(set.clone())
+            {
                 law = self.dd.narrowed(&law, std::mem::take(&mut conditions))?;
                 self.structure_mut(parent).laws.insert(set.clone(), law.clone());
             }
@@ -328,7 +372,7 @@ impl Diagrams {
     /// A factor that is not read can be left out: within the law, some event always fits.
     pub fn close_among(&self, factors: &[Arc<Factor>], set: &Bdd) -> Work<Bdd> {
         let mut factors = factors.iter().rev().peekable();
-        let (mut set, mut reads) = (set.clone(), factors.peek().map(|_| support([set])).unwrap_or_default());
+        let (mut set, mut reads) = (set.clone(), factors.peek().map(|_| self.dd.support([set])).unwrap_or_default());
         for factor in factors {
             if factor.bits.iter().any(|bit| reads.contains(bit)) {
                 set = self.dd.and_exists(&set, &factor.whole, &factor.cube)?;
@@ -340,7 +384,19 @@ impl Diagrams {
 
     /// Lets go of what was worked out about a structure, which a story has left behind.
     pub fn forget(&mut self, id: StructureId) {
-        let structure = self.structure_mut(id);
+        let structure = self.structure_mut(self.structure(id).changed_at);
         (structure.views, structure.truths, structure.values) = Default::default();
+    }
+
+    /// Lets go of all that can be worked out again, and frees its nodes.
+    pub fn release(&mut self) {
+        for structure in &mut self.structures {
+            (structure.views, structure.truths, structure.values, structure.observations) = Default::default();
+            structure.skipped.clear();
+            structure.laws.retain(|within, _| structure.step.is_none() && *within == self.dd.yes);
+        }
+        self.facts.iter_mut().for_each(|facts| (facts.truths, facts.values, facts.fusions) = Default::default());
+        self.dealt = None;
+        self.dd.shrink();
     }
 }

@@ -1,14 +1,11 @@
 //! Single worlds: picking one from a set, and going between its bits and its history.
 
-use num_bigint::BigInt;
 use rustc_hash::FxHashSet;
 
-use super::dd::{Bdd, Level};
 use super::knowledge::View;
-use super::node_list::NodeList;
 use super::structure::{Diagrams, StructureId};
-use super::values::Values;
 use crate::base::Work;
+use crate::engine::dd::{Bdd, Level};
 use crate::logic::{Domain, EventId, Grounder, History, Var};
 
 /// The bits that are set at one world.
@@ -19,7 +16,8 @@ impl Diagrams {
     pub fn cube_of(&self, grounder: &Grounder, id: StructureId, history: &History) -> Work<(StructureId, Bdd)> {
         let place = |var: Var| grounder.system.domain(var).place(history.initial[var.index()]).unwrap_or(0);
         let line = self.lineage(id);
-        let mut cubes = vec![self.dd.cube(self.order.free().flat_map(|var| self.order.literals(var, place(var))))?];
+        let mut cubes =
+            vec![self.dd.cube(self.order.free.iter().flat_map(|&var| self.order.literals(var, place(var))))?];
         for (&structure, event) in line[1..].iter().zip(&history.events) {
             cubes.extend(self.has_bits(structure).then(|| self.structure(structure).selectors[event.index()].clone()));
         }
@@ -31,22 +29,16 @@ impl Diagrams {
     }
 
     /// The bits that a cube sets.
-    pub fn point_of(cube: &Bdd) -> TrueBits {
-        NodeList::new(cube).forced().into_iter().filter(|literal| literal.1).map(|literal| literal.0).collect()
-    }
-
-    /// An expression's value at one world.
-    pub fn value_at(&self, values: &Values, point: &TrueBits) -> BigInt {
-        let case = values.iter().find(|case| self.dd.holds_at(&case.1, |level| point.contains(&level)));
-        case.map(|case| case.0.clone()).unwrap_or_default()
+    pub fn point_of(&self, cube: &Bdd) -> TrueBits {
+        self.dd.list(cube).forced().into_iter().filter(|literal| literal.1).map(|literal| literal.0).collect()
     }
 
     /// The value of each variable at one world. `facts` is a place in [`Diagrams::facts`].
     pub fn facts_at(&self, grounder: &Grounder, facts: usize, point: &TrueBits) -> Vec<i64> {
         let push_bit = |place: u64, bit: Level| place << 1 | u64::from(point.contains(&bit));
         let value = |(var, domain): (Var, &Domain)| match self.facts[facts].computed.get(&var) {
-            Some(values) => self.value_at(values, point).try_into().unwrap_or(0),
-            None => domain.value(self.order.bits(var).into_iter().flatten().fold(0, push_bit)),
+            Some(word) => self.dd.value_at(word, |bit| point.contains(&bit)).try_into().unwrap_or(0),
+            None => domain.value(self.order.bits(var).into_iter().flatten().rev().fold(0, push_bit)),
         };
         let vars = grounder.system.arrays.iter().flat_map(|array| array.vars().map(|var| (var, &array.domain)));
         vars.map(value).collect()
@@ -61,7 +53,7 @@ impl Diagrams {
         near: &TrueBits,
         preferred: &[EventId],
     ) -> Work<Option<History>> {
-        let starts = NodeList::new(&self.close(id, set, 0)?);
+        let starts = self.dd.list(&self.close(id, set, 0)?);
         let Some(flips) = starts.nearest(|bit| near.contains(&bit), |bit| self.order.block_at(bit)) else {
             return Ok(None);
         };

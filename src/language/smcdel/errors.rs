@@ -1,16 +1,12 @@
 //! Says what is wrong at the place where the grammar failed.
 
-use pest::error::{Error, ErrorVariant, InputLocation};
-
-use super::parse::{Brackets, Rule, too_deep};
+use super::parse::Brackets;
+use super::scan::{CONNECTIVES, Failure, JOBS, Rule, VERBS};
 use crate::base::{Diagnostic, FileId, Span};
 use crate::language::suggest::{alike, nearest, offer};
 use crate::language::text::spelling::{colour_code, is_space, is_word_part, typeset};
 
-const JOBS: [&str; 4] = ["VALID?", "WHERE?", "TRUE?", "UPDATE!"];
-const VERBS: [&str; 3] = ["knows", "comknow", "distknow"];
-const CONNECTIVES: [&str; 4] = ["AND", "OR", "XOR", "ONEOF"];
-/// The other words that start a formula.
+/// The words that start a formula, besides the connectives.
 const OPENERS: [&str; 9] = ["Top", "Bot", "not", "Not", "K", "Kw", "Forall", "ForAll", "Exists"];
 const LAYOUT: &str = "a file reads `VARS 1,2 LAW Top OBS ann: 1 bob: 2`, and then has its queries";
 const KNOWLEDGE: &str = "write `a knows that φ`, `a knows whether φ`, `a,b comknow that φ` or `a,b distknow that φ`";
@@ -82,10 +78,8 @@ fn ours_for(theirs: &str) -> Option<&'static str> {
     FOREIGN.iter().find(|(all, _)| all.contains(&theirs)).map(|(_, ours)| *ours)
 }
 
-pub fn failure(file: FileId, text: &str, error: &Error<Rule>) -> Diagnostic {
-    let (InputLocation::Pos(at) | InputLocation::Span((at, _))) = error.location;
-    let ErrorVariant::ParsingError { positives, .. } = &error.variant else { return too_deep(Span::new(file, at, at)) };
-    let expects = |rule| positives.contains(&rule);
+pub fn failure(file: FileId, text: &str, failure: &Failure) -> Diagnostic {
+    let (at, expects) = (failure.at, |rule| failure.expects(rule));
     let before = without_tail(&text[..at]);
     let (previous, found) = (last_token(before), first_token(&text[at..]));
     let behind = Span::new(file, before.len() - previous.len(), before.len());
@@ -110,8 +104,8 @@ pub fn failure(file: FileId, text: &str, error: &Error<Rule>) -> Diagnostic {
     let next = text.len() - text[at + found.len()..].trim_start().len();
     let suspects: [(bool, usize, &[&[&str]]); 4] = [
         (true, at, &[&["VARS", "LAW", "OBS", "iff"], &JOBS, &VERBS]),
-        (expects(Rule::verb), behind.start as usize, &[&CONNECTIVES, &OPENERS, &JOBS]),
-        (expects(Rule::colon), behind.start as usize, &[&JOBS]),
+        (expects(Rule::Verb), behind.start as usize, &[&CONNECTIVES, &OPENERS, &JOBS]),
+        (expects(Rule::Colon), behind.start as usize, &[&JOBS]),
         (VERBS.contains(&found), next, &[&["that", "whether"]]),
     ];
     if let Some(error) = suspects.iter().filter(|it| it.0).find_map(|&(_, at, words)| miscased(file, text, at, words)) {
@@ -119,7 +113,7 @@ pub fn failure(file: FileId, text: &str, error: &Error<Rule>) -> Diagnostic {
     }
     let doubled = (behind.end == here.start).then(|| &text[behind.start as usize..here.end as usize]);
     for (span, theirs) in [(behind.to(here), doubled.unwrap_or_default()), (here, found), (behind, previous)] {
-        if let Some(ours) = ours_for(theirs).filter(|_| span != behind || expects(Rule::verb)) {
+        if let Some(ours) = ours_for(theirs).filter(|_| span != behind || expects(Rule::Verb)) {
             return Diagnostic::error(span, format!("`{theirs}` means nothing here")).hint(format!("write `{ours}`"));
         }
     }
@@ -130,7 +124,7 @@ pub fn failure(file: FileId, text: &str, error: &Error<Rule>) -> Diagnostic {
     } else if found == "_" {
         return Diagnostic::error(here, "unexpected `_`").hint("an agent's name has only letters and digits: `K a φ`");
     }
-    if expects(Rule::verb) {
+    if expects(Rule::Verb) {
         let known = CONNECTIVES.into_iter().chain(OPENERS).chain(JOBS);
         return match nearest(previous, known).filter(|_| previous.len() > 1) {
             _ if VERBS.contains(&found) => {
@@ -143,18 +137,18 @@ pub fn failure(file: FileId, text: &str, error: &Error<Rule>) -> Diagnostic {
                 .hint(format!("atoms are numbers; for an agent, {KNOWLEDGE}")),
         };
     }
-    if expects(Rule::colon) {
+    if expects(Rule::Colon) {
         return match nearest(previous, JOBS) {
             Some(near) => Diagnostic::error(behind, format!("there is no query `{previous}`"))
                 .hint(format!("did you mean `{near}`?")),
             None => expected("`:`").hint("each agent is followed by the atoms that it sees: `ann: 1,2`"),
         };
     }
-    if expects(Rule::bang) {
+    if expects(Rule::Bang) {
         return expected("`!` or `?!`").hint(ANNOUNCEMENT);
     }
     let open = Brackets::of(file, before, &mut Vec::new()).ok().and_then(|brackets| brackets.open.last().copied());
-    if let Some(open) = open.filter(|_| expects(Rule::infix)) {
+    if let Some(open) = open.filter(|_| expects(Rule::Infix)) {
         let wanted = match &text[open..=open] {
             "(" => "an operator, `,` or `)`",
             "[" => "an operator or `]`",
@@ -163,23 +157,23 @@ pub fn failure(file: FileId, text: &str, error: &Error<Rule>) -> Diagnostic {
         let error = expected(wanted).hint("close the bracket, or join the formulas with `&`, `|`, `->` or `iff`");
         return error.related(Span::new(file, open, open + 1), "opened here");
     }
-    let sections = [(Rule::VARS, "`VARS`"), (Rule::vars, "`VARS`"), (Rule::LAW, "`LAW`"), (Rule::law, "`LAW`")];
-    if let Some((_, section)) = sections.into_iter().chain([(Rule::OBS, "`OBS`")]).find(|(rule, _)| expects(*rule)) {
+    let sections = [(Rule::Vars, "`VARS`"), (Rule::Law, "`LAW`"), (Rule::Obs, "`OBS`")];
+    if let Some((_, section)) = sections.into_iter().find(|(rule, _)| expects(*rule)) {
         let comma = found.starts_with(|c: char| c.is_ascii_digit()) && section == "`LAW`";
         return expected(section).hint(if comma { "atoms are separated by commas" } else { LAYOUT });
     }
-    if expects(Rule::EOI) {
+    if expects(Rule::End) {
         return match nearest(found, JOBS) {
             Some(near) => expected("a query").hint(format!("did you mean `{near}`?")),
             None if matches!(found, ")" | "]" | ">" | "}") => {
                 Diagnostic::error(here, format!("this `{found}` closes nothing")).hint("remove it")
             }
-            None if expects(Rule::infix) => expected("an operator or a query")
+            None if expects(Rule::Infix) => expected("an operator or a query")
                 .hint("the operators are `&`, `|`, `->` and `iff`; a query starts with `VALID?`, `WHERE?` or `TRUE?`"),
             None => expected("an agent or a query").hint("atoms are separated by commas, and agents by spaces alone"),
         };
     }
-    if expects(Rule::constant) {
+    if expects(Rule::Constant) {
         return expected("a formula").hint(match found {
             _ if CONNECTIVES.contains(&found) => format!("`{found}` takes a list in brackets: `{found}(1, 2)`"),
             "!" | "-" => "negation is `~`".into(),
@@ -189,10 +183,10 @@ pub fn failure(file: FileId, text: &str, error: &Error<Rule>) -> Diagnostic {
             _ => "a formula is an atom's number, `Top`, `Bot`, or is built from these".into(),
         });
     }
-    if expects(Rule::number) {
+    if expects(Rule::Number) {
         return expected("an atom").hint("atoms are natural numbers, separated by commas");
     }
-    if expects(Rule::name) || expects(Rule::observation) {
+    if expects(Rule::Name) || expects(Rule::Observation) {
         return expected("an agent").hint("an agent's name is a letter followed by letters and digits");
     }
     expected("the rest of the formula").hint("see that the brackets before it are closed")

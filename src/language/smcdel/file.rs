@@ -25,11 +25,11 @@ impl TermBuilder {
 
         next(&mut row);
         let mut declared = FxHashMap::default();
-        while let Some(observation) = next_if(&mut row, Rule::observation) {
+        while let Some(observation) = next_if(&mut row, Rule::Observation) {
             self.observation(inside(observation), &mut declared, spec);
         }
 
-        let start = row.peek().map(|job| self.span(job));
+        let start = row.peek().map(|job| self.span(&job));
         let lines = self.jobs(&mut row)?;
         // With a heading, `eval` and `explain` can ask between the updates.
         let heading = start.filter(|_| lines.iter().any(|line| matches!(line, Line::Step(_))));
@@ -83,12 +83,12 @@ impl TermBuilder {
     }
 
     pub fn jobs(&mut self, row: &mut Row) -> Parsed<Vec<Line>> {
-        std::iter::from_fn(|| next_if(row, Rule::job)).map(|job| self.job(inside(job))).collect()
+        std::iter::from_fn(|| next_if(row, Rule::Job)).map(|job| self.job(inside(job))).collect()
     }
 
     fn job(&mut self, mut row: Row) -> Parsed<Line> {
         let keyword = next(&mut row);
-        let state = next_if(&mut row, Rule::state).map(|state| self.state(state));
+        let state = next_if(&mut row, Rule::State).map(|state| self.state(state));
         let part = self.formula(&mut row)?;
         let (span, word) = (self.span(&keyword).to(part.span), keyword.as_str());
         match &state {

@@ -91,7 +91,7 @@ impl Operands {
 const NOWHERE: Span = Span { file: FileId(0), start: 0, end: 0 };
 
 fn infix(token: &Node) -> Option<Infix> {
-    (token.as_rule() == Rule::infix).then(|| match token.as_str() {
+    (token.rule() == Rule::Infix).then(|| match token.as_str() {
         "&" | "∧" => Infix::And,
         "|" | "∨" => Infix::Or,
         "iff" => Infix::Iff,
@@ -100,11 +100,11 @@ fn infix(token: &Node) -> Option<Infix> {
 }
 
 fn upcoming(row: &mut Row) -> Option<Infix> {
-    row.peek().and_then(infix)
+    infix(&row.peek()?)
 }
 
 fn names<'t>(row: &mut Row<'t>) -> impl Iterator<Item = Node<'t>> {
-    std::iter::from_fn(|| next_if(row, Rule::name))
+    std::iter::from_fn(|| next_if(row, Rule::Name))
 }
 
 impl TermBuilder {
@@ -144,7 +144,7 @@ impl TermBuilder {
             }
             if let Some(and) = row.peek().filter(|token| infix(token) == Some(Infix::And)) {
                 let warning =
-                    Diagnostic::warning(self.span(and), "this conjunction takes in the whole disjunction before it");
+                    Diagnostic::warning(self.span(&and), "this conjunction takes in the whole disjunction before it");
                 self.report(warning.hint("`&` and `|` bind equally: `1 | 2 & 3` is `(1 | 2) & 3`; add brackets"));
             }
             let join = if operator == Infix::And { Kind::And } else { Kind::Or };
@@ -156,7 +156,7 @@ impl TermBuilder {
     fn operand(&mut self, row: &mut Row) -> Parsed<Subformula> {
         let token = next(row);
         let span = self.span(&token);
-        if token.as_rule() == Rule::number {
+        if token.rule() == Rule::Number {
             return Ok(Subformula { term: self.atom(&token), span, extent: Extent::LEAF });
         } else if self.depth == MOST_DEPTH {
             return Err(too_deep(span));
@@ -168,15 +168,15 @@ impl TermBuilder {
     }
 
     fn compound<'t>(&mut self, token: Node<'t>, start: Span, row: &mut Row<'t>) -> Parsed<Subformula> {
-        match token.as_rule() {
-            Rule::constant => {
+        match token.rule() {
+            Rule::Constant => {
                 Ok(Subformula::new(Kind::Const((token.as_str() == "Top").into()), Extent::default(), start))
             }
-            Rule::not => {
-                if let Some(number) = next_if(row, Rule::number) {
+            Rule::Not => {
+                if let Some(number) = next_if(row, Rule::Number) {
                     let span = start.to(self.span(&number));
                     return Ok(Subformula {
-                        term: self.literal(number.as_str(), number.as_span().start(), true, span),
+                        term: self.literal(number.as_str(), number.range().start, true, span),
                         span,
                         extent: Extent::LEAF,
                     });
@@ -185,7 +185,7 @@ impl TermBuilder {
                 let span = start.to(body.span);
                 Ok(body.not(span))
             }
-            Rule::brackets => {
+            Rule::Brackets => {
                 let Operands { mut terms, extent } = self.items(token)?;
                 if terms.len() > 1 {
                     let hint = "put `AND` or `OR` before it; only `a knows whether` takes a bare list";
@@ -193,11 +193,11 @@ impl TermBuilder {
                 }
                 Ok(Subformula { term: terms.swap_remove(0), span: start, extent })
             }
-            Rule::list => self.list(token, start),
+            Rule::List => self.list(token, start),
             rule => {
                 let what = match rule {
-                    Rule::boxed | Rule::diamond => "announcements",
-                    Rule::quantifier => "quantifiers",
+                    Rule::Box | Rule::Diamond => "announcements",
+                    Rule::Quantifier => "quantifiers",
                     _ => "knowledge",
                 };
                 if self.in_law {
@@ -205,9 +205,9 @@ impl TermBuilder {
                     self.report(Diagnostic::error(start, format!("the law cannot use {what}")).hint(hint));
                 }
                 match rule {
-                    Rule::boxed | Rule::diamond => self.announcement(token, start, row),
-                    Rule::quantifier => self.quantifier(token, start, row),
-                    Rule::modal => self.short_knowledge(&token, start, row),
+                    Rule::Box | Rule::Diamond => self.announcement(token, start, row),
+                    Rule::Quantifier => self.quantifier(token, start, row),
+                    Rule::Modal => self.short_knowledge(&token, start, row),
                     _ => self.knowledge(token, start, row),
                 }
             }
@@ -218,7 +218,7 @@ impl TermBuilder {
         let mut row = inside(token);
         let mut items = Operands { terms: Vec::with_capacity(1), extent: Extent::default() };
         while row.peek().is_some() {
-            match next_if(&mut row, Rule::literals) {
+            match next_if(&mut row, Rule::Literals) {
                 Some(run) => self.literals(&run, &mut items),
                 None => items.push(self.formula(&mut row)?),
             }
@@ -227,7 +227,7 @@ impl TermBuilder {
     }
 
     fn literals(&mut self, run: &Node, items: &mut Operands) {
-        let (text, offset) = (run.as_str(), run.as_span().start());
+        let (text, offset) = (run.as_str(), run.range().start);
         let size = text.bytes().filter(|&byte| byte == b',').count() + 1;
         items.terms.reserve(size);
         items.extent = items.extent.beside(Extent { height: 1, size });
@@ -260,12 +260,12 @@ impl TermBuilder {
         let (word, agent) = (token.as_str(), next(row));
         let (name, agents) = (agent.as_str(), self.group(&[agent]));
         let first = self.operand(row)?;
-        if let Some(operator) = row.peek().filter(|token| token.as_rule() == Rule::infix) {
+        if let Some(operator) = row.peek().filter(|token| token.rule() == Rule::Infix) {
             let (message, sign) = (format!("this operator falls under `{word} {name}`"), operator.as_str());
             let hint = format!(
                 "`{word}` reaches as far right as it can; write `{word} {name} (φ {sign} ψ)` or `({word} {name} φ) {sign} ψ`"
             );
-            self.report(Diagnostic::warning(self.span(operator), message).hint(hint));
+            self.report(Diagnostic::warning(self.span(&operator), message).hint(hint));
         }
         let body = self.continued(first, row)?;
         let span = start.to(body.span);
@@ -274,8 +274,8 @@ impl TermBuilder {
 
     /// `a knows that φ`, `a,b comknow whether φ` and the like.
     fn knowledge<'t>(&mut self, first: Node<'t>, start: Span, row: &mut Row<'t>) -> Parsed<Subformula> {
-        let members: SmallVec<[Node; 2]> = match first.as_rule() {
-            Rule::group => inside(first).collect(),
+        let members: SmallVec<[Node; 2]> = match first.rule() {
+            Rule::Group => inside(first).collect(),
             _ => std::iter::once(first).chain(names(row)).collect(),
         };
         let (agents, verb) = (self.group(&members), next(row));
@@ -294,7 +294,7 @@ impl TermBuilder {
             let hint = "for a group, write `comknow` or `distknow`, or join one `knows` for each with `&`";
             self.report(Diagnostic::error(start.to(self.span(&verb)), "`knows` takes one agent").hint(hint));
         }
-        let Some(list) = row.next_if(|token| whether && token.as_rule() == Rule::brackets) else {
+        let Some(list) = row.next_if(|token| whether && token.rule() == Rule::Brackets) else {
             let body = self.operand(row)?;
             let span = start.to(body.span);
             return Ok(body.modal(if whether { Modality::Whether } else { Modality::Knows }, agents, span));
@@ -318,7 +318,7 @@ impl TermBuilder {
     }
 
     fn announcement(&mut self, token: Node, start: Span, row: &mut Row) -> Parsed<Subformula> {
-        let (diamond, mut head) = (token.as_rule() == Rule::diamond, inside(token));
+        let (diamond, mut head) = (token.rule() == Rule::Diamond, inside(token));
         let members: Vec<Node> = names(&mut head).collect();
         let audience = (!members.is_empty()).then(|| self.group(&members));
         let whether = next(&mut head).as_str().starts_with('?');

@@ -8,9 +8,10 @@ mod file;
 mod formula;
 mod names;
 mod parse;
+mod scan;
 
 use self::names::TermBuilder;
-use self::parse::Rule;
+use self::parse::Goal;
 use crate::base::{Diagnostic, Sources};
 use crate::language::text::spelling::{Plain, Reach, is_space, plain};
 use crate::logic::{Line, Names, Spec, System, Term};
@@ -35,31 +36,31 @@ pub(crate) fn lower(name: &str, text: &str) -> (Spec, Vec<Diagnostic>) {
         Spec { sources: Sources::default(), system: System::default(), names: Names::default(), stories: Vec::new() };
     let Plain { text: plain, edits } = Plain::new(text, Reach::Words);
     let mut builder = TermBuilder::new(spec.sources.add(name, text), edits);
-    let read = builder.parse(Rule::file, &plain).and_then(|it| builder.spec(it, &mut spec));
+    let read = builder.parse(Goal::File, &plain).and_then(|it| builder.spec(it.row(), &mut spec));
     let diagnostics = builder.finish(read.err());
     (spec, diagnostics)
 }
 
 /// Reads a formula about the atoms and agents of a spec, and adds it to the sources.
 pub(crate) fn formula(spec: &mut Spec, name: &str, text: &str) -> Result<Term, Vec<Diagnostic>> {
-    fragment(spec, name, text, Rule::lone_formula, |builder, row| Ok(builder.formula(row)?.term))
+    fragment(spec, name, text, Goal::Formula, |builder, row| Ok(builder.formula(row)?.term))
 }
 
 /// The same for some `UPDATE!`s.
 pub(crate) fn lines(spec: &mut Spec, name: &str, text: &str) -> Result<Vec<Line>, Vec<Diagnostic>> {
-    fragment(spec, name, text, Rule::lone_jobs, TermBuilder::jobs)
+    fragment(spec, name, text, Goal::Jobs, TermBuilder::jobs)
 }
 
 fn fragment<T>(
     spec: &mut Spec,
     name: &str,
     text: &str,
-    rule: Rule,
+    goal: Goal,
     read: impl FnOnce(&mut TermBuilder, &mut parse::Row) -> parse::Parsed<T>,
 ) -> Result<T, Vec<Diagnostic>> {
     let Plain { text: plain, edits } = Plain::new(text, Reach::Words);
     let mut builder = TermBuilder::within(spec.sources.add(name, text), edits, spec);
-    match builder.parse(rule, &plain).and_then(|mut row| read(&mut builder, &mut row)) {
+    match builder.parse(goal, &plain).and_then(|tokens| read(&mut builder, &mut tokens.row())) {
         Ok(value) if !builder.diagnostics.iter().any(Diagnostic::is_error) => Ok(value),
         read => Err(builder.finish(read.err())),
     }

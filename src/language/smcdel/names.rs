@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::parse::{Node, Parsed, Row, Rule, parse};
+use super::parse::{Goal, Node, Parsed, Tokens, parse};
 use crate::base::{Diagnostic, FileId, Span};
 use crate::language::del::syntax::MOST_ERRORS;
 use crate::language::suggest::offer_nearest;
@@ -48,10 +48,10 @@ impl TermBuilder {
         builder
     }
 
-    pub fn parse<'t>(&mut self, rule: Rule, plain: &'t str) -> Parsed<Row<'t>> {
-        let row = parse(self.file, rule, plain, &mut self.diagnostics);
+    pub fn parse<'t>(&mut self, goal: Goal, plain: &'t str) -> Parsed<Tokens<'t>> {
+        let tokens = parse(self.file, goal, plain, &mut self.diagnostics);
         self.diagnostics.iter_mut().for_each(|warning| self.edits.restore(warning));
-        row.map_err(|error| self.edits.restored(error))
+        tokens.map_err(|error| self.edits.restored(error))
     }
 
     pub fn add_atom(&mut self, number: u64) {
@@ -66,8 +66,7 @@ impl TermBuilder {
     }
 
     pub fn span(&self, token: &Node) -> Span {
-        let span = token.as_span();
-        self.edits.span(Span::new(self.file, span.start(), span.end()))
+        self.edits.span(Span::new(self.file, token.range().start, token.range().end))
     }
 
     /// Records a mistake that does not stop the reading.
@@ -90,7 +89,7 @@ impl TermBuilder {
     }
 
     pub fn atom(&mut self, token: &Node) -> Term {
-        self.literal(token.as_str(), token.as_span().start(), false, self.span(token))
+        self.literal(token.as_str(), token.range().start, false, self.span(token))
     }
 
     /// `at` is where the digits start in the plain text.

@@ -1,34 +1,73 @@
 //! Text to rows of tokens, after a quick pass that matches the brackets.
 
-use std::iter::Peekable;
+use std::ops::Range;
 
-use pest::Parser as _;
-use pest::iterators::{Pair, Pairs};
-
-pub use self::grammar::Rule;
 use super::errors;
-use crate::base::{Diagnostic, FileId, Span, grouped, with_stack};
-
-mod grammar {
-    #[derive(pest_derive::Parser)]
-    #[grammar = "../grammar/smcdel.pest"]
-    pub struct Grammar;
-}
+pub use super::scan::{Goal, Rule};
+use super::scan::{Token, scan};
+use crate::base::{Diagnostic, FileId, Span, grouped};
 
 /// How deeply one formula may nest. Terms are dropped by recursion, so there has to be a bound.
 pub const MOST_DEPTH: usize = 5000;
 
-pub type Node<'t> = Pair<'t, Rule>;
-pub type Row<'t> = Peekable<Pairs<'t, Rule>>;
 pub type Parsed<T> = Result<T, Diagnostic>;
 
-pub fn parse<'t>(file: FileId, rule: Rule, text: &'t str, warnings: &mut Vec<Diagnostic>) -> Parsed<Row<'t>> {
-    let brackets = Brackets::of(file, text, warnings)?;
-    // pest recurses at each bracket, and cannot be given more stack on the way down.
-    let stack = (brackets.depth + 16) * (32 << 10);
-    match with_stack(stack, stack, || grammar::Grammar::parse(rule, text)) {
-        Ok(tokens) => Ok(tokens.peekable()),
-        Err(error) => Err(errors::failure(file, text, &error)),
+/// A text's tokens, each followed by those inside it.
+pub struct Tokens<'t>(&'t str, Vec<Token>);
+
+/// One token, with the text that it is part of.
+#[derive(Clone, Copy)]
+pub struct Node<'t> {
+    text: &'t str,
+    /// It comes first, and then those inside it.
+    tokens: &'t [Token],
+}
+
+/// Tokens that follow each other, without those inside them.
+pub struct Row<'t>(Node<'t>);
+
+pub fn parse<'t>(file: FileId, goal: Goal, text: &'t str, warnings: &mut Vec<Diagnostic>) -> Parsed<Tokens<'t>> {
+    Brackets::of(file, text, warnings)?;
+    scan(goal, text).map(|tokens| Tokens(text, tokens)).map_err(|failure| errors::failure(file, text, &failure))
+}
+
+impl Tokens<'_> {
+    pub fn row(&self) -> Row<'_> {
+        Row(Node { text: self.0, tokens: &self.1 })
+    }
+}
+
+impl<'t> Node<'t> {
+    pub fn rule(&self) -> Rule {
+        self.tokens[0].rule
+    }
+
+    pub fn range(&self) -> Range<usize> {
+        self.tokens[0].start as usize..self.tokens[0].end as usize
+    }
+
+    pub fn as_str(&self) -> &'t str {
+        &self.text[self.range()]
+    }
+}
+
+impl<'t> Row<'t> {
+    pub fn peek(&self) -> Option<Node<'t>> {
+        Some(Node { tokens: &self.0.tokens[..=self.0.tokens.first()?.inner as usize], ..self.0 })
+    }
+
+    pub fn next_if(&mut self, is_wanted: impl FnOnce(&Node) -> bool) -> Option<Node<'t>> {
+        let node = self.peek().filter(is_wanted)?;
+        self.0.tokens = &self.0.tokens[node.tokens.len()..];
+        Some(node)
+    }
+}
+
+impl<'t> Iterator for Row<'t> {
+    type Item = Node<'t>;
+
+    fn next(&mut self) -> Option<Node<'t>> {
+        self.next_if(|_| true)
     }
 }
 
@@ -38,11 +77,11 @@ pub fn next<'t>(row: &mut Row<'t>) -> Node<'t> {
 }
 
 pub fn next_if<'t>(row: &mut Row<'t>, rule: Rule) -> Option<Node<'t>> {
-    row.next_if(|token| token.as_rule() == rule)
+    row.next_if(|token| token.rule() == rule)
 }
 
 pub fn inside(token: Node) -> Row {
-    token.into_inner().peekable()
+    Row(Node { tokens: &token.tokens[1..], ..token })
 }
 
 pub fn too_deep(span: Span) -> Diagnostic {
@@ -52,8 +91,6 @@ pub fn too_deep(span: Span) -> Diagnostic {
 
 #[derive(Default)]
 pub struct Brackets {
-    /// The most that were open at once.
-    depth: usize,
     /// The places of those still open at the end.
     pub open: Vec<usize>,
 }
@@ -67,10 +104,7 @@ impl Brackets {
                 b'(' | b'[' | b'<' | b'{' if brackets.open.len() == MOST_DEPTH => {
                     return Err(too_deep(Span::new(file, at, at + 1)));
                 }
-                b'(' | b'[' | b'<' | b'{' => {
-                    brackets.open.push(at);
-                    brackets.depth = brackets.depth.max(brackets.open.len());
-                }
+                b'(' | b'[' | b'<' | b'{' => brackets.open.push(at),
                 b')' | b']' | b'>' | b'}' => drop(brackets.open.pop()),
                 b'-' if text[at..].starts_with("->") => at += 1,
                 b'-' if text[at..].starts_with("--") => {

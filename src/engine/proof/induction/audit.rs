@@ -10,7 +10,7 @@
 
 use super::composition::{SelfComposition, VIOLATION};
 use crate::base::Work;
-use crate::engine::symbolic::dd::{Bdd, Dd};
+use crate::engine::dd::{Bdd, Dd};
 
 /// Whether the invariant that is claimed of each node holds at the start and after each step.
 pub fn keeps_its_invariant(dd: &Dd, composed: &SelfComposition) -> Work<bool> {

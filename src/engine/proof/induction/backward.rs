@@ -12,7 +12,7 @@ use std::collections::BTreeSet;
 
 use super::composition::{SelfComposition, VIOLATION};
 use crate::base::Work;
-use crate::engine::symbolic::dd::{Bdd, Dd};
+use crate::engine::dd::{Bdd, Dd};
 
 /// A self-composition, with the rings that have been found so far.
 pub struct BackwardSearch {

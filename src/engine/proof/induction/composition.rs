@@ -12,10 +12,10 @@ use std::rc::Rc;
 use super::case::Future;
 use super::relation::Copies;
 use crate::base::{Interner, Work};
+use crate::engine::dd::{Bdd, Dd, Level};
 use crate::engine::proof::Setting;
 use crate::engine::proof::bits::{ChangedBits, StepRelation};
 use crate::engine::proof::rules::{RuleSummary, fault, updates};
-use crate::engine::symbolic::dd::{Bdd, Dd, Level};
 use crate::logic::{Change, EventId, FlowStep, Formula, Update, Var};
 
 pub const VIOLATION: usize = 0;

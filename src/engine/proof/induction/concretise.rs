@@ -111,7 +111,7 @@ impl Concretiser<'_, '_, '_> {
     }
 
     /// Initial worlds for as many copies as can be had within a set, each as near to its parent's as can be.
-    fn pick(&mut self, starts: &crate::engine::symbolic::dd::Bdd) -> Work<Vec<History>> {
+    fn pick(&mut self, starts: &crate::engine::dd::Bdd) -> Work<Vec<History>> {
         let (bits, mut starts, mut histories) = (&self.copies.bits, starts.clone(), Vec::<History>::new());
         let (mut initial, focus) = (self.initial.clone(), self.setting.past().0);
         for copy in 0..bits.copies {

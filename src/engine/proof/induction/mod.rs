@@ -32,8 +32,8 @@ use super::bits::Bits;
 use super::rules::{RuleSummary, boxes, fault};
 use super::{Example, SearchResult, Setting, with_room};
 use crate::base::{Limit, Stop, Work};
+use crate::engine::dd::Dd;
 use crate::engine::symbolic::SymbolicModel;
-use crate::engine::symbolic::dd::Dd;
 use crate::logic::{Bound, Change, Formula, Unit};
 
 /// That no state within a bound makes a formula true.
@@ -80,7 +80,7 @@ impl Induction {
             let faults = Vec::from_iter(models.iter().map(|&model| fault(&mut grounder.store, model)));
             grounder.store.or(faults)
         });
-        let dd = Rc::new(Dd::new(0, 1 << 18, &grounder.budget, Dd::SHARERS));
+        let dd = Rc::new(Dd::new(&grounder.budget, Dd::SHARERS));
         if in_boxes != Formula::FALSE {
             let cone = grounder.store.variables([in_boxes]);
             let Some(bits) = Bits::new(dd.clone(), system, &cone, 1) else { return Ok(None) };

@@ -8,7 +8,6 @@
 
 use std::rc::Rc;
 
-use oxidd_core::function::Function;
 use rustc_hash::FxHashSet;
 
 use super::audit;
@@ -17,10 +16,10 @@ use super::case::Case;
 use super::composition::{Conjecture, Precision, SelfComposition};
 use super::relation::Copies;
 use crate::base::Work;
+use crate::engine::dd::Dd;
 use crate::engine::proof::Setting;
 use crate::engine::proof::bits::Bits;
 use crate::engine::proof::rules::RuleSummary;
-use crate::engine::symbolic::dd::Dd;
 use crate::logic::{EventModelId, Formula, Node, Quota, Var};
 
 /// With more variables than this in its cone, each copy is tried by itself before all are together.
@@ -219,7 +218,7 @@ impl Obligation {
                     && audit::is_safe(dd, &search.composed, dangers, bounded)?;
                 debug_assert!(is_confirmed, "a proof failed its audit");
                 let nodes =
-                    FxHashSet::from_iter(&dangers[dangers.len() - 1]).into_iter().map(|set| set.node_count() - 1).sum();
+                    FxHashSet::from_iter(&dangers[dangers.len() - 1]).into_iter().map(|set| dd.size(set) - 1).sum();
                 let outline = ProofOutline {
                     case: case.clone(),
                     faults: self.faults,

@@ -9,13 +9,12 @@
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use oxidd_core::function::Function;
 use rustc_hash::FxHashMap;
 
 use super::case::{Case, Phase, Tie};
 use crate::base::{Interner, Work, deep};
+use crate::engine::dd::{Bdd, Dd, Level};
 use crate::engine::proof::bits::{Bits, ChangedBits, StepRelation};
-use crate::engine::symbolic::dd::{Bdd, Dd, Level};
 use crate::logic::{
     Access, Agent, Arrow, Event, EventId, EventModel, Formula, Grounder, InitialConditions, Label, Node, Signal, Store,
     Update, Var,
@@ -338,7 +337,7 @@ impl Copies {
 fn union(dd: &Dd, sets: Vec<Bdd>, care: &Bdd) -> Work<Bdd> {
     dd.fold(sets, false, |dd, a, b| {
         let union = dd.or(a, b)?;
-        if *care != dd.yes && union.node_count() > SMALL_UNION { dd.and(&union, care) } else { Ok(union) }
+        if *care != dd.yes && dd.size(&union) > SMALL_UNION { dd.and(&union, care) } else { Ok(union) }
     })
 }
 

@@ -217,6 +217,7 @@ impl<'a> Lowerer<'a> {
             self.stories(&files[MAIN.index()]),
             self.plain_definitions(&files[MAIN.index()]),
         ];
+        self.spec.system.meetings = self.spec.meetings();
         outcomes.into_iter().collect::<Lower<()>>().map(|()| unused)
     }
 

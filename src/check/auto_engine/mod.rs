@@ -1,109 +1,65 @@
-//! Picks the engine for a story, and changes to the other when the first meets a limit on size.
+//! Passes a story's questions to the explicit engine or the symbolic one, whichever proves quicker.
 //!
-//! The story is kept as a log of changes, so either engine can be told it at any time.
+//! The story is kept as a log of changes, so either engine can be told it at any time. The two [race](race) until one
+//! meets a limit on size, and the other then goes on alone.
+
+mod initial;
+mod race;
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use num_bigint::{BigInt, BigUint};
 
+use self::initial::{FEW, InitialModels};
+use self::race::Race;
 use super::report::EngineKind;
-use crate::base::{Limit, Stop, Work};
+use crate::base::{Budget, Limit, Stop, Work};
 use crate::engine::explicit::ExplicitModel;
 use crate::engine::symbolic::SymbolicModel;
-use crate::logic::{
-    Arithmetic, Change, Engine, Formula, Grounder, Group, History, InitialConditions, Node, Update, Var, catch_up,
-};
+use crate::logic::{Change, Engine, Formula, Grounder, Group, History, InitialConditions, Update, Var, catch_up};
 
-/// Up to this many initial worlds, listing them is the quicker way.
-const FEW: f64 = 40_000.0;
-/// When a story's explicit model grows past this, the symbolic engine takes over.
+/// A model with more worlds than this, or than twice those at the start, is not listed only to show a few.
 const GROWN: u64 = 300_000;
-
-/// Each engine's initial model, made when first needed and shared by all the stories.
-struct InitialModels {
-    start: Arc<InitialConditions>,
-    explicit: Option<Work<ExplicitModel>>,
-    symbolic: Option<Work<SymbolicModel>>,
-}
 
 /// An [`Engine`] that passes each call to the explicit engine or the symbolic one.
 #[derive(Clone)]
 pub struct AutoEngine {
     initials: Arc<Mutex<InitialModels>>,
+    race: Arc<Mutex<Race>>,
     log: Vec<Change>,
     /// Each with how much of the log it has been told.
     explicit: Option<(ExplicitModel, usize)>,
     symbolic: Option<(SymbolicModel, usize)>,
     /// The groups along whose relations histories have been found, which an explicit model must keep.
     followed: Vec<Group>,
-    preferred: EngineKind,
+    /// The engine that was guessed to suit the spec, or was forced.
+    first: EngineKind,
+    latest: EngineKind,
+    /// By engine, what has put it out of this story's race.
+    failures: [Option<Stop>; 2],
     forced: bool,
-    /// The most worlds that the explicit engine may use before it gives way.
+    /// The most worlds that are listed for a picture.
     patience: u64,
     /// Whether the explicit engine answers everything. It is set only in a copy: see [`AutoEngine::keep_explicit`].
     is_kept_explicit: bool,
 }
 
-impl InitialModels {
-    fn symbolic(&mut self, grounder: &Grounder) -> Work<SymbolicModel> {
-        let initial = self.symbolic.take().unwrap_or_else(|| SymbolicModel::new(grounder, self.start.clone()));
-        // A larger ration may get further.
-        self.symbolic = (initial.is_ok() || !grounder.budget.is_starved()).then(|| initial.clone());
-        initial
-    }
-
-    fn explicit(&mut self, grounder: &Grounder) -> Work<ExplicitModel> {
-        if let Some(known) = &self.explicit {
-            return known.clone();
-        }
-        let (estimate, mut worlds) = (self.start.estimate(grounder.system), None);
-        if estimate > grounder.budget.limits.worlds as f64 * 1.001 {
-            // Conditions may leave few worlds among very many valuations, and the diagram finds them without a search.
-            let diagram = if self.start.conditions.is_empty() { None } else { Some(self.symbolic(grounder)?) };
-            let size = diagram.as_ref().map(|it| it.initial_size(grounder)).transpose()?;
-            let count = size.and_then(|(worlds, _)| worlds.try_into().ok());
-            grounder.budget.worlds(count.unwrap_or(usize::MAX))?;
-            grounder.budget.bytes(count.unwrap_or(0) * 8 * grounder.system.variables())?;
-            diagram
-                .map(|it| it.initial_worlds(grounder, |facts| worlds.get_or_insert_with(Vec::new).push(facts)))
-                .transpose()?;
-        }
-        self.explicit.insert(ExplicitModel::new(grounder, self.start.clone(), worlds)).clone()
-    }
-
-    /// The engine to begin with, and the number of worlds that the explicit one starts from.
-    fn suited(&mut self, grounder: &Grounder) -> Work<(EngineKind, f64)> {
-        let (start, estimate) = (self.start.clone(), self.start.estimate(grounder.system));
-        let formulas =
-            start.observations.iter().flatten().chain(&start.conditions).chain(start.definitions.iter().flatten());
-        let multiplies = estimate > FEW
-            && estimate <= grounder.budget.limits.worlds as f64
-            && grounder.store.has(formulas.copied(), |node| matches!(node, Node::Arithmetic(Arithmetic::Multiply, ..)));
-        if estimate <= FEW || multiplies {
-            return Ok((EngineKind::Explicit, estimate));
-        } else if start.conditions.is_empty() {
-            return Ok((EngineKind::Symbolic, 0.0));
-        }
-        // A diagram with more nodes than worlds has found no structure to share.
-        Ok(match self.symbolic(grounder).and_then(|diagram| diagram.initial_size(grounder)) {
-            Ok((worlds, nodes)) if worlds <= nodes.min(GROWN as usize).into() => (EngineKind::Explicit, nodes as f64),
-            Err(Stop::Error(error)) => return Err(Stop::Error(error)),
-            _ => (EngineKind::Symbolic, 0.0),
-        })
-    }
-}
-
 impl AutoEngine {
     pub fn new(grounder: &mut Grounder, start: &Arc<InitialConditions>, forced: Option<EngineKind>) -> Work<Self> {
-        let mut initials = InitialModels { start: start.clone(), explicit: None, symbolic: None };
-        let (preferred, worlds) = forced.map_or_else(|| initials.suited(grounder), |kind| Ok((kind, 0.0)))?;
+        let mut initials = InitialModels::new(start.clone());
+        let (first, worlds) = forced.map_or_else(|| initials.suited(grounder), |kind| Ok((kind, 0.0)))?;
+        let mut failures = [None, None];
+        failures[EngineKind::Explicit.lane()] = initials.vet_listing(grounder).err();
         let mut engine = AutoEngine {
             initials: Arc::new(Mutex::new(initials)),
+            race: Arc::new(Mutex::new(Race::new(first))),
             log: Vec::new(),
             explicit: None,
             symbolic: None,
             followed: Vec::new(),
-            preferred,
+            first,
+            latest: first,
+            failures,
             forced: forced.is_some(),
             patience: GROWN.max(2 * worlds as u64),
             is_kept_explicit: false,
@@ -112,13 +68,17 @@ impl AutoEngine {
         Ok(engine)
     }
 
+    fn race(&self) -> MutexGuard<'_, Race> {
+        self.race.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
     fn initials(&self) -> MutexGuard<'_, InitialModels> {
         self.initials.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    /// The engine that is asked first.
+    /// The engine that answered last.
     pub fn kind(&self) -> EngineKind {
-        if self.is_kept_explicit { EngineKind::Explicit } else { self.preferred }
+        if self.is_kept_explicit { EngineKind::Explicit } else { self.latest }
     }
 
     /// The model with its worlds listed, as a state graph needs it.
@@ -150,8 +110,8 @@ impl AutoEngine {
 
     /// The model with its worlds listed, unless it is so large that listing them only to show a few would be slow.
     pub(super) fn listed(&mut self, grounder: &mut Grounder) -> Work<Option<&mut ExplicitModel>> {
-        let few = self.initials().start.estimate(grounder.system) <= FEW;
-        if self.preferred == EngineKind::Symbolic && (self.forced || !few) {
+        let few = self.initials().worlds(grounder) <= FEW;
+        if self.latest == EngineKind::Symbolic && (self.forced || !few) {
             return Ok(None);
         }
         let allowed = grounder.budget.limits.worlds;
@@ -160,8 +120,8 @@ impl AutoEngine {
         grounder.budget.limits.worlds = allowed;
 
         match listed {
-            Err(Stop::Limit(Limit::Worlds(_) | Limit::Memory(_))) if !self.forced => {
-                self.preferred = EngineKind::Symbolic;
+            Err(stop @ Stop::Limit(Limit::Worlds(_) | Limit::Memory(_))) if !self.forced => {
+                (self.latest, self.failures[EngineKind::Explicit.lane()]) = (EngineKind::Symbolic, Some(stop));
                 Ok(None)
             }
             listed => listed.map(|()| self.explicit.as_mut().map(|known| &mut known.0)),
@@ -261,28 +221,75 @@ impl AutoEngine {
         if self.forced || self.is_kept_explicit {
             return self.attempt(grounder, self.kind(), &work);
         }
-        let too_big = |result: &Work<T>| {
-            matches!(result, Err(Stop::Limit(Limit::Worlds(_) | Limit::Memory(_) | Limit::Instances(..))))
-        };
-        if self.preferred == EngineKind::Explicit {
-            let allowed = grounder.budget.limits.worlds;
-            grounder.budget.limits.worlds = if self.explicit.is_some() { allowed.min(self.patience) } else { allowed };
-            let result = self.attempt(grounder, EngineKind::Explicit, &work);
-            grounder.budget.limits.worlds = allowed;
-            if !too_big(&result) {
-                return result;
+        let earlier = self.failures.clone();
+        loop {
+            let (kind, result) = match &self.failures {
+                [None, None] => match self.take_turn(grounder, &work) {
+                    Some(ended) => ended,
+                    None => continue,
+                },
+                [None, Some(_)] => (EngineKind::Explicit, self.attempt(grounder, EngineKind::Explicit, &work)),
+                [Some(_), None] => (EngineKind::Symbolic, self.attempt(grounder, EngineKind::Symbolic, &work)),
+                [Some(_), Some(_)] => return self.last_resort(grounder, &work, earlier),
+            };
+            match result {
+                // An engine may meet an error at a world that no verdict depends on, and that the other has left out.
+                Err(stop) if is_too_big(&stop) || matches!(stop, Stop::Error(_)) && kind != self.first => {
+                    self.failures[kind.lane()] = Some(stop);
+                    self.explicit.take_if(|_| kind == EngineKind::Explicit);
+                }
+                result => {
+                    self.latest = kind;
+                    return result;
+                }
             }
-            self.preferred = EngineKind::Symbolic;
         }
-        let result = self.attempt(grounder, EngineKind::Symbolic, &work);
-        if too_big(&result)
-            && let second @ (Ok(_) | Err(Stop::Error(_))) = self.attempt(grounder, EngineKind::Explicit, &work)
-        {
-            (self.preferred, self.patience) = (EngineKind::Explicit, u64::MAX);
-            return second;
-        }
-        result
     }
+
+    /// Gives one engine its ration. `None` if that ran out.
+    fn take_turn<T>(
+        &mut self,
+        grounder: &mut Grounder,
+        work: &impl Fn(&mut dyn Engine, &mut Grounder) -> Work<T>,
+    ) -> Option<(EngineKind, Work<T>)> {
+        let (kind, steps) = self.race().turn();
+        let ration = grounder.budget.ration(steps);
+        grounder.budget.counts_worlds = true;
+        let result = self.attempt(grounder, kind, work);
+        grounder.budget.counts_worlds = false;
+        self.race().note(kind, grounder.budget.spent(&ration), result.is_ok());
+        let ran_out = grounder.budget.end(ration) && matches!(result, Err(Stop::Limit(Limit::Time(_))));
+        (!ran_out).then_some((kind, result))
+    }
+
+    /// An engine that failed at an earlier question may still manage this one. If none does, both stay in the race.
+    fn last_resort<T>(
+        &mut self,
+        grounder: &mut Grounder,
+        work: &impl Fn(&mut dyn Engine, &mut Grounder) -> Work<T>,
+        earlier: [Option<Stop>; 2],
+    ) -> Work<T> {
+        for kind in [EngineKind::Symbolic, EngineKind::Explicit].into_iter().filter(|it| earlier[it.lane()].is_some()) {
+            match self.attempt(grounder, kind, work) {
+                Ok(answer) => {
+                    (self.latest, self.failures[kind.lane()]) = (kind, None);
+                    return Ok(answer);
+                }
+                Err(stop) => self.failures[kind.lane()] = Some(stop),
+            }
+        }
+        let stops = std::mem::replace(&mut self.failures, earlier).into_iter().flatten();
+        Err(stops.max_by_key(|stop| matches!(stop, Stop::Error(_))).expect("both engines have failed"))
+    }
+
+    /// Between checks: lets go of diagrams that are kept only in case they are needed again, if memory is short.
+    pub fn tidy(&self, budget: &Budget) {
+        self.initials().tidy(budget);
+    }
+}
+
+fn is_too_big(stop: &Stop) -> bool {
+    matches!(stop, Stop::Limit(Limit::Worlds(_) | Limit::Memory(_) | Limit::Instances(..)))
 }
 
 impl Engine for AutoEngine {
