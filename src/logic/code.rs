@@ -2,6 +2,9 @@
 
 use std::collections::BTreeMap;
 
+use petgraph::algo::kosaraju_scc;
+use petgraph::graphmap::DiGraphMap;
+
 use super::{ActionId, Argument, Binder, Call, Env, Program, Slot, System, Term};
 use crate::base::{Span, deep};
 
@@ -38,6 +41,7 @@ pub struct Code {
     pub entry: Address,
     pub has_turns: bool,
     in_turn: Vec<bool>,
+    recurs: Vec<bool>,
     live: Vec<Live>,
 }
 
@@ -67,6 +71,7 @@ impl Code {
         let program = system.protocol.clone().unwrap_or_else(anything);
         code.entry = code.program(&program, Continuation { next: STOP, on_break: STOP, in_turn: false });
         code.find_live();
+        code.find_circles();
         code
     }
 
@@ -144,16 +149,7 @@ impl Code {
         let mut changed = true;
         while std::mem::take(&mut changed) {
             for (at, instruction) in self.instructions.iter().enumerate() {
-                let (successors, bound) = match instruction {
-                    Instruction::Step(_, next)
-                    | Instruction::Test(_, _, next)
-                    | Instruction::Again(_, next)
-                    | Instruction::StartTurn(next) => (vec![*next], None),
-                    Instruction::Fork(branches) => (branches.clone(), None),
-                    Instruction::Choose(binder, next) => (vec![*next], Some(binder.slot)),
-                    Instruction::Iterate { binder, body, done, .. } => (vec![*body, *done], Some(binder.slot)),
-                    Instruction::Stop => (Vec::new(), None),
-                };
+                let (successors, bound) = instruction.successors();
                 let mut live = reads[at].clone();
                 let later = successors.iter().flat_map(|next| &self.live[next.index()]);
                 for (&slot, &card) in later.filter(|(slot, _)| Some(**slot) != bound) {
@@ -163,6 +159,27 @@ impl Code {
                 self.live[at] = live;
             }
         }
+    }
+
+    /// Marks the instructions of each `loop` that can go round with no step.
+    fn find_circles(&mut self) {
+        let mut jumps = DiGraphMap::<Address, ()>::new();
+        for (at, instruction) in self.instructions.iter().enumerate() {
+            if !matches!(instruction, Instruction::Step(..)) {
+                instruction.successors().0.into_iter().for_each(|next| _ = jumps.add_edge(Address::new(at), next, ()));
+            }
+        }
+        self.recurs = vec![false; self.instructions.len()];
+        for part in kosaraju_scc(&jumps) {
+            if part.iter().any(|at| matches!(self.instructions[at.index()], Instruction::Again(..))) {
+                part.iter().for_each(|at| self.recurs[at.index()] = true);
+            }
+        }
+    }
+
+    /// Whether tests alone may lead from a test back to it, with the same bound names.
+    pub fn may_recur(&self, at: Address) -> bool {
+        self.recurs[at.index()]
     }
 
     /// Unbinds the names that nothing reads from this instruction on.
@@ -183,6 +200,20 @@ impl Code {
 }
 
 impl Instruction {
+    /// Where it may go on to, and the name that it binds on the way.
+    fn successors(&self) -> (Vec<Address>, Option<Slot>) {
+        match self {
+            Instruction::Step(_, next)
+            | Instruction::Test(_, _, next)
+            | Instruction::Again(_, next)
+            | Instruction::StartTurn(next) => (vec![*next], None),
+            Instruction::Fork(branches) => (branches.clone(), None),
+            Instruction::Choose(binder, next) => (vec![*next], Some(binder.slot)),
+            Instruction::Iterate { binder, body, done, .. } => (vec![*body, *done], Some(binder.slot)),
+            Instruction::Stop => (Vec::new(), None),
+        }
+    }
+
     fn reads(&self) -> Live {
         let mut live = Live::new();
         let visit = &mut |term: &Term| term.free_names(&mut |slot, ty| _ = live.insert(slot, ty.is_card()));

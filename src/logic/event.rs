@@ -234,13 +234,16 @@ impl EventModel {
         Some(self.real_events().find(strays).unwrap_or(EventId(0)))
     }
 
+    /// What it announces, if it is a public announcement and nothing more.
+    pub fn announced(&self) -> Option<Formula> {
+        let [event] = &self.events[..] else { return None };
+        let blank = |access: &Access| access.arrows.is_none() && access.signals[0].values == Tuple::EMPTY;
+        let is_bare = event.assignments.is_empty() && event.faults.is_empty() && self.access.iter().all(blank);
+        is_bare.then_some(event.precondition)
+    }
+
     /// Whether it leaves every model as it is.
     pub fn is_idle(&self) -> bool {
-        let [event] = &self.events[..] else { return false };
-        let blank = |access: &Access| access.arrows.is_none() && access.signals[0].values == Tuple::EMPTY;
-        event.precondition == Formula::TRUE
-            && event.assignments.is_empty()
-            && event.faults.is_empty()
-            && self.access.iter().all(blank)
+        self.announced() == Some(Formula::TRUE)
     }
 }

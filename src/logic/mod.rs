@@ -32,7 +32,7 @@ pub use formula::{Bound, Formula, Gate, Group, Node, Store, Tuple};
 use ground::no_meaning;
 pub use ground::{GroundCache, GroundContext, Grounded, Grounder, Variant};
 pub use initial::InitialConditions;
-pub use legal::Waypoint;
+use legal::Ways;
 use protocol::Thread;
 pub use protocol::{Move, Position, Protocol, Test};
 pub use public::{PublicValues, Tracker};

@@ -19,7 +19,7 @@ use rustc_hash::FxHashMap;
 
 use super::{
     ActionId, Address, Agent, Code, Env, EventModelId, Formula, Grounder, Instance, Instruction, Label, Pattern,
-    PublicValues, Residual, Term, Tracker, Value,
+    PublicValues, Residual, Term, Tracker, Value, Ways,
 };
 use crate::base::{Diagnostic, Interner, Span, Work};
 
@@ -83,6 +83,7 @@ pub struct Protocol {
     moves: FxHashMap<Position, Arc<[Move]>>,
     closures: FxHashMap<(Vec<Thread>, PublicValues), Position>,
     tests: FxHashMap<Position, Arc<[Move]>>,
+    pub(super) ways: Ways,
     pub start: Position,
 }
 
@@ -93,8 +94,8 @@ impl Protocol {
     pub fn new(grounder: &mut Grounder) -> Work<Protocol> {
         let (code, tracker) = (Arc::new(Code::compile(grounder.system)), Arc::new(Tracker::new(grounder)?));
         let first = Thread { at: code.entry, env: Env::default(), starts_turn: false };
-        let (states, moves, closures, tests) = Default::default();
-        let mut protocol = Protocol { code, tracker, states, moves, closures, tests, start: Position(0) };
+        let (states, moves, closures, tests, ways) = Default::default();
+        let mut protocol = Protocol { code, tracker, states, moves, closures, tests, ways, start: Position(0) };
         protocol.start = protocol.settle(grounder, vec![first], protocol.tracker.at_first.clone())?;
         Ok(protocol)
     }
@@ -123,6 +124,11 @@ impl Protocol {
     pub fn is_boundary(&self, position: Position) -> bool {
         let threads = &self.states[position.index()].threads;
         !self.has_turns() || threads.is_empty() || threads.iter().any(|thread| thread.starts_turn)
+    }
+
+    /// Whether tests alone may lead from a position back to it.
+    pub fn may_recur(&self, position: Position) -> bool {
+        self.threads(position).iter().any(|thread| self.code.may_recur(thread.at))
     }
 
     /// Whether a renaming of the cards leaves a position as it is.

@@ -27,7 +27,8 @@ impl Cursor<'_> {
         else {
             return Ok(None);
         };
-        let (taken, mut earlier) = (taken.clone(), StoryState { engine, taken: earlier.to_vec(), ..state.clone() });
+        let (taken, mut earlier) =
+            (taken.clone(), StoryState { engine, taken: earlier.to_vec().into(), ..state.clone() });
         earlier.renumber(cx);
         crop.centre.iter().try_for_each(|centre| vet_world(cx, state, centre))?;
         let mut centre = crop

@@ -4,9 +4,9 @@
 //! agent does know has no such witness, so the reason says since when, and how many possibilities are left.
 
 use super::{Assertion, Explainer, Pointed};
-use crate::base::Work;
+use crate::base::{Stop, Work};
 use crate::check::judge::values::describe;
-use crate::check::{Because, Certainty, Link};
+use crate::check::{Because, Certainty, EngineKind, Link};
 use crate::language::del::words::{Wording, as_operand};
 use crate::logic::{Agent, Engine, Formula, Group, Modality, Observable, Set, Term};
 
@@ -114,23 +114,35 @@ impl Explainer<'_, '_> {
         mistaken: bool,
     ) -> Work<Because> {
         let formula = self.cx.ground(point.state, whole.term, whole.env)?;
+        let since = self.since(point, formula, whole.holds)?;
         let grounder = &mut self.cx.grounder;
-        let mut earlier = point.history.clone();
-        while !grounder.store.traits(formula).temporal
-            && let Some(last) = earlier.events.pop()
-        {
-            if point.state.engine.value(grounder, &earlier, formula)? != u8::from(whole.holds).into() {
-                earlier.events.push(last);
-                break;
-            }
-        }
         let mut possibilities = None;
         if let [agent] = agents[..] {
             let facts = grounder.system.present_vars().map(|var| grounder.variable(var)).collect();
             let options = grounder.store.options(agent, facts);
             possibilities = self.value(point, options)?.to_biguint();
         }
-        Ok(Because::Sure { agents, what, possibilities, since: earlier.events.len(), mistaken })
+        Ok(Because::Sure { agents, what, possibilities, since, mistaken })
+    }
+
+    /// How many steps of the history had happened when a formula last came to have the value that it has.
+    fn since(&mut self, point: &mut Pointed, formula: Formula, holds: bool) -> Work<usize> {
+        let (grounder, engine, mut earlier) = (&mut self.cx.grounder, &mut point.state.engine, point.history.clone());
+        if grounder.store.traits(formula).temporal {
+            return Ok(earlier.events.len());
+        } else if engine.kind() == EngineKind::Explicit {
+            // It goes along the history once, and not once for each step. After a limit, another engine may do.
+            match engine.explicit(grounder).and_then(|model| model.since(grounder, point.history, formula, holds)) {
+                Err(Stop::Limit(_)) => {}
+                found => return found,
+            }
+        }
+        while earlier.events.pop().is_some() {
+            if engine.value(grounder, &earlier, formula)? != u8::from(holds).into() {
+                return Ok(earlier.events.len() + 1);
+            }
+        }
+        Ok(0)
     }
 
     pub(super) fn knows_value(

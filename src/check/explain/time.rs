@@ -120,7 +120,7 @@ impl Explainer<'_, '_> {
         ration.into_iter().for_each(|ration| _ = self.cx.grounder.budget.end(ration));
         let then = match (then, witness) {
             (Err(Stop::Limit(_)), Some(witness)) => {
-                let (mut taken, mut turns) = (point.state.taken.clone(), point.state.turns);
+                let (mut taken, mut turns) = (point.state.taken.to_vec(), point.state.turns);
                 taken.extend(run.steps.iter().map(|step| TakenStep::of(self.cx, &step.0, &mut turns)));
                 WitnessExplainer::new(self.cx, &witness, &taken).reason(last, 0)?
             }

@@ -82,8 +82,7 @@ impl Judge<'_, '_> {
 pub fn may_mislead(cx: &Context, state: &StoryState, term: &Term) -> bool {
     let system = &cx.spec.system;
     let has_arrows = |relations: &[Drawn]| relations.iter().any(|it| matches!(it, Drawn::Arrows(_)));
-    let mut misled = system.drawn.as_ref().is_some_and(|drawn| has_arrows(&drawn.1))
-        || state.taken.iter().any(|taken| !cx.grounder.store.event_model(taken.model).is_s5());
+    let mut misled = system.drawn.as_ref().is_some_and(|drawn| has_arrows(&drawn.1)) || state.may_have_misled;
     let mut looks_ahead = false;
     term.walk(&mut |part| match &*part.kind {
         Kind::After { steps, .. } => {

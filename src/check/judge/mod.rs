@@ -27,12 +27,30 @@ use crate::logic::{Check, Claim, Comparison, Engine, Env, Formula, History, Node
 /// What the explanation of a verdict starts from.
 #[derive(Default)]
 struct Grounds {
-    /// An actual history that shows the verdict.
-    history: Option<History>,
+    shown_by: Option<ShownBy>,
     run: Option<ShortestRun>,
     witness: Option<Witness>,
     /// Whether the whole state graph gave the verdict.
     is_listed: bool,
+}
+
+/// An actual history that shows the verdict. Writing one out goes through the whole story, so that waits until it is needed.
+enum ShownBy {
+    History(History),
+    /// Any at which this formula holds.
+    Where(Formula),
+    /// One that ends at this world of the explicit model.
+    World(usize),
+}
+
+impl ShownBy {
+    fn history(self, cx: &mut Context, state: &mut StoryState) -> Work<Option<History>> {
+        match self {
+            ShownBy::History(history) => Ok(Some(history)),
+            ShownBy::Where(formula) => state.engine.find(&mut cx.grounder, formula),
+            ShownBy::World(world) => Ok(Some(state.engine.explicit(&mut cx.grounder)?.history_to(world))),
+        }
+    }
 }
 
 /// One check, with the state that it is asked in and the outcome so far.
@@ -121,9 +139,8 @@ impl Judge<'_, '_> {
 
     /// Gives the outcome its trace, if a run shows the verdict, and its reason, if one is wanted.
     fn add_evidence(&mut self, listed: Option<&mut StoryState>, formula: Formula, grounds: Grounds) -> Work<()> {
-        let (Judge { cx, state, check, env, outcome }, Grounds { history, run, witness, .. }) = (self, grounds);
+        let (Judge { cx, state, check, env, outcome }, Grounds { shown_by, run, witness, .. }) = (self, grounds);
         let state = listed.unwrap_or(state);
-        let Some(mut history) = history else { return Ok(()) };
         let (holds, is_listed) = (matches!(outcome.verdict, Verdict::Holds), outcome.proof.is_none());
         // Only the whole graph finds one for a part of a formula.
         let has_run = run.is_some() || !is_listed && outcome.shape.is_shown_by_a_run(holds);
@@ -131,6 +148,8 @@ impl Judge<'_, '_> {
         let wanted = cx.options.reasons.cover(outcome)
             || strategic && cx.options.reasons != Reasons::None
             || cx.options.cross_check && has_run;
+        let shown_by = shown_by.filter(|_| wanted || has_run);
+        let Some(mut history) = shown_by.map_or(Ok(None), |it| it.history(cx, state))? else { return Ok(()) };
         if wanted
             && !cx.grounder.store.traits(formula).temporal
             && outcome.tally.as_ref().is_none_or(|(_, all)| *all > 1u8.into())
@@ -139,26 +158,24 @@ impl Judge<'_, '_> {
             // The history in hand will do if a better one costs too much.
             history = state.engine.find(&mut cx.grounder, doubt).ok().flatten().unwrap_or(history);
         }
-        if wanted || has_run {
-            // A search for a run that came to nothing has had the time for evidence.
-            if is_listed || run.is_some() {
-                cx.grounder.budget.restart();
-            }
-            let given = if has_run { given_line(cx, state, &history)? } else { None };
-            let shown = if holds { formula } else { cx.grounder.store.not(formula) };
-            let unfound = shown_by_a_run(&cx.grounder.store, shown).filter(|_| !is_listed && run.is_none());
-            let mut explainer = Explainer {
-                known_run: run,
-                witness,
-                unfound,
-                is_listed,
-                trace_only: !wanted,
-                ..Explainer::new(cx, &history)
-            };
-            let reason = explainer.reason_at(state, &history, Assertion { term: &check.formula, env, holds });
-            outcome.trace = explainer.trace.map(|steps| TraceLines { given, steps });
-            outcome.reason = Some(reason?).filter(|_| wanted);
+        // A search for a run that came to nothing has had the time for evidence.
+        if is_listed || run.is_some() {
+            cx.grounder.budget.restart();
         }
+        let given = if has_run { given_line(cx, state, &history)? } else { None };
+        let shown = if holds { formula } else { cx.grounder.store.not(formula) };
+        let unfound = shown_by_a_run(&cx.grounder.store, shown).filter(|_| !is_listed && run.is_none());
+        let mut explainer = Explainer {
+            known_run: run,
+            witness,
+            unfound,
+            is_listed,
+            trace_only: !wanted,
+            ..Explainer::new(cx, &history)
+        };
+        let reason = explainer.reason_at(state, &history, Assertion { term: &check.formula, env, holds });
+        outcome.trace = explainer.trace.map(|steps| TraceLines { given, steps });
+        outcome.reason = Some(reason?).filter(|_| wanted);
         Ok(())
     }
 
@@ -166,18 +183,18 @@ impl Judge<'_, '_> {
         let Judge { cx, state, check, outcome, .. } = self;
         let (grounder, sought) = (&mut cx.grounder, check.claim == Claim::Possible);
         let telling = if sought { formula } else { grounder.store.not(formula) };
-        let found = state.engine.find(grounder, telling)?;
-        outcome.verdict = Verdict::of(found.is_some() == sought);
+        let is_found = state.engine.holds_somewhere(grounder, telling)?;
+        outcome.verdict = Verdict::of(is_found == sought);
         let all = state.engine.weigh(grounder, Formula::TRUE)?;
-        let holding = match (&found, sought) {
-            (Some(_), _) => state.engine.weigh(grounder, formula)?,
-            (None, true) => Some(0u8.into()),
-            (None, false) => all.clone(),
+        let holding = match (is_found, sought) {
+            (true, _) => state.engine.weigh(grounder, formula)?,
+            (false, true) => Some(0u8.into()),
+            (false, false) => all.clone(),
         };
         outcome.tally = holding.zip(all);
-        let history = found.map_or_else(|| state.engine.find(grounder, Formula::TRUE), |history| Ok(Some(history)))?;
         outcome.engine = state.engine.kind();
-        Ok(Grounds { history, ..Grounds::default() })
+        let shown_by = Some(ShownBy::Where(if is_found { telling } else { Formula::TRUE }));
+        Ok(Grounds { shown_by, ..Grounds::default() })
     }
 
     fn settle_in_time(&mut self, formula: Formula) -> Work<Grounds> {
@@ -197,7 +214,8 @@ impl Judge<'_, '_> {
                 (outcome.verdict, outcome.searches, outcome.engine) =
                     (verdict, listed.searches(cx, state)?, EngineKind::Explicit);
                 cx.options.record_verdict(outcome);
-                (outcome.tally, grounds.history) = listed.tally_and_example(cx, state, holds)?;
+                outcome.tally = listed.tally(cx, state, holds)?;
+                grounds.shown_by = listed.showing(holds).minimum().map(ShownBy::World);
                 grounds.is_listed = true;
             }
             Finding::Argued(argued) => {
@@ -206,11 +224,11 @@ impl Judge<'_, '_> {
                 (outcome.proof, grounds.witness) = (Some(argued.account.clone()), argued.witness.take());
                 cx.options.record_verdict(outcome);
                 cx.grounder.budget.restart();
-                grounds.history = argued.example.as_ref().map(|example| example.history.clone());
-                if grounds.history.is_none() {
+                grounds.shown_by = argued.example.as_ref().map(|example| ShownBy::History(example.history.clone()));
+                if grounds.shown_by.is_none() {
                     let all = state.engine.weigh(&mut cx.grounder, Formula::TRUE)?;
                     outcome.tally = all.map(|all| (if holds { all.clone() } else { 0u8.into() }, all));
-                    grounds.history = state.engine.find(&mut cx.grounder, Formula::TRUE)?;
+                    grounds.shown_by = Some(ShownBy::Where(Formula::TRUE));
                 }
             }
         }
@@ -219,7 +237,8 @@ impl Judge<'_, '_> {
         }
         cx.grounder.budget.restart();
         let run = shortest_for(cx, state, &question, finding)?;
-        Ok(Grounds { history: run.as_ref().map(|it| it.history.clone()).or(grounds.history), run, ..grounds })
+        let shown_by = run.as_ref().map(|it| ShownBy::History(it.history.clone())).or(grounds.shown_by);
+        Ok(Grounds { shown_by, run, ..grounds })
     }
 }
 

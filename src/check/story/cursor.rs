@@ -140,7 +140,7 @@ impl<'s> Cursor<'s> {
         let out_of_time = Verdict::undecided(Limit::Time(self.options.limits.time));
         let mut outcome = Outcome {
             steps: self.steps,
-            turn: state.and_then(|state| state.taken.iter().rev().find_map(|taken| taken.turn)),
+            turn: state.and_then(|state| state.latest_turn),
             ..Outcome::open(check, self.story, text, out_of_time, engine)
         };
         self.options.record(&self.report, || Task::Check(Box::new(outcome.clone())));

@@ -7,6 +7,7 @@ mod cursor;
 pub mod offers;
 pub mod refusal;
 pub(super) mod rivals;
+mod route;
 mod script;
 pub mod session;
 mod state;

@@ -1,6 +1,6 @@
 //! Says why a `given` or a step cannot be taken.
 
-use crate::base::{Diagnostic, Span, Work};
+use crate::base::{Diagnostic, Interner, Span, Work};
 use crate::check::explain::deciding_variables;
 use crate::check::{Context, StoryState};
 use crate::language::del::words::{Wording, differ_in_sign_at_most};
@@ -176,16 +176,16 @@ pub fn why_never(cx: &mut Context, state: &mut StoryState, term: &Term, env: &En
 }
 
 /// The error for a step that the protocol does not offer here.
-pub fn forbidden_step(cx: &mut Context, state: &StoryState, step: WrittenStep) -> Work<Diagnostic> {
+pub fn forbidden_step(cx: &mut Context, position: Position, step: WrittenStep) -> Work<Diagnostic> {
     let WrittenStep { pattern, span, text } = step;
     if !cx.protocol.mentions(pattern.action) {
         let error = Diagnostic::error(span, format!("the protocol never allows `{text}`"));
         return Ok(error.hint("add this action to a `protocol` of your own, or use it in a box: `[step] φ`"));
-    } else if cx.protocol.is_final(state.position) {
+    } else if cx.protocol.is_final(position) {
         let error = Diagnostic::error(span, format!("`{text}` comes after the end: the protocol has no step left"));
         return Ok(error.hint("remove it, or the step that ended the game"));
     }
-    let offers = offered_patterns(cx, state.position)?;
+    let offers = offered_patterns(cx, position)?;
     let actor = |pattern: &Pattern| match cx.spec.system.action(pattern.action).actor? {
         Actor::FirstArgument => pattern.arguments[0].clone(),
         Actor::Always(agent) => Some(Value::One(agent.0.into())),
@@ -199,12 +199,13 @@ pub fn forbidden_step(cx: &mut Context, state: &StoryState, step: WrittenStep) -
     } else {
         format!("the protocol does not allow `{text}` here")
     };
-    Ok(Diagnostic::error(span, message).hint(offers_text(cx, state.position)?))
+    Ok(Diagnostic::error(span, message).hint(offers_text(cx, position)?))
 }
 
 /// The steps that a position offers, now or after tests, with those of one action and one actor folded into one.
 pub fn offered_patterns(cx: &mut Context, position: Position) -> Work<Vec<Pattern>> {
-    let (mut positions, mut folded) = (vec![position], Vec::<Pattern>::new());
+    let (mut positions, mut folded) = (Interner::default(), Vec::<Pattern>::new());
+    positions.intern(position);
     for at in 0.. {
         let Some(&position) = positions.get(at) else { break };
         for offer in cx.protocol.offers(&mut cx.grounder, position)? {
@@ -223,7 +224,7 @@ pub fn offered_patterns(cx: &mut Context, position: Position) -> Work<Vec<Patter
             }
         }
         for test in cx.protocol.tests(&mut cx.grounder, position)?.iter() {
-            positions.extend((!positions.contains(&test.target)).then_some(test.target));
+            positions.intern(test.target);
         }
     }
     Ok(folded)

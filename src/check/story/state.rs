@@ -17,7 +17,12 @@ pub struct StoryState {
     pub position: Position,
     /// Where else the protocol may be, if the lines so far do not say whether a turn has started. The model is the same.
     pub rivals: Vec<Position>,
-    pub taken: Vec<TakenStep>,
+    /// Copies share it until one of them goes on.
+    pub taken: Arc<Vec<TakenStep>>,
+    /// The turn of the latest step that had one.
+    pub latest_turn: Option<u32>,
+    /// Whether some step could be missed or mistaken.
+    pub(in crate::check) may_have_misled: bool,
     /// How many turns have begun.
     pub turns: u32,
     /// States with one number are the same, and share state graphs and lemmas. The initial one has 0.
@@ -38,7 +43,8 @@ impl StoryState {
     /// The initial model, with every world actual.
     pub fn initial(cx: &mut Context) -> Work<StoryState> {
         let (engine, position) = (AutoEngine::new(&mut cx.grounder, &cx.start, cx.options.engine)?, cx.protocol.start);
-        Ok(StoryState { engine, position, rivals: Vec::new(), taken: Vec::new(), turns: 0, number: 0 })
+        let (rivals, taken, latest_turn, may_have_misled) = Default::default();
+        Ok(StoryState { engine, position, rivals, taken, latest_turn, may_have_misled, turns: 0, number: 0 })
     }
 
     /// Marks the state as unlike all others so far.
@@ -71,7 +77,7 @@ impl StoryState {
     pub fn apply(&mut self, cx: &mut Context, update: &Update, said: Option<[Utterance; 2]>) -> Work<()> {
         self.renumber(cx);
         self.engine.change(&mut cx.grounder, Change::Update(update.clone()))?;
-        self.taken.push(TakenStep { model: update.model, turn: None, said: said.map(Arc::new) });
+        self.record(cx, TakenStep { model: update.model, turn: None, said: said.map(Arc::new) });
         Ok(())
     }
 
@@ -80,8 +86,15 @@ impl StoryState {
         self.renumber(cx);
         self.engine.change(&mut cx.grounder, Change::Update(Update { model: step.model, events }))?;
         (self.position, self.rivals) = (step.target, Vec::new());
-        self.taken.push(TakenStep::of(cx, step, &mut self.turns));
+        let taken = TakenStep::of(cx, step, &mut self.turns);
+        self.record(cx, taken);
         Ok(())
+    }
+
+    fn record(&mut self, cx: &Context, taken: TakenStep) {
+        self.latest_turn = taken.turn.or(self.latest_turn);
+        self.may_have_misled |= !cx.grounder.store.event_model(taken.model).is_s5();
+        Arc::make_mut(&mut self.taken).push(taken);
     }
 
     /// Whether one of an update's events can happen at some actual world.

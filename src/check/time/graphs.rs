@@ -16,6 +16,9 @@ use crate::engine::graph::reduce::{Dependencies, ReductionPlan};
 use crate::engine::graph::symmetry::Classes;
 use crate::logic::{Agent, Engine, Env, EventId, Formula, Group, Node, Path, Term, Unit};
 
+/// Up to this many turns, a graph is labelled after each.
+const SHALLOW: u32 = 64;
+
 /// The state graphs built so far, for later checks to share.
 #[derive(Default)]
 pub struct Graphs {
@@ -160,17 +163,11 @@ pub fn explore(
         let (false, None, Some(&probe)) = (enough(&known), limit, shallowest) else {
             return Ok(Exploration { limit: limit.filter(|_| !enough(&known)), known, operators });
         };
-        // Graphs go down together, so that the first trace found is a shortest one.
-        let depth = graph_of(cx, probe).turns;
-        let level =
-            operators.iter().filter(|operator| !operator.known.is_exact()).flat_map(|operator| operator.probes.clone());
-        for probe in level.collect::<Vec<_>>() {
-            let Checker { graph, grounder, protocol, .. } = checker(cx, probe);
-            match (graph.turns == depth && !graph.is_closed()).then(|| graph.deepen(grounder, protocol)) {
-                Some(Err(Stop::Limit(reached))) => limit = Some(reached),
-                Some(Err(error)) => return Err(error),
-                _ => {}
-            }
+        let open = operators.iter().filter(|operator| !operator.known.is_exact());
+        let (open, turns) = (Vec::from_iter(open.flat_map(|it| it.probes.clone())), graph_of(cx, probe).turns);
+        match deepen(cx, &open, turns.unwrap_or(0)) {
+            Err(Stop::Limit(reached)) => limit = Some(reached),
+            deepened => deepened?,
         }
         if cx.grounder.budget.is_starved() {
             // It will go on with a larger ration, and what it has found can be read then.
@@ -180,6 +177,46 @@ pub fn explore(
             cx.grounder.budget.restart();
         }
     }
+}
+
+/// Explores one turn more than these, or in a deep graph several. Labelling takes a pass over the whole graph, so labelling a
+/// chain of states after every turn would cost the square of its length.
+fn deepen(cx: &mut Context, probes: &[Probe], turns: u32) -> Work<()> {
+    let size = |cx: &Context| probes.iter().map(|&probe| graph_of(cx, probe).states).sum::<usize>();
+    let bound = |probe: &Probe| match *cx.grounder.store.node(probe.formula) {
+        Node::Until { bound: Some((amount, _)), .. } if amount > turns => Some(amount),
+        _ => None,
+    };
+    let (before, deepest) = (size(cx), turns + turns.saturating_sub(SHALLOW) / 4);
+    let deepest = probes.iter().filter_map(bound).fold(deepest, u32::min);
+    deepen_once(cx, probes)?;
+    while size(cx) < before + before / 4 && depth(cx, probes).is_some_and(|depth| depth < Some(deepest)) {
+        match deepen_once(cx, probes) {
+            // The answer may lie short of a step that has no meaning. If not, the next call comes to it again.
+            Err(Stop::Error(_)) => break,
+            deepened => deepened?,
+        }
+    }
+    Ok(())
+}
+
+/// The turns that the shallowest of some graphs covers, or `None` if all are closed.
+fn depth(cx: &Context, probes: &[Probe]) -> Option<Option<u32>> {
+    probes.iter().map(|&probe| graph_of(cx, probe)).filter(|graph| !graph.is_closed()).map(|graph| graph.turns).min()
+}
+
+/// Graphs go down together, so that the first trace found is a shortest one.
+fn deepen_once(cx: &mut Context, probes: &[Probe]) -> Work<()> {
+    let (depth, mut deepened) = (depth(cx, probes), Ok(()));
+    for &probe in probes {
+        let Checker { graph, grounder, protocol, .. } = checker(cx, probe);
+        match (Some(graph.turns) == depth && !graph.is_closed()).then(|| graph.deepen(grounder, protocol)) {
+            Some(limit @ Err(Stop::Limit(_))) => deepened = limit,
+            Some(error @ Err(_)) => return error,
+            _ => {}
+        }
+    }
+    deepened
 }
 
 /// How many values some expressions about time take across the actual worlds.

@@ -1,6 +1,6 @@
 //! The methods that list states: the whole state graph, and the part of it in which no step depends on knowledge.
 
-use crate::logic::{Formula, History, Node, Path, Unit};
+use crate::logic::{Formula, Node, Path, Unit};
 use num_bigint::BigUint;
 
 use super::{Argued, Finding, Progress, Prover, Question, Undecided};
@@ -47,17 +47,11 @@ impl Listed {
         Ok(searches(cx, &self.answer, symmetric))
     }
 
-    /// At how many of the actual histories the formula holds, if that is known; and one where it has this value.
-    pub fn tally_and_example(
-        &self,
-        cx: &mut Context,
-        state: &mut StoryState,
-        holds: bool,
-    ) -> Work<(Option<Tally>, Option<History>)> {
+    /// At how many of the actual histories the formula holds, if that is known. `holds` is the verdict.
+    pub fn tally(&self, cx: &mut Context, state: &mut StoryState, holds: bool) -> Work<Option<Tally>> {
         let (model, TruthBounds { must, may }) = (state.engine.explicit(&mut cx.grounder)?, &self.answer.known);
         let is_known = (must & &self.actual) == (may & &self.actual) && (holds || self.images.is_none());
-        let tally = is_known.then(|| (model.histories(must), model.histories(&self.actual)));
-        Ok((tally, self.showing(holds).minimum().map(|world| model.history_to(world))))
+        Ok(is_known.then(|| model.histories(must).zip(model.histories(&self.actual))).flatten())
     }
 
     /// The shortest run that shows the formula to have the value that is sought, if one run can.
@@ -73,7 +67,7 @@ impl Listed {
     }
 
     /// The actual worlds at which the formula is known to have a truth value.
-    fn showing(&self, holds: bool) -> Worlds {
+    pub fn showing(&self, holds: bool) -> Worlds {
         let TruthBounds { must, may } = &self.answer.known;
         &self.actual & &if holds { must.clone() } else { complement(may) }
     }

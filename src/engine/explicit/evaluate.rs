@@ -18,7 +18,7 @@ use rustc_hash::FxHashMap;
 
 use super::contract::contract;
 use super::model::{GONE, KripkeModel, Lists, Relation, Worlds, complement, everything, select, tabulate};
-use super::product::Origin;
+use super::product::{Origin, event_set};
 use super::signature::EvalContext;
 use crate::base::{Interner, Limit, Work, deep};
 use crate::logic::{EventModelId, Formula, Gate, Group, Node};
@@ -134,15 +134,20 @@ impl Evaluator {
                 let options = self.options(context, relation, store.items(values))?;
                 select(&relation.class, |&class| options[class as usize] <= 1)
             }
+            // Nothing is left to follow, so a chain of tests costs only the ways that some world takes.
+            Node::After(..) if size == 0 => everything(0),
+            Node::After(event_model, _, inner) if self.is_no_news(context, event_model)? => {
+                (*self.truth(context, inner)?).clone()
+            }
             Node::After(event_model, ref events, inner) => {
                 let mut updated = match self.updates.remove(&event_model) {
                     Some(updated) => updated,
                     None => self.updated(context, event_model)?,
                 };
                 let truth = updated.evaluator.truth(context, inner)?;
-                let mut result = everything(size);
+                let (mut result, events) = (everything(size), event_set(store.event_model(event_model), events));
                 for (origin, _) in
-                    updated.links.iter().filter(|(it, to)| !truth[*to as usize] && events.contains(&it.event))
+                    updated.links.iter().filter(|(it, to)| !truth[*to as usize] && events[it.event.index()])
                 {
                     result.remove(origin.world as usize);
                 }
@@ -154,6 +159,12 @@ impl Evaluator {
             Node::ForAll(..) => return Err(Limit::Worlds(context.budget.limits.worlds).into()),
             ref other => unreachable!("{other:?} is not a formula, or is temporal and was not supplied"),
         })
+    }
+
+    /// Whether an event model only announces something that is true at every world.
+    fn is_no_news(&mut self, context: EvalContext, event_model: EventModelId) -> Work<bool> {
+        let announced = context.store.event_model(event_model).announced();
+        announced.map_or(Ok(false), |formula| Ok(self.truth(context, formula)?.is_full()))
     }
 
     /// A test only removes worlds, so the search is over pairs of a gate and the worlds that are left.

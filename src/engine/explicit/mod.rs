@@ -5,7 +5,9 @@ pub mod evaluate;
 mod initial;
 pub mod model;
 pub mod product;
+mod retellings;
 pub mod signature;
 mod story;
+mod weights;
 
 pub use story::ExplicitModel;

@@ -19,6 +19,8 @@
 
 use std::sync::Arc;
 
+use fixedbitset::FixedBitSet;
+
 use super::evaluate::Evaluator;
 use super::model::{KripkeModel, Lists, Relation, Worlds};
 use super::signature::EvalContext;
@@ -38,6 +40,13 @@ pub struct Product {
     pub model: KripkeModel,
     /// By world. They are sorted, so those of one event are together.
     pub origins: Vec<Origin>,
+}
+
+/// Some events of an event model, as a set of their numbers.
+pub fn event_set(event_model: &EventModel, events: &[EventId]) -> FixedBitSet {
+    let mut set = FixedBitSet::with_capacity(event_model.events.len());
+    set.extend(events.iter().map(|event| event.index()));
+    set
 }
 
 /// The worlds of a product, whose relations are being worked out.

@@ -6,6 +6,8 @@
 //! Invariant: a *snapshot* of each step keeps the product and where its worlds went, so every world can be traced back
 //! to a history. Only the relations that have been asked about are kept. When a formula needs another, the story is
 //! told again.
+//!
+//! A step or a verdict costs the same however long the story is. Only what names a history goes through all the steps.
 
 use std::sync::Arc;
 
@@ -17,19 +19,21 @@ use super::contract::contract;
 use super::evaluate::Evaluator;
 use super::initial;
 use super::model::{GONE, KripkeModel, Relation, Worlds, everything, tabulate};
-use super::product::{Origin, Product};
+use super::product::{Origin, Product, event_set};
+use super::retellings::Retellings;
 use super::signature::{EvalContext, Layout, Signature};
+use super::weights::Weights;
 use crate::base::{Work, deep};
 use crate::logic::{Change, Engine, Formula, Grounder, Group, History, InitialConditions, Node, Update};
 
 /// The model after some steps. The first snapshot's product is the initial model, and has no origins.
-struct Snapshot {
-    product: Product,
+pub(super) struct Snapshot {
+    pub product: Product,
     /// For each world of the product, its world in `model`; or `GONE` if no actual world leads to it.
-    image: Vec<u32>,
-    model: Arc<KripkeModel>,
+    pub image: Vec<u32>,
+    pub model: Arc<KripkeModel>,
     /// The worlds of the product that were actual.
-    actual: Worlds,
+    pub actual: Worlds,
 }
 
 /// The model at a point in a story, with its actual worlds and the steps that led there.
@@ -38,8 +42,14 @@ pub struct ExplicitModel {
     start: Arc<InitialConditions>,
     initial: Arc<KripkeModel>,
     signature: Arc<Signature>,
-    log: Vec<Change>,
-    snapshots: Vec<Arc<Snapshot>>,
+    /// Copies share these two until one of them goes on.
+    log: Arc<Vec<Arc<Change>>>,
+    snapshots: Arc<Vec<Arc<Snapshot>>>,
+    /// An estimate of the memory that the snapshots hold.
+    bytes: usize,
+    weights: Weights,
+    /// `None` in a model that is being told again, or is itself kept there.
+    retellings: Option<Arc<Retellings>>,
     evaluator: Evaluator,
     actual: Worlds,
     /// The only actual history, if one was singled out and each step since had one event.
@@ -59,7 +69,10 @@ impl ExplicitModel {
             None => initial::worlds(grounder, &start, &layout)?,
         });
         let signature = Signature::new(layout, Vec::new(), &start, &grounder.store);
-        ExplicitModel::over(grounder, start, initial, signature)
+        Ok(ExplicitModel {
+            retellings: Some(Arc::default()),
+            ..ExplicitModel::over(grounder, start, initial, signature)?
+        })
     }
 
     /// `None` unless the initial condition is itself a list of the worlds.
@@ -82,13 +95,16 @@ impl ExplicitModel {
         let product = Product { model: (*model).clone(), origins: Vec::new() };
         let image = (0..model.size() as u32).collect();
         let first = Snapshot { product, image, model: model.clone(), actual: actual.clone() };
-        let (snapshots, evaluator) = (vec![Arc::new(first)], Evaluator::new(model));
+        let (bytes, evaluator) = (3 * model.bytes(), Evaluator::new(model));
         Ok(ExplicitModel {
             start,
             initial,
             signature: Arc::new(signature),
-            log: Vec::new(),
-            snapshots,
+            log: Arc::default(),
+            snapshots: Arc::new(vec![Arc::new(first)]),
+            bytes,
+            weights: Weights::default(),
+            retellings: None,
             evaluator,
             actual,
             focus: None,
@@ -130,11 +146,22 @@ impl ExplicitModel {
 
     /// Tells the story again, keeping these groups' relations and those that its steps need.
     pub fn retell(&mut self, grounder: &Grounder, groups: Vec<Group>) -> Work<()> {
-        let signature = Signature::new(self.signature.layout.clone(), groups, &self.start, &grounder.store);
-        let mut retold = ExplicitModel::over(grounder, self.start.clone(), self.initial.clone(), signature)?;
-        self.log.iter().try_for_each(|entry| retold.enter(grounder, entry.clone()))?;
-        *self = retold;
+        let afresh = || {
+            let signature = Signature::new(self.signature.layout.clone(), groups.clone(), &self.start, &grounder.store);
+            ExplicitModel::over(grounder, self.start.clone(), self.initial.clone(), signature)
+        };
+        let begun = self.retellings.as_ref().and_then(|kept| kept.take(&groups, |earlier| self.goes_on_from(earlier)));
+        let mut retold = begun.map_or_else(afresh, Ok)?;
+        self.log[retold.log.len()..].iter().try_for_each(|entry| retold.enter(grounder, entry.clone()))?;
+        self.retellings.iter().for_each(|kept| kept.offer(&groups, &retold, retold.log.len(), retold.bytes));
+        *self = ExplicitModel { retellings: self.retellings.take(), ..retold };
         Ok(())
+    }
+
+    /// Whether another model's story is the start of this one. An entry is made once, and so stands for all before it.
+    fn goes_on_from(&self, earlier: &ExplicitModel) -> bool {
+        let is_shared = |last| self.log.get(earlier.log.len() - 1).is_some_and(|own| Arc::ptr_eq(own, last));
+        earlier.log.last().is_none_or(is_shared)
     }
 
     /// The worlds of the present model where a formula holds. They are numbered afresh if it needs a new relation.
@@ -144,8 +171,8 @@ impl ExplicitModel {
         evaluator.truth(context, formula)
     }
 
-    fn enter(&mut self, grounder: &Grounder, entry: Change) -> Work<()> {
-        match &entry {
+    fn enter(&mut self, grounder: &Grounder, entry: Arc<Change>) -> Work<()> {
+        match &*entry {
             Change::Given(formula) => {
                 let truth = self.truth(grounder, *formula)?;
                 self.actual.intersect_with(&truth);
@@ -157,7 +184,7 @@ impl ExplicitModel {
             }
             Change::Update(update) => self.step(grounder, update)?,
         }
-        self.log.push(entry);
+        Arc::make_mut(&mut self.log).push(entry);
         Ok(())
     }
 
@@ -166,19 +193,22 @@ impl ExplicitModel {
         self.include(grounder, grounder.store.groups(event_model.formulas(&grounder.store)))?;
         let (evaluator, context) = self.evaluator(grounder);
         let product = evaluator.product_update(context, event_model)?;
-        let is_actual = |origin: Origin| self.actual[origin.world as usize] && update.events.contains(&origin.event);
+        let happens = event_set(event_model, &update.events);
+        let is_actual = |origin: Origin| self.actual[origin.world as usize] && happens[origin.event.index()];
         let actual = tabulate(product.origins.len(), |at| is_actual(product.origins[at]));
         let kept: Vec<u32> = product.model.generated(&actual).ones().map(|world| world as u32).collect();
         let mut image = vec![GONE; product.origins.len()];
         kept.iter().enumerate().for_each(|(new, &old)| image[old as usize] = new as u32);
         let (model, merged) = contract(&product.model.on(&kept, &image), &grounder.budget)?;
         kept.iter().zip(merged).for_each(|(&old, new)| image[old as usize] = new);
-        let products = self.snapshots.iter().map(|snapshot| &snapshot.product).chain([&product]);
-        grounder.budget.bytes(products.map(|product| 3 * product.model.bytes()).sum())?;
+        let bytes = self.bytes + 3 * product.model.bytes();
+        grounder.budget.bytes(bytes)?;
+        self.bytes = bytes;
         self.actual = Worlds::with_capacity(model.size());
         self.actual.extend(actual.ones().map(|world| image[world] as usize));
         self.evaluator = Evaluator::new(Arc::new(model));
-        self.snapshots.push(Arc::new(Snapshot { product, image, model: self.evaluator.model.clone(), actual }));
+        let snapshot = Snapshot { product, image, model: self.evaluator.model.clone(), actual };
+        Arc::make_mut(&mut self.snapshots).push(Arc::new(snapshot));
         self.focus = self.focus.take().filter(|_| update.events.len() == 1);
         self.focus.iter_mut().for_each(|history| history.events.push(update.events[0]));
         Ok(())
@@ -273,34 +303,31 @@ impl ExplicitModel {
             && self.snapshots.iter().zip(self.path(history)).all(|(snapshot, at)| snapshot.actual[at])
     }
 
-    /// How many actual histories end at the worlds of a set.
-    pub fn histories(&self, set: &Worlds) -> BigUint {
+    /// How many actual histories end at the worlds of a set, unless the number runs to thousands of digits.
+    pub fn histories(&mut self, set: &Worlds) -> Option<BigUint> {
         let ends = set & &self.actual;
-        let merges = |snapshot: &Arc<Snapshot>| {
-            snapshot.actual.count_ones(..) > {
-                let mut images = Worlds::with_capacity(snapshot.model.size());
-                images.extend(snapshot.actual.ones().map(|at| snapshot.image[at] as usize));
-                images.count_ones(..)
+        if self.focus.is_some() { Some(ends.count_ones(..).into()) } else { self.weights.of(&self.snapshots, &ends) }
+    }
+
+    /// The fewest steps of a history from which on a formula has had this value, as it has at the end.
+    pub fn since(&mut self, grounder: &Grounder, history: &History, formula: Formula, holds: bool) -> Work<usize> {
+        self.include(grounder, grounder.store.groups([formula]))?;
+        let (context, path) = (EvalContext::new(grounder, &self.signature), self.path(history));
+        for steps in (0..history.events.len()).rev() {
+            grounder.budget.clock()?;
+            let snapshot = &self.snapshots[steps];
+            let truth = Evaluator::new(snapshot.model.clone()).truth(context, formula)?;
+            if truth[snapshot.image[path[steps]] as usize] != holds {
+                return Ok(steps + 1);
             }
-        };
-        if self.focus.is_some() || !self.snapshots[1..].iter().any(merges) {
-            return ends.count_ones(..).into();
         }
-        let mut weights = vec![BigUint::from(1u8); self.initial.size()];
-        for snapshot in &self.snapshots[1..] {
-            let mut next = vec![BigUint::zero(); snapshot.model.size()];
-            for at in snapshot.actual.ones() {
-                next[snapshot.image[at] as usize] += &weights[snapshot.product.origins[at].world as usize];
-            }
-            weights = next;
-        }
-        ends.ones().map(|world| &weights[world]).sum()
+        Ok(0)
     }
 }
 
 impl Engine for ExplicitModel {
     fn change(&mut self, grounder: &mut Grounder, change: Change) -> Work<()> {
-        self.enter(grounder, change)
+        self.enter(grounder, Arc::new(change))
     }
 
     fn find(&mut self, grounder: &mut Grounder, formula: Formula) -> Work<Option<History>> {
@@ -308,9 +335,13 @@ impl Engine for ExplicitModel {
         Ok(truth.intersection(&self.actual).next().map(|world| self.history_to(world)))
     }
 
+    fn holds_somewhere(&mut self, grounder: &mut Grounder, formula: Formula) -> Work<bool> {
+        Ok(!self.truth(grounder, formula)?.is_disjoint(&self.actual))
+    }
+
     fn weigh(&mut self, grounder: &mut Grounder, formula: Formula) -> Work<Option<BigUint>> {
         let truth = self.truth(grounder, formula)?;
-        Ok(Some(self.histories(&truth)))
+        Ok(self.histories(&truth))
     }
 
     fn list(&mut self, grounder: &mut Grounder, formula: Formula) -> Work<Vec<Vec<i64>>> {

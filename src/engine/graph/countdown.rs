@@ -50,8 +50,3 @@ impl Countdown {
 pub fn turns<'a>(steps: impl Iterator<Item = &'a Move>) -> usize {
     steps.enumerate().filter(|(at, step)| Countdown::of(Unit::Turns, *at == 0).costs(step)).count()
 }
-
-/// The entry for an amount of the bound, in a table whose last entry stands for all larger amounts.
-pub fn level<T>(levels: &[T], amount: u32) -> &T {
-    &levels[(amount as usize).min(levels.len() - 1)]
-}

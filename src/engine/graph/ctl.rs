@@ -8,23 +8,20 @@
 //! φ until ψ  the least Z with Z = ψ ∪ (φ ∩ X Z)
 //! ```
 //!
-//! With a bound there is one Z for each amount that is left, and a step that costs a unit leads into the Z below.
-//!
 //! Each operator is computed twice: pessimistically, with every unexplored step taken to go badly, and optimistically.
 //! The true set lies between the two, whatever is explored later [Bruns & Godefroid 2000].
 
 use std::collections::hash_map::Entry;
 use std::sync::Arc;
 
-use petgraph::Direction;
 use petgraph::graph::NodeIndex;
 use petgraph::visit::EdgeRef;
 use rustc_hash::FxHashMap;
 
 use super::bounds::{TruthBounds, on_model, operands, temporal_parts};
-use super::countdown::{Countdown, level};
 use super::explore::Graph;
 use super::force::{Objective, Solvers};
+pub use super::until::Until;
 use crate::base::{Work, deep};
 use crate::engine::explicit::evaluate::Evaluator;
 use crate::engine::explicit::model::{Worlds, everything, tabulate};
@@ -36,17 +33,6 @@ pub struct Checker<'a, 's> {
     pub solvers: &'a mut Solvers,
     pub grounder: &'a mut Grounder<'s>,
     pub protocol: &'a mut Protocol,
-}
-
-/// An `until`, with the sets of its operands.
-pub struct Until<'a> {
-    pub graph: &'a Graph,
-    pub path: Path,
-    pub hold: &'a Worlds,
-    pub goal: &'a Worlds,
-    pub bound: Bound,
-    /// Whether unexplored steps are taken to go well.
-    pub optimistic: bool,
 }
 
 impl Checker<'_, '_> {
@@ -174,10 +160,10 @@ fn next(graph: &Graph, path: Path, goal: &Worlds, optimistic: bool) -> Worlds {
 
 /// For each state of a node: whether some step leads into the set for that step, and whether some step does not.
 #[derive(Default)]
-struct SuccessorFlags(Vec<(bool, bool)>);
+pub(super) struct SuccessorFlags(pub Vec<(bool, bool)>);
 
 impl SuccessorFlags {
-    fn count<'a>(&mut self, graph: &Graph, node: NodeIndex, set_for: impl Fn(&Move) -> Option<&'a Worlds>) {
+    pub fn count<'a>(&mut self, graph: &Graph, node: NodeIndex, set_for: impl Fn(&Move) -> Option<&'a Worlds>) {
         self.0.clear();
         self.0.resize(graph.states_of(node).len(), (false, false));
         for edge in graph.nodes.edges(node) {
@@ -188,82 +174,5 @@ impl SuccessorFlags {
                 *flags = (flags.0 | good, flags.1 | !good);
             });
         }
-    }
-}
-
-impl Until<'_> {
-    /// Where it holds; and for each amount of the bound, where it holds in mid-run with that much left. The
-    /// last of those stands for all larger amounts.
-    pub fn solve(&self, grounder: &Grounder) -> Work<(Worlds, Vec<Worlds>)> {
-        let Some((amount, unit)) = self.bound else {
-            let all = self.fixpoint(grounder, None)?;
-            return Ok((all.clone(), vec![all]));
-        };
-        let mut levels: Vec<Worlds> = Vec::new();
-        while levels.len() <= amount as usize {
-            grounder.budget.bytes(levels.len() * self.graph.states / 8)?;
-            let level = self.fixpoint(grounder, levels.last())?;
-            if levels.last() == Some(&level) {
-                break;
-            }
-            levels.push(level);
-        }
-        let same = level(&levels, amount);
-        if unit == Unit::Steps {
-            return Ok((same.clone(), levels));
-        }
-        // At the first step, the turn under way counts too.
-        let fewer = amount.checked_sub(1).map(|left| level(&levels, left));
-        let (mut result, mut flags) = (self.goal.clone(), SuccessorFlags::default());
-        for node in self.graph.nodes.node_indices() {
-            flags.count(self.graph, node, |step| if step.in_turn { fewer } else { Some(same) });
-            self.add(node, &flags, amount > 0, &mut result);
-        }
-        Ok((result, levels))
-    }
-
-    /// The least solution, given where it holds with one unit less of the bound.
-    fn fixpoint(&self, grounder: &Grounder, below: Option<&Worlds>) -> Work<Worlds> {
-        let (graph, mut result) = (self.graph, below.unwrap_or(self.goal).clone());
-        let (mut stale, mut flags) = (everything(graph.nodes.node_count()), SuccessorFlags::default());
-        let clock = Countdown { left: self.bound, first: false };
-        while !stale.is_clear() {
-            grounder.budget.clock()?;
-            // Most edges lead to later nodes, so few sweeps from the last to the first are needed.
-            for node in graph.nodes.node_indices().rev() {
-                if !stale[node.index()] {
-                    continue;
-                }
-                stale.remove(node.index());
-                if result.contains_all_in_range(graph.states_of(node)) {
-                    continue;
-                }
-                flags.count(graph, node, |step| if clock.costs(step) { below } else { Some(&result) });
-                if self.add(node, &flags, below.is_some() || self.bound.is_none(), &mut result) {
-                    let edges = graph.nodes.edges_directed(node, Direction::Incoming);
-                    let free = edges.filter(|edge| !clock.costs(graph.label(edge.weight()).first()));
-                    stale.extend(free.map(|edge| edge.source().index()));
-                }
-            }
-        }
-        Ok(result)
-    }
-
-    /// Adds the states of a node that are in `hold ∩ X Z`, and says whether any was new. `can_pay` says that the bound
-    /// allows a step that costs a unit.
-    fn add(&self, node: NodeIndex, flags: &SuccessorFlags, can_pay: bool, result: &mut Worlds) -> bool {
-        let [within_turn, new_turn] = self.graph.open(node);
-        let in_steps = matches!(self.bound, Some((_, Unit::Steps)));
-        let hope = self.optimistic && (within_turn && (can_pay || !in_steps) || new_turn && can_pay);
-        let mut grew = false;
-        for (state, &(good, bad)) in self.graph.states_of(node).zip(&flags.0) {
-            let goes_well = match self.path {
-                Path::Some => good || hope,
-                Path::Every if self.graph.nodes[node].may_stop => false,
-                Path::Every => !bad && (good || hope) && (self.optimistic || !(within_turn || new_turn)),
-            };
-            grew |= goes_well && self.hold[state] && !result.put(state);
-        }
-        grew
     }
 }

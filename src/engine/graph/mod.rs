@@ -23,4 +23,5 @@ pub mod renaming;
 pub mod runs;
 pub mod space;
 pub mod symmetry;
+mod until;
 mod views;

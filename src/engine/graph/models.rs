@@ -246,7 +246,10 @@ impl Space for Models {
             let mut evaluator = Evaluator::new(self.models[run[0].0.index()].clone());
             run.iter().map(|update| self.pieces(grounder, &mut evaluator, update.1)).collect::<Work<Vec<_>>>()
         };
-        let results: Vec<_> = runs.par_iter().map(work).collect();
+        // Along a chain of states there is too little at a time to be worth waking other threads for.
+        let is_little = wanted.len() < 16 && wanted.iter().all(|update| self.shared.size(update.0) < 1 << 6);
+        let results: Vec<_> =
+            if is_little { runs.iter().map(work).collect() } else { runs.par_iter().map(work).collect() };
         for (run, results) in runs.into_iter().zip(results) {
             run.iter().zip(results?).for_each(|(&update, pieces)| _ = self.record(update, pieces));
         }

@@ -11,7 +11,7 @@ use petgraph::graph::{EdgeIndex, NodeIndex};
 use petgraph::visit::EdgeRef;
 use rustc_hash::FxHashMap;
 
-use super::countdown::{Countdown, level, turns};
+use super::countdown::{Countdown, turns};
 use super::ctl::Until;
 use super::explore::Graph;
 use super::renaming::{Renaming, compose, inverse, is_identity, rename_arguments};
@@ -215,7 +215,7 @@ impl Graph {
             let renaming_after =
                 |edge: EdgeIndex| compose(&renaming, self.shared().renaming(self.nodes[edge].part.renaming));
             let fails = |&step: &Transition| {
-                after(step.0).is_some_and(|clock| !level(&levels, clock.amount())[self.state_after(step)])
+                after(step.0).is_some_and(|clock| !levels.holds(clock.amount(), self.state_after(step)))
             };
             let steps = self.steps_from(node, world).into_iter().filter(fails);
             let dull = |&(edge, link): &Transition| {
