@@ -5,6 +5,7 @@ mod every_state;
 mod explorer;
 mod games;
 mod growth;
+mod lengths;
 mod limits;
 mod mcmas;
 mod measure;
@@ -90,6 +91,8 @@ enum Group {
     Explorer,
     /// Long stories and many checks
     Growth,
+    /// Long stories, chains of states and of tests, and wide arguments
+    Lengths,
     /// Specs that go past a limit
     Limits,
 }
@@ -182,6 +185,7 @@ fn run(args: Args) -> io::Result<Vec<String>> {
             Group::Cluedo => cluedo::run(&mut bench)?,
             Group::Games => playing::run(&mut bench)?,
             Group::Growth => growth::run(&mut bench)?,
+            Group::Lengths => lengths::run(&mut bench)?,
             Group::Limits => limits::run(&mut bench)?,
             Group::Explorer => explorer::run(&mut bench)?,
         }

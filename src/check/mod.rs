@@ -17,6 +17,7 @@ pub mod report;
 mod shape;
 pub mod story;
 mod time;
+mod wide;
 
 use std::sync::Arc;
 
@@ -57,6 +58,8 @@ pub struct Options {
     pub itemise: bool,
     /// How many values of an expression to list, if not the usual number.
     pub most_values: Option<usize>,
+    /// From how many values on a number in a box is never listed, if not as the costs suggest.
+    pub wide_from: Option<u64>,
     /// Record how long each check takes.
     pub timings: bool,
     pub watcher: Option<Watcher>,

@@ -13,6 +13,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
+use super::wide::OpenStep;
 use super::{
     Access, Agent, Argument, Arrow, Call, Comparison, Domain, Drawn, Env, Event, EventId, EventModel, EventModelId,
     Fault, Formula, Grounder, Instance, Label, Pattern, Rule, Signal, Step, Update, Value, Var,
@@ -24,6 +25,7 @@ use crate::base::{BadAssignment, Interner, Span, Stop, Work, deep};
 enum Site {
     Noticed,
     Parameter(usize),
+    Seen(usize),
     /// A rule, by its address, with the values of the loops round it and a place among its values.
     Rule(usize, Vec<Value>, usize),
 }
@@ -79,6 +81,7 @@ impl Grounder<'_> {
         let mut lists = vec![Vec::new()];
         for (parameter, argument) in parameters {
             let values = match argument {
+                Some(open @ Value::Open(_)) => vec![open.clone()],
                 Some(value) => Vec::from_iter(parameter.range.contains(value).then(|| value.clone())),
                 None => parameter.range.all(),
             };
@@ -91,7 +94,9 @@ impl Grounder<'_> {
     /// The pattern of the instances that differ from this one only in hidden arguments.
     pub fn family(&self, instance: &Instance) -> Pattern {
         let arguments = self.system.action(instance.action).parameters.iter().zip(instance.arguments.iter());
-        let arguments = arguments.map(|(parameter, value)| (!parameter.hidden).then(|| value.clone())).collect();
+        // One instance with an open argument stands for those with every value.
+        let is_fixed = |hidden: bool, value: &Value| !hidden || matches!(value, Value::Open(_));
+        let arguments = arguments.map(|(it, value)| is_fixed(it.hidden, value).then(|| value.clone())).collect();
         Pattern { action: instance.action, arguments }
     }
 
@@ -122,9 +127,13 @@ impl Grounder<'_> {
     pub fn after(&mut self, diamond: bool, steps: &[Step], body: Formula, env: &mut Env) -> Work<Formula> {
         let mut formula = if diamond { self.store.not(body) } else { body };
         for step in steps.iter().rev() {
-            let updates = self.updates(step, env)?.into_iter();
-            let boxes: Vec<_> = updates.map(|update| self.store.after(update.model, update.events, formula)).collect();
+            let OpenStep { updates, stand_ins, fits } = self.open_step(step, env)?;
+            let boxes = Vec::from_iter(updates.into_iter().map(|it| self.store.after(it.model, it.events, formula)));
             formula = self.store.and(boxes);
+            if !stand_ins.is_empty() {
+                let each = self.store.implies(fits, formula);
+                formula = self.store.for_all(stand_ins, each);
+            }
         }
         Ok(if diamond { self.store.not(formula) } else { formula })
     }
@@ -220,6 +229,7 @@ impl Grounder<'_> {
         let mut effects = Effects { signals_only, ..Effects::default() };
         let (rules, mut env) =
             (&self.system.action(instance.action).rules, Env::of(instance.arguments.iter().cloned()));
+        effects.requirements = self.within_sorts(instance);
         // An action means the same in whichever formula it stands, so that its event model can be cached.
         let outer = std::mem::take(&mut self.context);
         let applied = self.apply(rules, Formula::TRUE, &mut env, &mut Vec::new(), &mut effects);
@@ -355,6 +365,16 @@ impl Grounder<'_> {
             let mine = effects.shown.iter().filter(|entry| entry.0 == agent);
             let mut sites: BTreeMap<_, _> = mine.map(|(_, site, formula)| (site.clone(), *formula)).collect();
             for &(when, _, parameter) in effects.seen.iter().filter(|entry| entry.1 == agent) {
+                if let Value::Open(var) = instance.arguments[parameter] {
+                    // Any number may be the value, so whether it is seen has a site of its own.
+                    for (site, value) in
+                        [(Site::Parameter(parameter), self.variable(var)), (Site::Seen(parameter), Formula::TRUE)]
+                    {
+                        let before = sites.entry(site).or_insert(Formula::FALSE);
+                        *before = self.store.choose(when, value, *before);
+                    }
+                    continue;
+                }
                 let code = self.store.constant(codes.intern(instance.arguments[parameter].clone()).0 as i64 + 1);
                 let before = sites.entry(Site::Parameter(parameter)).or_insert(Formula::FALSE);
                 *before = self.store.choose(when, code, *before);

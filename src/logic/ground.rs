@@ -20,7 +20,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{
     Agent, Amount, ArrayId, Binder, Bound, Env, EventModelId, Formula, Group, Instance, Kind, Modality, NONE, Node,
-    Observable, Path, Quantifier, Set, Store, System, Temporal, Term, Tuple, Undefined, Unit, Value, Var,
+    Observable, Path, Quantifier, Set, StandIn, Store, System, Temporal, Term, Tuple, Undefined, Unit, Value, Var,
 };
 use crate::base::{Budget, Diagnostic, Span, Stop, Work, deep};
 
@@ -60,6 +60,8 @@ pub struct Grounder<'s> {
     pub system: &'s System,
     pub store: Store,
     pub budget: Budget,
+    /// The wide numbers that are not to be listed. There are none but in a system that has been given variables for them.
+    pub stand_ins: Vec<StandIn>,
     /// By the real events, and all the alternatives if there are others. They are grounded in the empty context.
     pub(super) event_models: FxHashMap<[Vec<Instance>; 2], EventModelId>,
     /// The argument of [`Grounder::formula_in`] while that runs, and empty at all other times.
@@ -82,12 +84,17 @@ impl<'s> Grounder<'s> {
     /// Goes on from an earlier grounder, whose system had the same variables and actions.
     pub fn with_cache(system: &'s System, budget: Budget, GroundCache(store, event_models): GroundCache) -> Self {
         let (context, literals) = (GroundContext::default(), vec![None; 2 * system.arrays.len()]);
-        Grounder { system, store, budget, event_models, context, needed: None, literals, work: 0 }
+        Grounder { system, store, budget, stand_ins: Vec::new(), event_models, context, needed: None, literals, work: 0 }
     }
 
     /// For [`Grounder::with_cache`] to go on from.
     pub fn into_cache(self) -> GroundCache {
         GroundCache(self.store, self.event_models)
+    }
+
+    /// The same, for going on in two ways.
+    pub fn copy_of_cache(&self) -> GroundCache {
+        GroundCache(self.store.clone(), self.event_models.clone())
     }
 
     /// Grounds a term in a context. Nothing of the context is remembered afterwards.
@@ -154,6 +161,7 @@ impl<'s> Grounder<'s> {
             Kind::Big(value) => self.store.big(value.clone()),
             Kind::Local(slot) => match env.get(*slot) {
                 Some(Value::One(value)) => self.store.constant(*value),
+                Some(Value::Open(var)) => self.variable(*var),
                 _ => return Err(not_a_value(term.span)),
             },
             Kind::Set(_) => return Err(not_a_value(term.span)),
@@ -405,6 +413,9 @@ impl<'s> Grounder<'s> {
     }
 
     fn quantified(&mut self, quantifier: Quantifier, binder: &Binder, body: &Term, env: &mut Env) -> Work<Formula> {
+        if let Some(formula) = self.quantified_openly(quantifier == Quantifier::Exists, binder, body, env)? {
+            return Ok(formula);
+        }
         let mut items = Vec::new();
         self.for_each(binder, env, |grounder, env, filter| {
             let instance = grounder.formula(body, env)?;

@@ -19,6 +19,7 @@ mod sets;
 mod spec;
 mod system;
 mod term;
+mod wide;
 
 use action::Effects;
 pub use build::Undefined;
@@ -28,7 +29,7 @@ pub use event::{
     Access, Arrow, Event, EventId, EventModel, EventModelId, Fault, Instance, Label, Pattern, Signal, Update,
 };
 pub use flow::{Flow, FlowArc, FlowStep};
-pub use formula::{Bound, Formula, Gate, Group, Node, Store, Tuple};
+pub use formula::{Bound, Formula, Gate, Group, Node, Reads, Store, Tuple};
 use ground::no_meaning;
 pub use ground::{GroundCache, GroundContext, Grounded, Grounder, Variant};
 pub use initial::InitialConditions;
@@ -46,3 +47,4 @@ pub use term::{
     Amount, Argument, Arithmetic, Binder, Call, Comparison, Env, Kind, Message, Modality, NONE, Observable, Path,
     Quantifier, Set, Slot, Step, Subsets, Tell, Temporal, Term, Unit, Value,
 };
+pub use wide::StandIn;

@@ -167,13 +167,14 @@ impl Value {
         match self {
             Value::One(code) => std::slice::from_ref(code),
             Value::Many(codes) => codes,
+            Value::Open(_) => &[],
         }
     }
 
     /// This card, or set of cards, under other names.
     pub fn renamed(&self, renaming: &[i64]) -> Value {
         match self {
-            Value::One(NONE) => Value::One(NONE),
+            Value::One(NONE) | Value::Open(_) => self.clone(),
             Value::One(code) => Value::One(renaming[*code as usize]),
             Value::Many(codes) => {
                 let mut codes: Vec<i64> = codes.iter().map(|&code| renaming[code as usize]).collect();

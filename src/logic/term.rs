@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use num_bigint::BigInt;
 
-use super::{ActionId, ArrayId, Type};
+use super::{ActionId, ArrayId, Type, Var};
 use crate::base::{Span, deep};
 
 index!(
@@ -21,6 +21,8 @@ pub enum Value {
     One(i64),
     /// A set, sorted.
     Many(Arc<[i64]>),
+    /// Whichever number this stand-in has. Only grounding makes one: see [`super::StandIn`].
+    Open(Var),
 }
 
 /// The values of the bound names, by slot.

@@ -2,6 +2,7 @@
 
 mod modal;
 pub mod time;
+mod wide;
 mod witness;
 
 use std::sync::Arc;
@@ -16,7 +17,7 @@ use crate::check::{Because, Context, Operand, Reason, Shown, StoryState, Trace};
 use crate::engine::proof::induction::witness::Witness;
 use crate::language::{Utterance, Wording};
 use crate::logic::{
-    Agent, Engine, Env, Formula, History, Kind, Label, Message, Quantifier, Step, Term, Type, Update, Var,
+    Agent, Engine, Env, Formula, Grounder, History, Kind, Label, Message, Quantifier, Step, Term, Type, Update, Var,
 };
 
 /// How many parts a reason has at most. Beyond that it says what holds, and no longer why.
@@ -59,6 +60,25 @@ pub struct Assertion<'a> {
     pub holds: bool,
 }
 
+/// One step of a box or a diamond, with what its event must lead to.
+struct Onward<'a> {
+    step: &'a Step,
+    /// Where the later steps cannot give the body the value that is explained.
+    dead_end: Formula,
+    /// Whether all events give it that value, so that any which can happen will do.
+    takes_any: bool,
+}
+
+impl<'a> Onward<'a> {
+    fn of(grounder: &mut Grounder, Assertion { term, env, holds }: Assertion<'a>, at: usize) -> Work<Onward<'a>> {
+        let Kind::After { diamond, steps, body } = &*term.kind else { unreachable!("it is a box or a diamond") };
+        let inner = grounder.formula(body, &mut env.clone())?;
+        let goal = if holds { inner } else { grounder.store.not(inner) };
+        let onward = grounder.after(true, &steps[at + 1..], goal, &mut env.clone())?;
+        Ok(Onward { step: &steps[at], dead_end: grounder.store.not(onward), takes_any: holds != *diamond })
+    }
+}
+
 /// Some variables whose values settle a factual formula, none of which could be left out.
 pub fn deciding_variables(cx: &Context, formula: Formula, facts: &[i64]) -> Vec<Var> {
     let mut vars = cx.grounder.store.variables([formula]);
@@ -79,7 +99,9 @@ impl<'a, 's> Explainer<'a, 's> {
 
     /// Why a term has this truth value after a history.
     pub fn reason_at(&mut self, state: &mut StoryState, history: &History, what: Assertion) -> Work<Reason> {
-        let trace = state.trace(self.cx, history)?;
+        // A reason that only leads to the lines of a trace is not shown, and so need not spell out the story.
+        let blank = || Ok(Arc::new(Trace { initial: history.initial.clone(), steps: Vec::new() }));
+        let trace = if self.trace_only { blank() } else { state.trace(self.cx, history) }?;
         self.reason(&mut Pointed { state, history, trace }, what)
     }
 
@@ -97,6 +119,9 @@ impl<'a, 's> Explainer<'a, 's> {
 
     /// `None` if it is about time, and was not settled within the limits.
     pub fn holds(&mut self, point: &mut Pointed, term: &Term, env: &Env) -> Work<Option<bool>> {
+        if let Some(holds) = self.holds_widely(point, term, env) {
+            return Ok(Some(holds));
+        }
         let formula = self.cx.ground(point.state, term, env)?;
         if self.cx.grounder.store.traits(formula).temporal {
             return self.holds_in_time(point, &Question::new(term, env, formula, true));
@@ -127,8 +152,9 @@ impl<'a, 's> Explainer<'a, 's> {
                 self.parts(point, all(&[condition, branch]), None)
             }
             Kind::Quantified(quantifier @ (Quantifier::ForAll | Quantifier::Exists), binder, body) => {
-                let mut instances = Vec::new();
-                for value in self.cx.grounder.members(&binder.domain, &mut env.clone())? {
+                let decisive = (holds == (*quantifier == Quantifier::Exists)).then_some(holds);
+                let (chosen, mut instances) = (self.wide_instances(point, what, decisive.is_some()), Vec::new());
+                for value in chosen.map_or_else(|| self.cx.grounder.members(&binder.domain, &mut env.clone()), Ok)? {
                     let env = env.with(binder.slot, value);
                     if binder.filter.as_ref().map_or(Ok(Some(true)), |filter| self.holds(point, filter, &env))?
                         == Some(true)
@@ -136,18 +162,17 @@ impl<'a, 's> Explainer<'a, 's> {
                         instances.push((body.clone(), env));
                     }
                 }
-                self.parts(point, instances, (holds == (*quantifier == Quantifier::Exists)).then_some(holds))
+                self.parts(point, instances, decisive)
             }
             Kind::Temporal { .. } | Kind::Force { .. } => self.in_time(point, what),
             _ if self.trace_only => Ok(Because::Parts(Vec::new())),
+            Kind::After { .. } => self.after(point, what),
+            _ if self.is_too_wide(point, term, env) => Ok(Because::Parts(Vec::new())),
             Kind::Modal(modality, agents, body) => self.modal(point, what, *modality, agents, body),
             Kind::KnowsValue(agent, values) => {
                 let agent = self.cx.ground(point.state, agent, env)?;
                 let agent = Agent(self.value(point, agent)?.try_into().unwrap_or(0));
                 self.knows_value(point, what, agent, values)
-            }
-            Kind::After { diamond, steps, body } => {
-                self.after(point, *diamond, steps, Assertion { term: body, ..what })
             }
             Kind::Legal(call) => {
                 let offers = offered_patterns(self.cx, point.state.position)?;
@@ -208,39 +233,49 @@ impl<'a, 's> Explainer<'a, 's> {
     }
 
     /// Follows events that decide a box or a diamond; or, where none does, any that can happen.
-    fn after(&mut self, point: &mut Pointed, diamond: bool, steps: &[Step], then: Assertion) -> Work<Because> {
-        let Assertion { term: body, env, holds } = then;
+    fn after(&mut self, point: &mut Pointed, what: Assertion) -> Work<Because> {
+        let Assertion { term, env, holds } = what;
+        let Kind::After { steps, body, .. } = &*term.kind else { unreachable!("it is a box or a diamond") };
         let (mut state, mut history) = (point.state.focused(self.cx, point.history)?, point.history.clone());
-        let inner = self.cx.grounder.formula(body, &mut env.clone())?;
-        let goal = if holds { inner } else { self.cx.grounder.store.not(inner) };
         for (at, step) in steps.iter().enumerate() {
-            let grounder = &mut self.cx.grounder;
-            let onward = grounder.after(true, &steps[at + 1..], goal, &mut env.clone())?;
-            let dead_end = grounder.store.not(onward);
-            let (mut chosen, mut fallback) = (None, None);
-            'search: for update in grounder.updates(step, &mut env.clone())? {
-                for &event in update.events.iter() {
-                    let single = Update { model: update.model, events: [event].into() };
-                    let pre = grounder.store.event_model(update.model).event(event).precondition;
-                    let stuck = grounder.store.after(single.model, single.events.clone(), dead_end);
-                    if state.engine.value(grounder, &history, stuck)? == 0.into() {
-                        chosen = Some(single);
-                        break 'search;
-                    } else if holds != diamond
-                        && fallback.is_none()
-                        && state.engine.value(grounder, &history, pre)? == 1.into()
-                    {
-                        fallback = Some(single);
-                    }
-                }
-            }
-            let Some(update) = chosen.or(fallback) else { return self.impossible(&mut state, &history, step, env) };
+            let update = match self.wide_event(&state, &history, what, at)? {
+                Some(update) => update,
+                None => self.listed_event(&mut state, &history, what, at)?,
+            };
+            let Some(update) = update else { return self.impossible(&mut state, &history, step, env) };
             let told =
                 if let Step::Tell(tell) = step { Some(Utterance::of_tell(self.cx.spec, tell, env)) } else { None };
             state.apply(self.cx, &update, told)?;
             history.events.push(update.events[0]);
         }
-        Ok(Because::After { then: Box::new(self.reason_at(&mut state, &history, then)?) })
+        let then = self.reason_at(&mut state, &history, Assertion { term: body, env, holds })?;
+        Ok(Because::After { then: Box::new(then) })
+    }
+
+    /// The event to follow for one step of a box or a diamond.
+    fn listed_event(
+        &mut self,
+        state: &mut StoryState,
+        history: &History,
+        what: Assertion,
+        at: usize,
+    ) -> Work<Option<Update>> {
+        let grounder = &mut self.cx.grounder;
+        let Onward { step, dead_end, takes_any } = Onward::of(grounder, what, at)?;
+        let mut fallback = None;
+        for update in grounder.updates(step, &mut what.env.clone())? {
+            for &event in update.events.iter() {
+                let single = Update { model: update.model, events: [event].into() };
+                let pre = grounder.store.event_model(update.model).event(event).precondition;
+                let stuck = grounder.store.after(single.model, single.events.clone(), dead_end);
+                if state.engine.value(grounder, history, stuck)? == 0.into() {
+                    return Ok(Some(single));
+                } else if takes_any && fallback.is_none() && state.engine.value(grounder, history, pre)? == 1.into() {
+                    fallback = Some(single);
+                }
+            }
+        }
+        Ok(fallback)
     }
 
     fn impossible(&mut self, state: &mut StoryState, history: &History, step: &Step, env: &Env) -> Work<Because> {
@@ -253,13 +288,14 @@ impl<'a, 's> Explainer<'a, 's> {
             }
             Step::Call(call) => {
                 let pattern = self.cx.grounder.pattern(call, &mut env.clone())?;
-                let updates = self.cx.grounder.updates(step, &mut env.clone())?;
+                let first_few = self.narrowed(&pattern);
+                let updates = self.cx.grounder.updates_fitting(&first_few)?;
                 let first = updates.iter().find_map(|update| {
                     Some(self.cx.grounder.store.event_model(update.model).event(*update.events.first()?).label.clone())
                 });
                 let instance = match first {
                     Some(Label::Action(instance)) => Some(instance),
-                    _ => self.cx.grounder.instances(&pattern)?.into_iter().next(),
+                    _ => self.cx.grounder.instances(&first_few)?.into_iter().next(),
                 };
                 let failed =
                     instance.map(|instance| failed_requirement(self.cx, state, history, &instance)).transpose()?;

@@ -7,6 +7,7 @@
 mod belief;
 mod vacuity;
 pub mod values;
+mod wide;
 
 use super::Reasons;
 use super::context::Context;
@@ -75,6 +76,9 @@ pub fn judge(
         return judge_each(cx, state, check, env, outcome).map(|()| None);
     }
     let mut judge = Judge { cx, state, check, env, outcome };
+    if let Some(warning) = judge.without_listing() {
+        return Ok(warning);
+    }
     let mut listed = judge.settle()?;
     Judge { state: listed.as_mut().unwrap_or(judge.state), ..judge }.warning()
 }

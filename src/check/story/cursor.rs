@@ -2,6 +2,7 @@
 //!
 //! An error in a step ends the story. A limit does not: it is recorded, and the checks that follow are undecided.
 
+use super::repeats::Repeats;
 use super::script::{BoundLine, Point, Script};
 use super::state::StoryState;
 use crate::base::{Diagnostic, Limit, Span, Stop, Work};
@@ -24,6 +25,7 @@ pub struct Cursor<'s> {
     /// The steps written in the story so far, which leaves out tests taken in passing.
     pub steps: usize,
     pub(super) report: Report,
+    pub(super) repeats: Repeats,
 }
 
 /// Keeps a limit as a value, so that only an error ends the work.
@@ -40,7 +42,8 @@ impl<'s> Cursor<'s> {
     pub fn new(spec: &'s Spec, options: &Options) -> Result<Cursor<'s>, Diagnostic> {
         let mut cx = or_limit(Context::new(spec, options))?;
         let state = or_limit(cx.as_mut().map_err(|limit| Stop::Limit(*limit)).and_then(StoryState::initial))?;
-        Ok(Cursor { spec, options: options.clone(), cx, state, story: 0, steps: 0, report: Report::default() })
+        let (report, repeats) = Default::default();
+        Ok(Cursor { spec, options: options.clone(), cx, state, story: 0, steps: 0, report, repeats })
     }
 
     /// Tells a story up to a point, leaving out its checks. A limit on the way is an error here.
@@ -67,6 +70,7 @@ impl<'s> Cursor<'s> {
                 continue;
             }
             (self.state, self.story, self.steps) = (initial.clone(), number, 0);
+            self.repeats = Repeats::default();
             if let Err(error) = self.tell(Script::new(spec, &story.lines, &self.options), true) {
                 self.report.add(error);
             }
@@ -145,8 +149,14 @@ impl<'s> Cursor<'s> {
         };
         self.options.record(&self.report, || Task::Check(Box::new(outcome.clone())));
         let started = self.options.timings.then(|| self.options.limits.host.now());
+        let (reasons, allowed) = (self.options.reasons, self.repeats.reasons(self.spec, check, self.options.reasons));
+        self.cx.iter_mut().for_each(|cx| cx.options.reasons = allowed);
         let judged = self.parts().and_then(|(cx, state)| judge(cx, state, check, env, &mut outcome));
-        self.cx.iter_mut().for_each(|cx| cx.time.make_room(&cx.grounder.budget));
+        if let Ok(cx) = &mut self.cx {
+            cx.options.reasons = reasons;
+            cx.time.make_room(&cx.grounder.budget);
+        }
+        self.repeats.note(self.spec, check, reasons, &outcome).into_iter().for_each(|it| self.report.add(it));
         match judged {
             Ok(warning) => warning.into_iter().for_each(|warning| self.report.add(warning)),
             // The verdict stands, though its evidence could not be had.

@@ -6,6 +6,7 @@
 mod cursor;
 pub mod offers;
 pub mod refusal;
+mod repeats;
 pub(super) mod rivals;
 mod route;
 mod script;

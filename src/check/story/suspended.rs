@@ -61,6 +61,7 @@ impl Suspended {
             story: 0,
             steps,
             report,
+            repeats: Default::default(),
         })
     }
 }

@@ -16,7 +16,7 @@ use std::sync::Arc;
 
 use petgraph::graph::NodeIndex;
 use petgraph::visit::EdgeRef;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::bounds::{TruthBounds, on_model, operands, temporal_parts};
 use super::explore::Graph;
@@ -26,6 +26,9 @@ use crate::base::{Work, deep};
 use crate::engine::explicit::evaluate::Evaluator;
 use crate::engine::explicit::model::{Worlds, everything, tabulate};
 use crate::logic::{Bound, Formula, Grounder, Move, Node, Path, Position, Protocol, Unit};
+
+/// Up to this many forms of one `legal` are each evaluated in every model.
+const FEW_FORMULAS: usize = if cfg!(test) { 2 } else { 16 };
 
 /// Evaluates formulas at all the states of a graph.
 pub struct Checker<'a, 's> {
@@ -50,7 +53,10 @@ impl Checker<'_, '_> {
                         entry.insert(self.protocol.legality(self.grounder, node.position, &pattern)?);
                     }
                 }
-                self.plain(|position| formulas[&position]).map(TruthBounds::exact)
+                let is_chain = formulas.values().collect::<FxHashSet<_>>().len() > FEW_FORMULAS;
+                let formula_at = |position| formulas[&position];
+                let states = if is_chain { self.model_by_model(formula_at)? } else { None };
+                states.map_or_else(|| self.plain(formula_at), Ok).map(TruthBounds::exact)
             }
             Node::Next(path, goal) => {
                 let TruthBounds { must, may } = self.operand(goal)?;
@@ -96,6 +102,26 @@ impl Checker<'_, '_> {
             }
         }
         Ok(states)
+    }
+
+    /// The same with one evaluator for each model, since along a chain of tests each position's formula holds the next
+    /// one's. `None` if only views are kept.
+    fn model_by_model(&self, formula_at: impl Fn(Position) -> Formula) -> Work<Option<Worlds>> {
+        let (mut states, context) =
+            (Worlds::with_capacity(self.graph.states), self.graph.shared().context(self.grounder));
+        let mut nodes = Vec::from_iter(self.graph.nodes.node_weights());
+        nodes.sort_by_key(|node| node.model);
+        for nodes in nodes.chunk_by(|a, b| a.model == b.model) {
+            self.grounder.budget.clock()?;
+            let Some(model) = self.graph.space.model(nodes[0].model) else { return Ok(None) };
+            let mut evaluator = Evaluator::new(model.clone());
+            for node in nodes {
+                states.extend(
+                    evaluator.truth(context, formula_at(node.position))?.ones().map(|world| node.first + world),
+                );
+            }
+        }
+        Ok(Some(states))
     }
 
     /// A formula about knowledge of the future, node by node.

@@ -89,6 +89,7 @@ impl Wording for Spec {
         match value {
             Value::One(value) => self.value_name(ty, *value),
             Value::Many(values) => values.iter().map(|&value| self.value_name(ty, value)).collect::<Vec<_>>().join(","),
+            Value::Open(_) => "?".into(),
         }
     }
 
