@@ -9,8 +9,8 @@ use super::auto_engine::AutoEngine;
 use super::{Context, EngineKind, Options, StoryState, time};
 use crate::base::Work;
 use crate::logic::{
-    Array, Change, Comparison, Engine, Env, Formula, Grounder, History, InitialConditions, Kind, Spec, StandIn, Term,
-    Type, Update, Var,
+    Array, ArrayId, Change, Comparison, Engine, Env, Formula, Grounder, History, InitialConditions, Kind, Rule, Spec,
+    StandIn, Step, System, Term, Type, Update, Var,
 };
 
 /// A range is wide from this many values on, and is not listed if all the wide ones of a formula make this many cases.
@@ -23,6 +23,8 @@ const WORLDS_FOR_A_STEP: f64 = 4.0;
 /// The wide numbers of a formula.
 pub struct Wide {
     stand_ins: Vec<StandIn>,
+    /// The arrays that they may meet.
+    met: Vec<ArrayId>,
     /// About the steps of work that listing them would take.
     pub cost: u64,
 }
@@ -45,6 +47,7 @@ impl Wide {
             let each = WORK_FOR_A_CASE + cx.start.estimate(&cx.spec.system) / WORLDS_FOR_A_STEP;
             Wide {
                 stand_ins,
+                met: arrays_in(&cx.spec.system, term),
                 cost: if cx.options.wide_from.is_some() { u64::MAX } else { (cases as f64 * each) as u64 },
             }
         })
@@ -85,6 +88,10 @@ impl Wide {
             system.arrays.push(Array { first, indices, ty: Type::Int, domain, initial, remembers, span });
             names.arrays.push("?".into());
         }
+        let mut meeting = self.met.clone();
+        meeting.extend((spec.system.arrays.len()..system.arrays.len()).map(ArrayId::new));
+        meeting.extend(system.meetings.extract_if(.., |other| other.iter().any(|it| self.met.contains(it))).flatten());
+        system.meetings.push(meeting);
         Some(Spec { sources: spec.sources.clone(), system, names, stories: Vec::new() })
     }
 
@@ -98,6 +105,27 @@ impl Wide {
         }
         start
     }
+}
+
+/// The arrays that a formula reads, and that the actions in its boxes read or assign to.
+fn arrays_in(system: &System, term: &Term) -> Vec<ArrayId> {
+    let (mut terms, mut arrays) = (vec![term], Vec::new());
+    term.walk(&mut |part| {
+        let Kind::After { steps, .. } = &*part.kind else { return };
+        for step in steps {
+            let Step::Call(call) = step else { continue };
+            for rule in &system.action(call.action).rules {
+                rule.terms(&mut |term| terms.push(term));
+                rule.walk(&mut |rule| {
+                    arrays.extend(if let Rule::Assign { array, .. } = rule { Some(*array) } else { None })
+                });
+            }
+        }
+    });
+    for term in terms {
+        term.walk(&mut |part| arrays.extend(if let Kind::Var(array, _) = *part.kind { Some(array) } else { None }));
+    }
+    arrays
 }
 
 /// A state, told again on diagrams. A history takes the place of all that narrows down the actual worlds.

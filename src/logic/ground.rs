@@ -84,7 +84,17 @@ impl<'s> Grounder<'s> {
     /// Goes on from an earlier grounder, whose system had the same variables and actions.
     pub fn with_cache(system: &'s System, budget: Budget, GroundCache(store, event_models): GroundCache) -> Self {
         let (context, literals) = (GroundContext::default(), vec![None; 2 * system.arrays.len()]);
-        Grounder { system, store, budget, stand_ins: Vec::new(), event_models, context, needed: None, literals, work: 0 }
+        Grounder {
+            system,
+            store,
+            budget,
+            stand_ins: Vec::new(),
+            event_models,
+            context,
+            needed: None,
+            literals,
+            work: 0,
+        }
     }
 
     /// For [`Grounder::with_cache`] to go on from.
