@@ -69,6 +69,8 @@ pub enum Because {
         possibilities: Option<BigUint>,
         /// How many steps of the history had happened when the formula last came to have this value.
         since: usize,
+        /// Whether it would have cost too much to look further back than that.
+        perhaps_earlier: bool,
         /// Whether what they are sure of is false, and so only believed.
         mistaken: bool,
     },

@@ -11,5 +11,5 @@ pub mod symbolic;
 // The public `Story` keeps these between calls, and may go to another thread.
 const _: fn() = || {
     fn can_be_shared<T: Send + Sync>() {}
-    can_be_shared::<(explicit::ExplicitModel, symbolic::SymbolicModel, crate::logic::Protocol)>();
+    can_be_shared::<(explicit::ExplicitModel, symbolic::ContractedModel, crate::logic::Protocol)>();
 };

@@ -71,7 +71,9 @@ pub fn ground(spec: &Spec, reason: &Reason) -> Option<String> {
 
 /// The clause for a reason that some agents are sure.
 fn sure(spec: &Spec, reason: &Reason) -> Option<String> {
-    let Because::Sure { agents: ref members, ref what, ref possibilities, since, mistaken } = reason.because else {
+    let Because::Sure { agents: ref members, ref what, ref possibilities, since, perhaps_earlier, mistaken } =
+        reason.because
+    else {
         return None;
     };
     let (who, count) = (agents(spec, members), possibilities.as_ref().map(grouped));
@@ -79,9 +81,11 @@ fn sure(spec: &Spec, reason: &Reason) -> Option<String> {
         return Some(format!("{who} considers no world possible, and so believes everything"));
     }
     let step = since.checked_sub(1).and_then(|step| reason.trace.steps.get(step));
+    let lead = if perhaps_earlier { " at least since" } else { " since" };
     let (since, comma) = match step.map(|step| (&step.text, step.turn)) {
-        Some((step, Some(turn))) => (format!(" since `{step}` in turn {turn}"), ""),
-        Some((step, None)) => (format!(" since step {since}, `{step}`"), ","),
+        _ if perhaps_earlier && since == reason.trace.steps.len() => (String::new(), ""),
+        Some((step, Some(turn))) => (format!("{lead} `{step}` in turn {turn}"), ""),
+        Some((step, None)) => (format!("{lead} step {since}, `{step}`"), ","),
         None if reason.trace.steps.is_empty() => (String::new(), ""),
         None => (" from the start".into(), ""),
     };

@@ -239,12 +239,13 @@ impl Evidence<'_> {
                 let cases = [one, other].map(|(trace, value)| json!({"history": self.number(trace), "value": value}));
                 json!({"because": "unsure", "agent": spec.agent_name(*agent), "what": what.to_string(), "cases": cases})
             }
-            Because::Sure { agents, what, possibilities, since, mistaken } => json!({
+            Because::Sure { agents, what, possibilities, since, perhaps_earlier, mistaken } => json!({
                 "because": "sure",
                 "agents": names(spec, agents),
                 "what": what.to_string(),
                 "possibilities": possibilities.as_ref().map(ToString::to_string),
                 "since": since,
+                "perhaps_earlier": perhaps_earlier,
                 "mistaken": mistaken,
             }),
             Because::After { then } => object([("because", "after".into()), ("then", self.reason(then))]),

@@ -42,6 +42,11 @@ impl<T: Hash + Eq> Interner<T> {
     }
 
     /// The value's number, if it has one.
+    pub fn find(&self, value: &T) -> Option<usize> {
+        self.find_hashed(Self::hash(value), value)
+    }
+
+    /// The same, given the value's [hash](Interner::hash).
     pub fn find_hashed(&self, hash: u32, value: &T) -> Option<usize> {
         let same = |&(at, other): &(u32, u32)| other == hash && self.values[at as usize] == *value;
         self.table.find(spread(hash), same).map(|&(at, _)| at as usize)

@@ -15,7 +15,7 @@ use self::race::Race;
 use super::report::EngineKind;
 use crate::base::{Budget, Limit, Stop, Work};
 use crate::engine::explicit::ExplicitModel;
-use crate::engine::symbolic::SymbolicModel;
+use crate::engine::symbolic::ContractedModel;
 use crate::logic::{Change, Engine, Formula, Grounder, Group, History, InitialConditions, Update, Var, catch_up};
 
 /// A model with more worlds than this, or than twice those at the start, is not listed only to show a few.
@@ -29,7 +29,7 @@ pub struct AutoEngine {
     log: Vec<Change>,
     /// Each with how much of the log it has been told.
     explicit: Option<(ExplicitModel, usize)>,
-    symbolic: Option<(SymbolicModel, usize)>,
+    symbolic: Option<(ContractedModel, usize)>,
     /// The groups along whose relations histories have been found, which an explicit model must keep.
     followed: Vec<Group>,
     /// The engine that was guessed to suit the spec, or was forced.
@@ -163,7 +163,7 @@ impl AutoEngine {
         width: usize,
     ) -> Work<Vec<Vec<Option<u32>>>> {
         if self.kind() == EngineKind::Symbolic {
-            return self.symbolic(grounder)?.export(grounder, vars, width);
+            return self.symbolic(grounder)?.present.export(grounder, vars, width);
         }
         let worlds = self.list(grounder, Formula::TRUE)?;
         let (mut nodes, mut count) = (vec![0; worlds.len()], 1);
@@ -183,12 +183,15 @@ impl AutoEngine {
 
     /// Frees the diagrams of every story that went on from this initial model. None of them may be used again.
     pub fn forget_stories(&mut self, grounder: &mut Grounder) -> Work<()> {
-        self.symbolic(grounder).map(|model| model.drop_later_structures())
+        self.symbolic(grounder).map(|model| model.initial.drop_later_structures())
     }
 
     /// The model as decision diagrams.
-    pub(super) fn symbolic(&mut self, grounder: &mut Grounder) -> Work<&mut SymbolicModel> {
-        let known = self.symbolic.take().map_or_else(|| Ok::<_, Stop>((self.initials().symbolic(grounder)?, 0)), Ok)?;
+    pub(super) fn symbolic(&mut self, grounder: &mut Grounder) -> Work<&mut ContractedModel> {
+        let known = match self.symbolic.take() {
+            Some(known) => known,
+            None => (ContractedModel::new(grounder, self.initials().symbolic(grounder)?), 0),
+        };
         let (diagram, told) = self.symbolic.insert(known);
         catch_up(diagram, told, &self.log, grounder)?;
         Ok(diagram)

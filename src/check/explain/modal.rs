@@ -10,6 +10,9 @@ use crate::check::{Because, Certainty, EngineKind, Link};
 use crate::language::del::words::{Wording, as_operand};
 use crate::logic::{Agent, Engine, Formula, Group, Modality, Observable, Set, Term};
 
+/// Steps of work for finding since when an agent has been sure. Each earlier step may cost as much as the verdict did.
+const LOOKING_BACK: u64 = 1 << 22;
+
 impl Explainer<'_, '_> {
     pub(super) fn modal(
         &mut self,
@@ -114,7 +117,7 @@ impl Explainer<'_, '_> {
         mistaken: bool,
     ) -> Work<Because> {
         let formula = self.cx.ground(point.state, whole.term, whole.env)?;
-        let since = self.since(point, formula, whole.holds)?;
+        let (since, perhaps_earlier) = self.since(point, formula, whole.holds)?;
         let grounder = &mut self.cx.grounder;
         let mut possibilities = None;
         if let [agent] = agents[..] {
@@ -122,27 +125,32 @@ impl Explainer<'_, '_> {
             let options = grounder.store.options(agent, facts);
             possibilities = self.value(point, options)?.to_biguint();
         }
-        Ok(Because::Sure { agents, what, possibilities, since, mistaken })
+        Ok(Because::Sure { agents, what, possibilities, since, perhaps_earlier, mistaken })
     }
 
-    /// How many steps of the history had happened when a formula last came to have the value that it has.
-    fn since(&mut self, point: &mut Pointed, formula: Formula, holds: bool) -> Work<usize> {
+    /// How many steps of the history had happened when a formula last came to have the value that it has, and
+    /// whether the search gave up there.
+    fn since(&mut self, point: &mut Pointed, formula: Formula, holds: bool) -> Work<(usize, bool)> {
         let (grounder, engine, mut earlier) = (&mut self.cx.grounder, &mut point.state.engine, point.history.clone());
         if grounder.store.traits(formula).temporal {
-            return Ok(earlier.events.len());
+            return Ok((earlier.events.len(), false));
         } else if engine.kind() == EngineKind::Explicit {
             // It goes along the history once, and not once for each step. After a limit, another engine may do.
             match engine.explicit(grounder).and_then(|model| model.since(grounder, point.history, formula, holds)) {
                 Err(Stop::Limit(_)) => {}
-                found => return found,
+                found => return Ok((found?, false)),
             }
         }
-        while earlier.events.pop().is_some() {
-            if engine.value(grounder, &earlier, formula)? != u8::from(holds).into() {
-                return Ok(earlier.events.len() + 1);
-            }
+        let (ration, mut since, mut value) = (grounder.budget.ration(LOOKING_BACK), earlier.events.len(), Ok(true));
+        while matches!(value, Ok(true)) && earlier.events.pop().is_some() {
+            value = engine.value(grounder, &earlier, formula).map(|value| value == u8::from(holds).into());
+            since -= usize::from(matches!(value, Ok(true)));
         }
-        Ok(0)
+        let ran_out = grounder.budget.end(ration);
+        match value {
+            Err(Stop::Limit(_)) if ran_out => Ok((since, true)),
+            value => value.map(|_| (since, false)),
+        }
     }
 
     pub(super) fn knows_value(

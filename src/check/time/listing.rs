@@ -77,9 +77,14 @@ impl Listed {
 fn pay_for_listing(cx: &mut Context, state: &mut StoryState, engine: EngineKind) -> Work<()> {
     let (estimate, most) = (cx.start.estimate(cx.grounder.system), cx.grounder.budget.limits.worlds);
     let worlds = match engine {
-        EngineKind::Symbolic if !cx.start.conditions.is_empty() => {
-            state.engine.symbolic(&mut cx.grounder)?.initial_size(&cx.grounder)?.0.try_into().unwrap_or(u64::MAX)
-        }
+        EngineKind::Symbolic if !cx.start.conditions.is_empty() => state
+            .engine
+            .symbolic(&mut cx.grounder)?
+            .initial
+            .initial_size(&cx.grounder)?
+            .0
+            .try_into()
+            .unwrap_or(u64::MAX),
         EngineKind::Symbolic => estimate as u64,
         _ => return cx.grounder.budget.work(WORK_FOR_A_WORLD * (estimate as u64).min(LISTED_AT_ONCE)),
     };

@@ -20,9 +20,9 @@ impl Nodes {
     }
 
     fn and_of_nodes(&mut self, f: Edge, g: Edge) -> Made {
-        let question = Question::new(Operation::And, f, g, Edge::TRUE);
         let level = self.level(f).min(self.level(g));
-        if let Some(known) = self.recall(question) {
+        let question = self.worth_caching(level, Question::new(Operation::And, f, g, Edge::TRUE));
+        if let Some(known) = question.and_then(|it| self.recall(it)) {
             return Ok(known);
         }
         self.step()?;
@@ -34,7 +34,7 @@ impl Nodes {
             _ if to == g_to => g,
             _ => self.make(level, to.0, to.1)?,
         };
-        self.remember(question, result)
+        question.map_or(Ok(result), |it| self.remember(it, result))
     }
 
     #[inline(always)]
@@ -128,8 +128,8 @@ impl Nodes {
         if cube == Edge::TRUE {
             return self.and(f, g);
         }
-        let question = Question::new(Operation::AndExists, f, g, cube);
-        if let Some(known) = self.recall(question) {
+        let question = self.worth_caching(level, Question::new(Operation::AndExists, f, g, cube));
+        if let Some(known) = question.and_then(|it| self.recall(it)) {
             return Ok(known);
         }
         self.step()?;
@@ -147,7 +147,7 @@ impl Nodes {
             let (high, low) = (self.and_exists(f_to.0, g_to.0, cube)?, self.and_exists(f_to.1, g_to.1, cube)?);
             self.make(level, high, low)?
         };
-        self.remember(question, result)
+        question.map_or(Ok(result), |it| self.remember(it, result))
     }
 
     /// The function with the variables of a cube fixed as the cube has them.

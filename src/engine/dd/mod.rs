@@ -17,10 +17,11 @@ use std::cell::{Cell, RefCell};
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
-pub use layout::layout;
+pub use layout::{Digit, layout};
 pub use node_list::NodeList;
 use nodes::MOST_NODES;
 pub use nodes::{Edge, Halt, Made, Nodes, Question};
+use rustc_hash::FxHashMap;
 pub use word::Word;
 
 use crate::base::{Budget, Limit, Limits, Work, with_stack};
@@ -102,6 +103,13 @@ impl Dd {
             numbers: Cell::new(0),
             notes: RefCell::default(),
         }
+    }
+
+    /// Declares the odd levels to be the inner digits of small variables, of which at most a few follow each other. Their
+    /// nodes are seldom met twice, so looking for them in the cache costs more than it saves.
+    pub fn with_inner_levels(mut self) -> Dd {
+        self.nodes.get_mut().inner = 1;
+        self
     }
 
     /// The function that is always true, or always false.
@@ -337,6 +345,18 @@ impl Dd {
     /// The disjunction, which is false if there are no items.
     pub fn any(&self, items: Vec<Bdd>) -> Work<Bdd> {
         self.fold(items, false, Dd::or)
+    }
+
+    /// Values for some levels that make a function true, if any do. Each is `lean` if it can be.
+    pub fn path(&self, f: &Bdd, lean: bool) -> FxHashMap<Level, bool> {
+        let (nodes, mut edge, mut path) = (self.nodes.borrow(), f.edge, FxHashMap::default());
+        while !edge.is_constant() {
+            let (high, low) = nodes.branches(edge, nodes.level(edge));
+            let value = low == Edge::FALSE || lean && high != Edge::FALSE;
+            path.insert(nodes.level(edge), value);
+            edge = if value { high } else { low };
+        }
+        path
     }
 
     /// The value where the variables at the levels that pass a test are true.

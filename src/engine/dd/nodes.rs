@@ -16,6 +16,9 @@ use crate::base::{Deadline, stack_floor, stack_top};
 const STRIDE: u32 = 1 << 13;
 /// The first size of the tables.
 const SMALLEST: usize = 1 << 10;
+/// The first number of buckets among which a node may go, and the length of a list at which they prove too few.
+const FIRST_WINDOW: usize = 1 << 14;
+const LONG_LIST: u32 = 24;
 /// An edge takes 30 bits, which leaves room to name an operation beside it.
 pub const MOST_NODES: usize = 1 << 29;
 
@@ -126,10 +129,18 @@ fn slot([a, b, c]: [u32; 3], length: usize) -> usize {
     (pair.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (64 - length.trailing_zeros())) as usize
 }
 
+/// A node's bucket lies in a window that its newer branch sets. Nodes that are made together then have their buckets
+/// together, where the processor's cache holds them.
+#[inline(always)]
+fn bucket(node: &Node, window: usize, length: usize) -> usize {
+    (node.high.max(node.low).key() + slot([node.high.0, node.low.0, node.level], window)) & (length - 1)
+}
+
 pub struct Nodes {
     nodes: Vec<Node>,
     /// The first node of each list of nodes with one hash.
     buckets: Vec<u32>,
+    window: usize,
     free: u32,
     /// How many nodes are not free, garbage included.
     used: usize,
@@ -138,6 +149,8 @@ pub struct Nodes {
     cache: Vec<Answer>,
     /// Results stored since the cache last grew.
     stored: usize,
+    /// A mask for the levels at which the commonest operations skip the cache. See [`Dd::with_inner_levels`](super::Dd).
+    pub(super) inner: Level,
     deadline: Deadline,
     /// Steps left before the next look at the clock.
     steps: u32,
@@ -148,10 +161,20 @@ pub struct Nodes {
 impl Nodes {
     /// A table that may grow to this many nodes.
     pub fn new(most: usize, deadline: Deadline) -> Nodes {
-        let constant = Node { level: BOTTOM, high: Edge::TRUE, low: Edge::TRUE, next: 0 };
-        let (buckets, cache) = (vec![0; SMALLEST], vec![NO_ANSWER; SMALLEST]);
-        let nodes = vec![constant];
-        Nodes { nodes, buckets, free: 0, used: 1, most, cache, stored: 0, deadline, steps: STRIDE, floor: 0 }
+        Nodes {
+            nodes: vec![Node { level: BOTTOM, high: Edge::TRUE, low: Edge::TRUE, next: 0 }],
+            buckets: vec![0; SMALLEST],
+            window: FIRST_WINDOW,
+            free: 0,
+            used: 1,
+            most,
+            cache: vec![NO_ANSWER; SMALLEST],
+            stored: 0,
+            inner: 0,
+            deadline,
+            steps: STRIDE,
+            floor: 0,
+        }
     }
 
     pub fn used(&self) -> usize {
@@ -182,17 +205,17 @@ impl Nodes {
         }
         let negated = high.is_negated();
         let (high, low) = (high.negated_if(negated), low.negated_if(negated));
-        let bucket = slot([high.0, low.0, level], self.buckets.len());
-        let first = self.buckets[bucket];
-        let mut at = first;
+        let mut node = Node { level, high, low, next: 0 };
+        let bucket = bucket(&node, self.window, self.buckets.len());
+        node.next = self.buckets[bucket];
+        let (mut at, mut passed) = (node.next, 0);
         while at != 0 {
-            let node = &self.nodes[at as usize];
-            if node.high == high && node.low == low && node.level == level {
+            let other = &self.nodes[at as usize];
+            if other.high == high && other.low == low && other.level == level {
                 return Ok(Edge(at << 1).negated_if(negated));
             }
-            at = node.next;
+            (at, passed) = (other.next, passed + 1);
         }
-        let node = Node { level, high, low, next: first };
         if self.free != 0 {
             at = self.free;
             self.free = std::mem::replace(&mut self.nodes[at as usize], node).next;
@@ -206,6 +229,9 @@ impl Nodes {
         self.used += 1;
         if self.used > self.buckets.len() / 2 && self.buckets.len() < self.most {
             self.spread();
+        } else if passed > LONG_LIST && self.window < self.buckets.len() {
+            self.window *= 8;
+            self.relink(self.buckets.len());
         }
         Ok(Edge(at << 1).negated_if(negated))
     }
@@ -217,6 +243,7 @@ impl Nodes {
     }
 
     /// Makes the buckets afresh, and the list of free nodes, which gives out the lowest first.
+    #[inline(never)]
     fn relink(&mut self, length: usize) {
         if length == self.buckets.len() {
             self.buckets.fill(0);
@@ -228,7 +255,7 @@ impl Nodes {
         for (at, node) in self.nodes.iter_mut().enumerate().skip(1).rev() {
             let list = match node.level {
                 BOTTOM => &mut self.free,
-                level => &mut self.buckets[slot([node.high.0, node.low.0, level], length)],
+                _ => &mut self.buckets[bucket(node, self.window, length)],
             };
             node.next = std::mem::replace(list, at as u32);
         }
@@ -278,6 +305,12 @@ impl Nodes {
             }
         }
         self.stored = 0;
+    }
+
+    /// The question, unless it is not worth caching at this level.
+    #[inline(always)]
+    pub fn worth_caching(&self, level: Level, question: Question) -> Option<Question> {
+        (level & self.inner == 0).then_some(question)
     }
 
     #[inline(always)]

@@ -80,6 +80,17 @@ impl Deck {
         self.deal(diagrams, grounder, false)
     }
 
+    /// A small diagram that holds all the deals: each card is with a holder who has room for one.
+    pub fn outline(&self, diagrams: &Diagrams) -> Work<Bdd> {
+        let (dd, mut cards) = (&diagrams.dd, Vec::new());
+        for (var, ways) in &self.cards {
+            let open = ways.iter().filter(|way| self.needs.as_ref().is_some_and(|needs| needs[way.quota] > 0));
+            cards
+                .push(dd.any(open.map(|way| dd.cube(diagrams.order.literals(*var, way.place))).collect::<Work<_>>()?)?);
+        }
+        dd.all(cards)
+    }
+
     /// False if there is none.
     pub fn one_deal(&self, diagrams: &Diagrams, grounder: &Grounder) -> Work<Bdd> {
         self.deal(diagrams, grounder, true)

@@ -228,7 +228,7 @@ impl Diagrams {
             Some(word) => Ok(word.clone()),
             None => {
                 let (domain, place) =
-                    (grounder.system.domain(var), self.dd.spelt(self.order.bits(var).into_iter().flatten())?);
+                    (self.domain(grounder, var), self.dd.spelt(self.order.bits(var).into_iter().flatten())?);
                 Ok(self.dd.confined(&self.dd.value_in(domain, &place)?, domain))
             }
         }

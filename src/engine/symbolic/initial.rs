@@ -8,38 +8,95 @@
 
 use std::sync::Arc;
 
+use rustc_hash::FxHashSet;
+
 use super::deal::Deck;
 use super::order::Order;
 use super::structure::{Diagrams, Facts, KnowledgeStructure, Scope, StructureId};
 use crate::base::Work;
-use crate::engine::dd::{Bdd, Dd};
-use crate::logic::{Grounder, InitialConditions};
+use crate::engine::dd::{Bdd, Dd, Level};
+use crate::logic::{Domain, Grounder, Group, InitialConditions, Var};
 
 pub const INITIAL: StructureId = StructureId(0);
 
+/// The worlds of a contracted model, from which a story goes on.
+pub struct Worlds<'a> {
+    /// The groups that have a relation, each with its number of classes.
+    pub classes: Vec<(Group, usize)>,
+    /// For each world, the value of each variable and then its class for each group.
+    pub rows: &'a [Vec<i64>],
+}
+
 impl Diagrams {
+    fn empty(
+        grounder: &Grounder,
+        start: Arc<InitialConditions>,
+        dd: Dd,
+        free: Vec<Var>,
+        classes: &[(Group, usize)],
+    ) -> Self {
+        let classes = Vec::from_iter(classes.iter().map(|&(group, count)| (group, Domain::Range(0, count as i64 - 1))));
+        let widths = Vec::from_iter(classes.iter().map(|it| it.1.bits()));
+        Diagrams {
+            order: Order::new(grounder.system, free, &widths, grounder.budget.limits.out_of_memory()),
+            start,
+            classes,
+            rules: dd.yes.clone(),
+            dealt: None,
+            structures: vec![KnowledgeStructure::default()],
+            facts: vec![Facts::default()],
+            everywhere: false,
+            dd: dd.with_inner_levels(),
+        }
+    }
+
+    /// A store whose initial structure has just these worlds.
+    pub fn of(grounder: &Grounder, start: Arc<InitialConditions>, worlds: &Worlds) -> Work<Diagrams> {
+        let free = (0..grounder.system.variables()).map(Var::new).collect();
+        let mut diagrams = Diagrams::empty(grounder, start, Dd::new(&grounder.budget, 1), free, &worlds.classes);
+        let law = diagrams.set_of(grounder, worlds.rows.iter())?;
+        diagrams.structures[0].laws.insert(diagrams.dd.yes.clone(), law);
+        Ok(diagrams)
+    }
+
+    /// The initial worlds with these values.
+    pub fn set_of<'a>(&self, grounder: &Grounder, rows: impl Iterator<Item = &'a Vec<i64>>) -> Work<Bdd> {
+        let digits_of =
+            |&var: &Var| self.order.bits(var).into_iter().flatten().zip(0..).map(move |(level, at)| (level, var, at));
+        let mut digits: Vec<(Level, Var, u32)> = self.order.free.iter().flat_map(digits_of).collect();
+        digits.sort_unstable();
+        let domains = Vec::from_iter(digits.iter().map(|digit| self.domain(grounder, digit.1)));
+        let is_set = |row: &[i64], (&(_, var, at), domain): (&(Level, Var, u32), &&Domain)| {
+            domain.place(row[var.index()]).is_some_and(|place| place >> at & 1 == 1)
+        };
+        let mut rows =
+            Vec::from_iter(rows.map(|row| Vec::from_iter(digits.iter().zip(&domains).map(|it| is_set(row, it)))));
+        rows.sort_unstable();
+        self.dd.table(&self.order.initial, &rows)
+    }
+
+    /// The values of a variable, or of a group's class.
+    pub fn domain<'a>(&'a self, grounder: &'a Grounder, var: Var) -> &'a Domain {
+        match var.index().checked_sub(grounder.system.variables()) {
+            Some(group) => &self.classes[group].1,
+            None => grounder.system.domain(var),
+        }
+    }
+
     pub fn new(grounder: &Grounder, start: Arc<InitialConditions>, sharers: u64) -> Work<Diagrams> {
         let (system, dd) = (grounder.system, Dd::new(&grounder.budget, sharers));
-        let order = Order::new(system, &start, grounder.budget.limits.out_of_memory());
-        let (structures, facts) = (vec![KnowledgeStructure::default()], vec![Facts::default()]);
-        let all = dd.yes.clone();
-        let mut diagrams = Diagrams {
-            dd,
-            order,
-            start: start.clone(),
-            rules: all.clone(),
-            dealt: None,
-            structures,
-            facts,
-            everywhere: false,
-        };
+        let free = (0..system.variables()).filter(|&var| start.definitions[var].is_none()).map(Var::new).collect();
+        let mut diagrams = Diagrams::empty(grounder, start.clone(), dd, free, &[]);
+        let all = diagrams.dd.yes.clone();
         let scope = Scope { grounder, id: INITIAL, care: &all };
         for (&var, definition) in start.defined.iter().filter_map(|var| Some((var, start.definitions[var.index()]?))) {
             let value = diagrams.value(scope, definition)?;
             diagrams.facts[0].computed.insert(var, value);
         }
         let mut parts = Vec::new();
-        for &var in diagrams.order.free.iter().filter(|&&var| !system.domain(var).size().is_power_of_two()) {
+        let dealt = FxHashSet::from_iter(system.quotas.iter().flat_map(|quota| &quota.vars));
+        let has_spare_places = |var: &&Var| !system.domain(**var).size().is_power_of_two() && !dealt.contains(*var);
+        for &var in diagrams.order.free.iter().filter(has_spare_places) {
             let place = diagrams.dd.spelt(diagrams.order.bits(var).into_iter().flatten())?;
             parts.push(diagrams.dd.is_place(&place, system.domain(var))?);
         }
@@ -76,8 +133,9 @@ impl Diagrams {
         if deck.is_whole {
             self.structures[0].laws.insert(self.dd.yes.clone(), law.clone());
         }
+        let is_inside = !deck.is_whole && !self.dd.meet(&deck.outline(self)?, &self.dd.not(set))?;
         self.dealt = Some((deck, law.clone()));
-        self.dd.and(&law, set)
+        if is_inside { Ok(law) } else { self.dd.and(&law, set) }
     }
 
     fn one_deal(&self, grounder: &Grounder) -> Work<Bdd> {

@@ -77,10 +77,23 @@ impl Diagrams {
         if !observation.bits.is_empty() {
             settled.bits = self.dd.list(care).forced().into_iter().filter(|&(bit, _)| observation.sees(bit)).collect();
         }
-        for signal in &observation.signals {
-            let always = !self.dd.meet(care, &self.dd.not(signal))?;
-            if always || !self.dd.meet(care, signal)? {
-                settled.signals.insert(signal.clone(), always);
+        // Two far-flung worlds tell most signals that vary. One pass over the set then usually confirms all the others.
+        let points = [false, true].map(|lean| (self.dd.path(care, lean), lean));
+        let mut steady = Vec::new();
+        for signal in observation.signals.iter().filter(|_| *care != self.dd.no) {
+            let at = |(path, lean): &(FxHashMap<Level, bool>, bool)| {
+                self.dd.holds_at(signal, |bit| *path.get(&bit).unwrap_or(lean))
+            };
+            steady.extend(Some(at(&points[0])).filter(|&value| value == at(&points[1])).map(|value| (signal, value)));
+        }
+        let signed = |&(signal, value): &(&Bdd, bool)| if value { signal.clone() } else { self.dd.not(signal) };
+        let varies = |signal: &Bdd| self.dd.meet(care, &self.dd.not(signal));
+        let some_vary = steady.len() < 4
+            || self.structure(id).hidden_moves > 0
+            || varies(&self.dd.all(steady.iter().map(signed).collect())?)?;
+        for entry in &steady {
+            if !some_vary || !varies(&signed(entry))? {
+                settled.signals.insert(entry.0.clone(), entry.1);
             }
         }
         // An event that cannot have happened anywhere in the set is one that the group has not seen.

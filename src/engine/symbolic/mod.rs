@@ -11,15 +11,18 @@
 mod common;
 mod counting;
 mod deal;
+mod epochs;
 mod evaluate;
 mod export;
 mod fused;
 mod initial;
 mod knowledge;
+mod listing;
 mod observation;
 mod order;
 mod story;
 mod structure;
 mod worlds;
 
+pub use epochs::ContractedModel;
 pub use story::SymbolicModel;

@@ -15,7 +15,7 @@ use super::order::primed;
 use super::structure::{Diagrams, Scope, StructureId};
 use crate::base::Work;
 use crate::engine::dd::{Bdd, Dd, Level, Word};
-use crate::logic::{Access, Drawn, Formula, Grounder, Group};
+use crate::logic::{Access, Drawn, Formula, Grounder, Group, Var};
 
 /// A group's accessibility relation, given by what two worlds must agree on.
 #[derive(Clone, Default)]
@@ -81,6 +81,12 @@ impl Diagrams {
 
     fn initial_observation(&mut self, grounder: &Grounder, group: Group) -> Work<Observation> {
         let (mut observation, all) = (Observation::default(), self.dd.yes.clone());
+        if !self.classes.is_empty() {
+            let at = self.classes.iter().position(|it| it.0 == group).expect("contraction has kept this group");
+            let bits = self.order.bits(Var::new(grounder.system.variables() + at)).into_iter().flatten();
+            observation.add(&self.dd, (bits.collect(), Vec::new()));
+            return Ok(observation);
+        }
         let scope = Scope { grounder, id: INITIAL, care: &all };
         let seen = self.signals(scope, &self.start.seen_by(group, &grounder.store))?;
         observation.add(&self.dd, seen);

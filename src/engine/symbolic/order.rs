@@ -10,17 +10,20 @@ use std::ops::Range;
 use rustc_hash::FxHashSet;
 
 use crate::base::{Limit, Work};
-use crate::engine::dd::{BOTTOM, Level, layout};
-use crate::logic::{InitialConditions, System, Var};
+use crate::engine::dd::{BOTTOM, Digit, Level, layout};
+use crate::logic::{System, Var};
 
-/// Each bit takes this many levels: its own, a copy for the other end of an arrow, and the rest for scratch work.
-const STRIDE: Level = 64;
+/// Each bit takes this many levels: two for itself, one for the other end of an arrow, and the rest for scratch work. Only
+/// the inner digits of small variables have odd levels.
+const STRIDE: Level = 128;
+/// At most this many of a variable's digits are inner ones.
+const INNER: u32 = 3;
 /// Bits of room in the gaps of all blocks together. The last gap has whatever is left.
-const ROOM: u32 = 1 << 24;
+const ROOM: u32 = 1 << 23;
 
 /// The level for the same bit at the world that an arrow leaves.
 pub fn primed(level: Level) -> Level {
-    level + 1
+    (level | 1) + 1
 }
 
 /// Which levels hold which variable, and where there is room for the bits of events.
@@ -44,23 +47,27 @@ pub struct Order {
 pub struct Room(BTreeMap<usize, u32>);
 
 impl Order {
-    pub fn new(system: &System, start: &InitialConditions, limit: Limit) -> Order {
-        let mut free = Vec::from_iter((0..system.variables()).map(Var::new));
-        free.retain(|var| start.definitions[var.index()].is_none());
-        let (mut parts, mut end) = (vec![None; system.variables()], 0);
-        for &var in &free {
-            let start = end;
-            end += system.domain(var).bits() as usize;
-            parts[var.index()] = Some(start..end);
+    /// Besides the free variables, there may be some more numbers, with these widths. They are known as the variables after
+    /// the system's own, and stand first.
+    pub fn new(system: &System, mut free: Vec<Var>, more: &[u32], limit: Limit) -> Order {
+        let (mut parts, mut end) = (vec![None; system.variables() + more.len()], 0);
+        let more = Vec::from_iter((system.variables()..).map(Var::new).zip(more.iter().copied()));
+        for (var, bits) in free.iter().map(|&var| (var, system.domain(var).bits())).chain(more.iter().copied()) {
+            parts[var.index()] = Some(end..end + bits as usize);
+            end += bits as usize;
         }
-        let (digits, gap) = (layout(system, &free), ROOM / (free.len() as u32 + 1));
+        let digits_of = |&(var, bits): &(Var, u32)| (0..bits).map(move |place| Digit { block: usize::MAX, var, place });
+        let digits = Vec::from_iter(more.iter().flat_map(digits_of).chain(layout(system, &free)));
+        free.extend(more.iter().map(|it| it.0));
+        let gap = ROOM / (free.len() as u32 + 1);
         let (mut blocks, mut levels, mut initial) = (vec![(0, 0..gap)], vec![0; end], Vec::new());
         let mut next = gap;
         for block in digits.chunk_by(|a, b| a.block == b.block) {
             for (bit, digit) in (next..).zip(block) {
                 let part: &Option<Range<usize>> = &parts[digit.var.index()];
-                levels[part.as_ref().map_or(0, |part| part.start) + digit.place as usize] = bit * STRIDE;
-                initial.push(bit * STRIDE);
+                let level = bit * STRIDE + Level::from(digit.place < INNER.min(block[0].place));
+                levels[part.as_ref().map_or(0, |part| part.start) + digit.place as usize] = level;
+                initial.push(level);
             }
             let first = std::mem::replace(&mut next, initial[initial.len() - 1] / STRIDE + 1 + gap);
             blocks.push((first, next - gap..next));
@@ -98,7 +105,7 @@ impl Order {
 
     /// The first scratch level after a level that is not yet taken, which it takes.
     pub fn scratch(&self, after: Level, taken: &mut FxHashSet<Level>) -> Work<Level> {
-        let mut candidates = (after..BOTTOM).filter(|level| level % STRIDE > 1);
+        let mut candidates = (after..BOTTOM).filter(|level| level % STRIDE > 2 && level % 2 == 0);
         Ok(candidates.find(|&level| taken.insert(level)).ok_or(self.limit)?)
     }
 }

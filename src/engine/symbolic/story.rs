@@ -5,13 +5,14 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use num_bigint::{BigInt, BigUint};
 
 use super::export::Rows;
-use super::initial::INITIAL;
+use super::initial::{INITIAL, Worlds};
 use super::order::primed;
 use super::structure::{Diagrams, Facts, KnowledgeStructure, Scope, StructureId};
 use super::worlds::TrueBits;
 use crate::base::{Budget, Limit, Stop, Work};
-use crate::engine::dd::{Bdd, Dd, Level, NodeList};
-use crate::logic::{Change, Engine, Formula, Grounder, Group, History, InitialConditions, Tuple, Update, Var};
+use crate::engine::dd::{Bdd, Dd};
+use crate::engine::explicit::model::Relation;
+use crate::logic::{Change, Engine, EventId, Formula, Grounder, Group, History, InitialConditions, Tuple, Update, Var};
 
 /// Histories are counted only while joining in the private events keeps the diagram below this size.
 const MOST_NODES_TO_WEIGH: usize = 30_000;
@@ -19,8 +20,15 @@ const MOST_NODES_TO_WEIGH: usize = 30_000;
 /// exponentially.
 const MOST_DEFERRED: usize = 1500;
 
-/// A set of histories, and the sorted levels of their bits.
-type Histories = (NodeList, Vec<Level>);
+/// Every history of a model, in one order.
+pub struct Listed {
+    pub starts: Vec<Vec<i64>>,
+    /// For each in turn, the event of each step.
+    pub events: Vec<EventId>,
+    pub facts: Vec<Vec<i64>>,
+    pub actual: Vec<bool>,
+    pub relations: Vec<Relation>,
+}
 
 /// The model at a point in a story. Clones are cheap, and share their diagrams.
 #[derive(Clone)]
@@ -39,23 +47,17 @@ pub struct SymbolicModel {
 
 impl SymbolicModel {
     pub fn new(grounder: &Grounder, start: Arc<InitialConditions>) -> Work<SymbolicModel> {
-        SymbolicModel::open(grounder, start, 1)
+        Diagrams::new(grounder, start, 1).map(SymbolicModel::at_start)
     }
 
     /// One for a method that works beside others, and must leave them memory.
     pub fn with_share(grounder: &Grounder, start: Arc<InitialConditions>) -> Work<SymbolicModel> {
-        SymbolicModel::open(grounder, start, Dd::SHARERS)
+        Diagrams::new(grounder, start, Dd::SHARERS).map(SymbolicModel::at_start)
     }
 
-    fn open(grounder: &Grounder, start: Arc<InitialConditions>, sharers: u64) -> Work<SymbolicModel> {
-        let diagrams = Diagrams::new(grounder, start, sharers)?;
-        Ok(SymbolicModel {
-            diagrams: Arc::new(Mutex::new(diagrams)),
-            structure: INITIAL,
-            actual: None,
-            deferred: None,
-            entangled: false,
-        })
+    fn at_start(diagrams: Diagrams) -> SymbolicModel {
+        let diagrams = Arc::new(Mutex::new(diagrams));
+        SymbolicModel { diagrams, structure: INITIAL, actual: None, deferred: None, entangled: false }
     }
 
     /// It is taken once for a whole question or step. After a panic the diagrams are as sound as after a limit.
@@ -179,19 +181,47 @@ impl SymbolicModel {
         })
     }
 
-    /// The actual worlds where a formula holds, on the initial bits and those of all events, unless that is too large.
-    fn histories(&self, diagrams: &mut Diagrams, scope: Scope, formula: Formula) -> Work<Option<Histories>> {
-        let (mut set, mut levels) = (self.actual_where(diagrams, scope, formula)?, diagrams.order.initial.clone());
-        for factor in &diagrams.structure(self.structure).factors {
-            let joined = diagrams.dd.and(&set, &factor.whole)?;
-            if joined != set && diagrams.dd.size(&joined) > MOST_NODES_TO_WEIGH {
-                return Ok(None);
-            }
-            set = joined;
-            levels.extend(&factor.bits);
+    /// How many steps have changed the facts by an event that the facts do not settle.
+    pub fn hidden_moves(&self) -> usize {
+        self.lock().structure(self.structure).hidden_moves
+    }
+
+    /// All its histories, with these groups' relations. `None` if they are too many, or a relation is no equivalence.
+    pub(super) fn listed(&mut self, grounder: &Grounder, groups: &[Group]) -> Work<Option<Listed>> {
+        self.catch_up(grounder)?;
+        self.with(grounder, |diagrams, Scope { id, care, .. }| {
+            let law = diagrams.law(grounder, id)?;
+            groups.iter().try_for_each(|&group| diagrams.observation(grounder, id, group).map(drop))?;
+            let Some(listing) = diagrams.listing(grounder, id, &law)? else { return Ok(None) };
+            let relations = groups.iter().map(|&group| listing.relation(group)).collect::<Work<Option<_>>>()?;
+            let Some(relations) = relations else { return Ok(None) };
+            let (starts, events, facts) = (listing.starts()?, listing.events()?, listing.facts()?);
+            Ok(Some(Listed { starts, events, facts, actual: listing.truths(care).collect(), relations }))
+        })
+    }
+
+    /// The start of each actual history where a formula holds, unless they are too many.
+    pub(super) fn starts_where(&mut self, grounder: &Grounder, formula: Formula) -> Work<Option<Vec<Vec<i64>>>> {
+        self.catch_up(grounder)?;
+        self.with(grounder, |diagrams, scope| {
+            let set = self.actual_where(diagrams, scope, formula)?;
+            diagrams.listing(grounder, scope.id, &set)?.map(|listing| listing.starts()).transpose()
+        })
+    }
+
+    /// A model of the same spec with a store of its own, which starts from some worlds. `actual` is by world.
+    pub(super) fn restarted(&self, grounder: &Grounder, worlds: Worlds, actual: &[bool]) -> Work<SymbolicModel> {
+        let diagrams = Diagrams::of(grounder, self.lock().start.clone(), &worlds)?;
+        let rows = worlds.rows.iter().zip(actual).filter(|it| *it.1).map(|it| it.0);
+        Ok(SymbolicModel { actual: Some(diagrams.set_of(grounder, rows)?), ..SymbolicModel::at_start(diagrams) })
+    }
+
+    /// Lets go of all that can be worked out again, unless other stories share it.
+    pub(super) fn release(&self) {
+        let diagrams = &mut *self.lock();
+        if !diagrams.classes.is_empty() {
+            diagrams.release();
         }
-        levels.sort_unstable();
-        Ok(Some((diagrams.dd.list(&set), levels)))
     }
 
     pub fn given(&mut self, grounder: &mut Grounder, formula: Formula) -> Work<()> {
@@ -270,7 +300,8 @@ impl Engine for SymbolicModel {
     fn weigh(&mut self, grounder: &mut Grounder, formula: Formula) -> Work<Option<BigUint>> {
         self.catch_up(grounder)?;
         self.with(grounder, |diagrams, scope| {
-            Ok(self.histories(diagrams, scope, formula)?.map(|(list, levels)| list.count(&levels)))
+            let set = self.actual_where(diagrams, scope, formula)?;
+            Ok(diagrams.histories(scope.id, &set, MOST_NODES_TO_WEIGH)?.map(|(list, levels)| list.count(&levels)))
         })
     }
 
@@ -278,7 +309,8 @@ impl Engine for SymbolicModel {
         self.catch_up(grounder)?;
         self.with(grounder, |diagrams, scope| {
             let too_many = Limit::Worlds(grounder.budget.limits.worlds);
-            let (list, levels) = self.histories(diagrams, scope, formula)?.ok_or(too_many)?;
+            let set = self.actual_where(diagrams, scope, formula)?;
+            let (list, levels) = diagrams.histories(scope.id, &set, MOST_NODES_TO_WEIGH)?.ok_or(too_many)?;
             let count = usize::try_from(list.count(&levels)).unwrap_or(usize::MAX);
             grounder.budget.worlds(count)?;
             grounder.budget.bytes(count * (64 + 8 * grounder.system.variables()))?;

@@ -23,7 +23,9 @@ use super::observation::Observation;
 use super::order::{Order, Room};
 use crate::base::{Work, deep};
 use crate::engine::dd::{Bdd, Dd, Level, Word};
-use crate::logic::{Access, EventId, EventModel, EventModelId, Formula, Grounder, Group, InitialConditions, Var};
+use crate::logic::{
+    Access, Domain, EventId, EventModel, EventModelId, Formula, Grounder, Group, InitialConditions, Var,
+};
 
 index!(StructureId);
 
@@ -37,6 +39,9 @@ pub struct Diagrams {
     pub dd: Dd,
     pub order: Order,
     pub start: Arc<InitialConditions>,
+    /// If the story goes on from a contracted model: the groups that have a relation, each with the numbers of its classes.
+    /// Such a number is one more variable, which is all that the group observes at first.
+    pub classes: Vec<(Group, Domain)>,
     /// What the initial law says besides the deal.
     pub rules: Bdd,
     /// The latest part of the initial law that was worked out.
@@ -84,6 +89,8 @@ pub struct KnowledgeStructure {
     pub entangled: bool,
     /// How many steps so far have had a precondition about knowledge.
     pub epistemic_steps: usize,
+    /// How many have changed the facts by an event that needed bits.
+    pub hidden_moves: usize,
     /// The latest structure, this one included, in which an agent saw something that is not public.
     pub observed_at: StructureId,
     /// The latest structure, this one included, whose step changed anything. Formulas are evaluated there.
@@ -167,6 +174,7 @@ impl Diagrams {
             factors: old.factors.clone(),
             room: old.room.clone(),
             entangled: old.entangled,
+            hidden_moves: old.hidden_moves,
             epistemic_steps: old.epistemic_steps + usize::from(model.is_epistemic(&grounder.store)),
             ..KnowledgeStructure::default()
         };
@@ -199,6 +207,7 @@ impl Diagrams {
                 }
                 computed.insert(var, self.dd.confined(&self.dd.select(&cases)?, grounder.system.domain(var)));
             }
+            structure.hidden_moves += usize::from(factor.is_some());
             structure.facts = self.facts.len();
             self.facts.push(Facts { computed, ..Facts::default() });
         }

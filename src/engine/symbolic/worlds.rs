@@ -5,7 +5,7 @@ use rustc_hash::FxHashSet;
 use super::knowledge::View;
 use super::structure::{Diagrams, StructureId};
 use crate::base::Work;
-use crate::engine::dd::{Bdd, Level};
+use crate::engine::dd::{Bdd, Level, NodeList};
 use crate::logic::{Domain, EventId, Grounder, History, Var};
 
 /// The bits that are set at one world.
@@ -14,7 +14,7 @@ pub type TrueBits = FxHashSet<Level>;
 impl Diagrams {
     /// A history's last structure, on the way to this one, and its cube.
     pub fn cube_of(&self, grounder: &Grounder, id: StructureId, history: &History) -> Work<(StructureId, Bdd)> {
-        let place = |var: Var| grounder.system.domain(var).place(history.initial[var.index()]).unwrap_or(0);
+        let place = |var: Var| self.domain(grounder, var).place(history.initial[var.index()]).unwrap_or(0);
         let line = self.lineage(id);
         let mut cubes =
             vec![self.dd.cube(self.order.free.iter().flat_map(|&var| self.order.literals(var, place(var))))?];
@@ -33,12 +33,37 @@ impl Diagrams {
         self.dd.list(cube).forced().into_iter().filter(|literal| literal.1).map(|literal| literal.0).collect()
     }
 
+    /// The place that a free variable's first value has in its domain, at one world.
+    fn place_at(&self, var: Var, point: &TrueBits) -> u64 {
+        self.order
+            .bits(var)
+            .into_iter()
+            .flatten()
+            .rev()
+            .fold(0, |place, bit| place << 1 | u64::from(point.contains(&bit)))
+    }
+
+    /// A set of a structure's worlds on the initial bits and those of all events, with their sorted levels, unless joining
+    /// in the events takes it past some number of nodes.
+    pub fn histories(&self, id: StructureId, set: &Bdd, most: usize) -> Work<Option<(NodeList, Vec<Level>)>> {
+        let (mut set, mut levels) = (set.clone(), self.order.initial.clone());
+        for factor in &self.structure(id).factors {
+            let joined = self.dd.and(&set, &factor.whole)?;
+            if joined != set && self.dd.size(&joined) > most {
+                return Ok(None);
+            }
+            set = joined;
+            levels.extend(&factor.bits);
+        }
+        levels.sort_unstable();
+        Ok(Some((self.dd.list(&set), levels)))
+    }
+
     /// The value of each variable at one world. `facts` is a place in [`Diagrams::facts`].
     pub fn facts_at(&self, grounder: &Grounder, facts: usize, point: &TrueBits) -> Vec<i64> {
-        let push_bit = |place: u64, bit: Level| place << 1 | u64::from(point.contains(&bit));
         let value = |(var, domain): (Var, &Domain)| match self.facts[facts].computed.get(&var) {
             Some(word) => self.dd.value_at(word, |bit| point.contains(&bit)).try_into().unwrap_or(0),
-            None => domain.value(self.order.bits(var).into_iter().flatten().rev().fold(0, push_bit)),
+            None => domain.value(self.place_at(var, point)),
         };
         let vars = grounder.system.arrays.iter().flat_map(|array| array.vars().map(|var| (var, &array.domain)));
         vars.map(value).collect()
@@ -76,7 +101,9 @@ impl Diagrams {
             }
             events.push(chosen);
         }
-        Ok(Some(History { initial: self.facts_at(grounder, 0, &start), events }))
+        let class = |at| self.place_at(Var::new(grounder.system.variables() + at), &start) as i64;
+        let initial = self.facts_at(grounder, 0, &start).into_iter().chain((0..self.classes.len()).map(class));
+        Ok(Some(History { initial: initial.collect(), events }))
     }
 
     /// The cube of some world of a view, a different one for each seed.
