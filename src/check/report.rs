@@ -213,7 +213,7 @@ impl Outcome {
             verdict,
             more_values: false,
             fallible: false,
-            shape: Shape::of(&check.formula),
+            shape: Shape::of(check),
             tally: None,
             steps: 0,
             turn: None,

@@ -1,7 +1,7 @@
 //! What the form of a claim about time lets one run, or one search for a strategy, show.
 
 use crate::base::deep;
-use crate::logic::{Kind, Path, Quantifier, Temporal, Term};
+use crate::logic::{Check, Claim, Kind, Path, Quantifier, Temporal, Term};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Shape {
@@ -12,7 +12,12 @@ pub struct Shape {
 }
 
 impl Shape {
-    pub fn of(term: &Term) -> Shape {
+    pub fn of(check: &Check) -> Shape {
+        let term = &check.formula;
+        // A query may run to megabytes, and is never about time.
+        if matches!(check.claim, Claim::Query(_)) {
+            return Shape { with_strategy: None, by_run: [true; 2] };
+        }
         Shape { with_strategy: with_strategy(term), by_run: [false, true].map(|holds| by_run(term, holds, true)) }
     }
 

@@ -228,7 +228,7 @@ impl TermBuilder {
 
     fn literals(&mut self, run: &Node, items: &mut Operands) {
         let (text, offset) = (run.as_str(), run.range().start);
-        let size = text.bytes().filter(|&byte| byte == b',').count() + 1;
+        let size = text.bytes().map(|byte| usize::from(byte == b',')).sum::<usize>() + 1;
         items.terms.reserve(size);
         items.extent = items.extent.beside(Extent { height: 1, size });
         let (bytes, mut start) = (text.as_bytes(), 0);

@@ -20,9 +20,8 @@ pub struct TermBuilder {
     /// The way from the plain text that the tokens are in to the written one.
     pub edits: Edits,
     pub diagnostics: Vec<Diagnostic>,
-    /// Each atom and its negation, shared by all their uses.
-    atoms: FxHashMap<u64, [Arc<Kind>; 2]>,
-    negations: Vec<Arc<Kind>>,
+    /// In order, each atom's number, and the atom and its negation, which are shared by all their uses.
+    atoms: Vec<(u64, [Arc<Kind>; 2])>,
     /// Each agent as a group of one.
     agents: FxHashMap<String, Arc<[i64]>>,
     /// The unknown names that have been reported.
@@ -54,11 +53,11 @@ impl TermBuilder {
         tokens.map_err(|error| self.edits.restored(error))
     }
 
+    /// Atoms must be added in increasing order.
     pub fn add_atom(&mut self, number: u64) {
         let atom = Term::new(Kind::Var(ArrayId::new(self.atoms.len()), Vec::new()), Type::Bool, Span::default());
         let kinds = [atom.kind.clone(), Arc::new(Kind::Not(atom))];
-        self.negations.push(kinds[1].clone());
-        self.atoms.insert(number, kinds);
+        self.atoms.push((number, kinds));
     }
 
     pub fn add_agent(&mut self, name: &str) {
@@ -85,7 +84,7 @@ impl TermBuilder {
 
     /// The negation of each atom, in order.
     pub fn all_false(&self) -> Vec<Term> {
-        self.negations.iter().map(|kind| Term { kind: kind.clone(), ty: Type::Bool, span: Span::default() }).collect()
+        self.atoms.iter().map(|atom| Term { kind: atom.1[1].clone(), ty: Type::Bool, span: Span::default() }).collect()
     }
 
     pub fn atom(&mut self, token: &Node) -> Term {
@@ -95,17 +94,27 @@ impl TermBuilder {
     /// `at` is where the digits start in the plain text.
     #[inline]
     pub fn literal(&mut self, digits: &str, at: usize, negated: bool, span: Span) -> Term {
-        match digits.parse().ok().and_then(|number: u64| self.atoms.get(&number)) {
+        let short = || digits.bytes().fold(0, |number, digit| 10 * number + u64::from(digit - b'0'));
+        match if digits.len() < 19 { Some(short()) } else { digits.parse().ok() }.and_then(|number| self.find(number)) {
             Some(kinds) => Term { kind: kinds[usize::from(negated)].clone(), ty: Type::Bool, span },
             None => self.unknown_atom(digits, self.edits.span(Span::new(self.file, at, at + digits.len()))),
         }
+    }
+
+    /// Atoms are usually numbered with no gaps.
+    #[inline]
+    fn find(&self, number: u64) -> Option<&[Arc<Kind>; 2]> {
+        let guess = self.atoms.get(number.wrapping_sub(self.atoms.first()?.0) as usize).filter(|atom| atom.0 == number);
+        let search = || Some(&self.atoms[self.atoms.binary_search_by_key(&number, |atom| atom.0).ok()?]);
+        guess.or_else(search).map(|atom| &atom.1)
     }
 
     #[cold]
     fn unknown_atom(&mut self, digits: &str, span: Span) -> Term {
         if self.is_first_mention(digits) {
             let number = digits.parse().unwrap_or(u64::MAX);
-            let near = self.atoms.keys().min_by_key(|&&atom| (atom.abs_diff(number), atom)).unwrap_or(&0);
+            let near =
+                self.atoms.iter().map(|atom| atom.0).min_by_key(|&atom| (atom.abs_diff(number), atom)).unwrap_or(0);
             let hint = format!("add it to `VARS`; the nearest there is {near}");
             self.report(Diagnostic::error(span, format!("there is no atom {digits}")).hint(hint));
         }

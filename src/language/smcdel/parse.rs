@@ -1,4 +1,4 @@
-//! Text to rows of tokens, after a quick pass that matches the brackets.
+//! Text to rows of tokens, and a pass that matches the brackets for the sake of messages.
 
 use std::ops::Range;
 
@@ -27,8 +27,11 @@ pub struct Node<'t> {
 pub struct Row<'t>(Node<'t>);
 
 pub fn parse<'t>(file: FileId, goal: Goal, text: &'t str, warnings: &mut Vec<Diagnostic>) -> Parsed<Tokens<'t>> {
-    Brackets::of(file, text, warnings)?;
-    scan(goal, text).map(|tokens| Tokens(text, tokens)).map_err(|failure| errors::failure(file, text, &failure))
+    let tokens = scan(goal, text);
+    if tokens.is_err() || text.contains("-->") {
+        Brackets::of(file, text, warnings)?;
+    }
+    tokens.map(|tokens| Tokens(text, tokens)).map_err(|failure| errors::failure(file, text, &failure))
 }
 
 impl Tokens<'_> {
@@ -96,7 +99,7 @@ pub struct Brackets {
 }
 
 impl Brackets {
-    /// Whether they match is left to the grammar. A closer of the wrong kind ends the parse, so the depth is safe.
+    /// Whether they match is left to the grammar.
     pub fn of(file: FileId, text: &str, warnings: &mut Vec<Diagnostic>) -> Parsed<Brackets> {
         let (bytes, mut at, mut brackets) = (text.as_bytes(), 0, Brackets::default());
         while let Some(&byte) = bytes.get(at) {

@@ -13,6 +13,7 @@
 
 use pest::unicode::{XID_CONTINUE, XID_START};
 
+use super::parse::MOST_DEPTH;
 use crate::base::deep;
 
 pub const JOBS: [&str; 4] = ["VALID?", "WHERE?", "TRUE?", "UPDATE!"];
@@ -83,7 +84,7 @@ pub enum Goal {
 }
 
 pub fn scan(goal: Goal, text: &str) -> Result<Vec<Token>, Failure> {
-    let mut scanner = Scanner { text, at: 0, tokens: Vec::new(), failure: Failure::default() };
+    let mut scanner = Scanner { text, at: 0, depth: 0, tokens: Vec::new(), failure: Failure::default() };
     scanner.spaces();
     let is_read = match goal {
         Goal::File => scanner.sections() && scanner.any(Scanner::job),
@@ -100,6 +101,7 @@ pub fn scan(goal: Goal, text: &str) -> Result<Vec<Token>, Failure> {
 struct Scanner<'t> {
     text: &'t str,
     at: usize,
+    depth: usize,
     tokens: Vec<Token>,
     failure: Failure,
 }
@@ -191,7 +193,7 @@ impl Scanner<'_> {
             && self.maybe(|it| it.names() && it.spaces())
             && self.leaf(Rule::Bang, |it| it.maybe(|it| it.byte(b'?') && it.spaces()) && it.byte(b'!'))
             && self.spaces()
-            && deep(|| self.row())
+            && self.nested(Self::row)
             && self.byte(closer)
     }
 
@@ -199,7 +201,16 @@ impl Scanner<'_> {
     fn items(&mut self) -> bool {
         let item = |it: &mut Self| it.literals() || it.row();
         let all = |it: &mut Self| item(it) && it.any(|it| it.byte(b',') && it.spaces() && item(it));
-        self.byte(b'(') && self.spaces() && deep(|| all(self)) && self.byte(b')')
+        self.byte(b'(') && self.spaces() && self.nested(all) && self.byte(b')')
+    }
+
+    /// Reads what is inside a bracket. It fails if too many are open.
+    fn nested(&mut self, read: impl FnOnce(&mut Self) -> bool) -> bool {
+        self.depth += 1;
+        let is_read =
+            self.depth <= MOST_DEPTH && if self.depth.is_multiple_of(16) { deep(|| read(self)) } else { read(self) };
+        self.depth -= 1;
+        is_read
     }
 
     /// Items that are each an atom or its negation, with at most one space after each comma.
