@@ -1,7 +1,8 @@
 //! Questions about boxes with wide arguments, which are put to the symbolic engine without an event for each value.
 //!
-//! The story is told again in a copy of the system that has a variable for each [`StandIn`]. Each world becomes one for each
-//! value of those. Whatever goes wrong there, the question is left to listing, which has the last word on errors and limits.
+//! The story is told again in a copy of the system that has a variable for each [`StandIn`]. Each world becomes one for
+//! each value of those. Whatever goes wrong there, the question is left to listing, which has the last word on errors
+//! and limits.
 
 use std::sync::Arc;
 
@@ -58,8 +59,8 @@ impl Wide {
         self.stand_ins.iter().map(|stand_in| stand_in.values.bits()).sum()
     }
 
-    /// Does some work in the copy of a state, with only one history actual if one is given. `None` if that fails, or costs
-    /// more than listing would.
+    /// Does some work in the copy of a state, with only one history actual if one is given. `None` if that fails, or
+    /// costs more than listing would.
     pub fn ask<T>(
         &self,
         cx: &mut Context,

@@ -44,6 +44,12 @@ pub trait Engine {
     /// Changes the model or its actual worlds.
     fn change(&mut self, grounder: &mut Grounder, change: Change) -> Work<()>;
 
+    /// The steps of work that a change takes after this many others, besides those that the engine counts by itself.
+    /// Without them, one that counts few for a small model would seem quick at a long story, and take it over.
+    fn upkeep(&self, told: usize) -> u64 {
+        told.min(1 << 13) as u64 / 4
+    }
+
     /// An actual world where the formula holds.
     fn find(&mut self, grounder: &mut Grounder, formula: Formula) -> Work<Option<History>>;
 
@@ -81,6 +87,9 @@ pub trait Engine {
 /// Tells an engine the rest of a story, of which it has been told some entries.
 pub fn catch_up(engine: &mut dyn Engine, told: &mut usize, log: &[Change], grounder: &mut Grounder) -> Work<()> {
     for entry in &log[*told..] {
+        if grounder.budget.counts_worlds {
+            grounder.budget.work(engine.upkeep(*told))?;
+        }
         engine.change(grounder, entry.clone())?;
         *told += 1;
     }

@@ -60,7 +60,8 @@ pub struct Grounder<'s> {
     pub system: &'s System,
     pub store: Store,
     pub budget: Budget,
-    /// The wide numbers that are not to be listed. There are none but in a system that has been given variables for them.
+    /// The wide numbers that are not to be listed. There are none but in a system that has been given variables for
+    /// them.
     pub stand_ins: Vec<StandIn>,
     /// By the real events, and all the alternatives if there are others. They are grounded in the empty context.
     pub(super) event_models: FxHashMap<[Vec<Instance>; 2], EventModelId>,

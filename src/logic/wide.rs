@@ -1,7 +1,7 @@
 //! Grounding without listing a wide number: an argument of a step in a box, or the name that a quantifier binds.
 //!
-//! Its *stand-in* is a further variable, which is free at the start and never changes. One event reads it in place of an
-//! event for each value:
+//! Its *stand-in* is a further variable, which is free at the start and never changes. One event reads it in place of
+//! an event for each value:
 //!
 //! ```text
 //! [act ?] φ            for all values of x: [act x] φ
@@ -10,11 +10,12 @@
 //! ```
 //!
 //! The event can happen only where x is of the parameter's sort. Everybody sees x from the start, unless it is a hidden
-//! argument, which the event shows to those who see that. So the pair of a world with x = v and that event is the pair of
-//! the world and the event for v.
+//! argument, which the event shows to those who see that. So the pair of a world with x = v and that event is the pair
+//! of the world and the event for v.
 //!
-//! Invariant: nothing outside a stand-in's own quantifier reads it, and all its bit patterns are values. So a world with
-//! another value for it is a world too. Where a constant is needed a stand-in is an error, and the caller lists instead.
+//! Invariant: nothing outside a stand-in's own quantifier reads it, and all its bit patterns are values. So a world
+//! with another value for it is a world too. Where a constant is needed a stand-in is an error, and the caller lists
+//! instead.
 
 use super::{
     Argument, Binder, Call, Domain, Env, Formula, Grounder, Instance, Kind, Node, Pattern, Quantifier, Range, Reads,

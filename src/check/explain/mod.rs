@@ -166,6 +166,7 @@ impl<'a, 's> Explainer<'a, 's> {
             }
             Kind::Temporal { .. } | Kind::Force { .. } => self.in_time(point, what),
             _ if self.trace_only => Ok(Because::Parts(Vec::new())),
+            Kind::After { steps, .. } if self.hides_too_much(point, what, steps) => Ok(Because::Parts(Vec::new())),
             Kind::After { .. } => self.after(point, what),
             _ if self.is_too_wide(point, term, env) => Ok(Because::Parts(Vec::new())),
             Kind::Modal(modality, agents, body) => self.modal(point, what, *modality, agents, body),

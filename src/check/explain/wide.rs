@@ -14,6 +14,8 @@ use crate::logic::{
 const MOST_WORK: u64 = 5_000_000;
 /// To say why a step cannot happen, no more values of one argument are listed.
 const MOST_VALUES: u64 = 10_000;
+/// No step is followed that has more events than these.
+const MOST_EVENTS: u64 = 100_000;
 
 impl Explainer<'_, '_> {
     pub(super) fn holds_widely(&mut self, point: &Pointed, term: &Term, env: &Env) -> Option<bool> {
@@ -26,6 +28,17 @@ impl Explainer<'_, '_> {
     pub(super) fn is_too_wide(&mut self, point: &Pointed, term: &Term, env: &Env) -> bool {
         self.cx.options.wide_from.is_none()
             && Wide::of(self.cx, point.state, term, env).is_some_and(|it| it.cost > MOST_WORK)
+    }
+
+    /// Whether following some steps would need an event for each of very many hidden values.
+    pub(super) fn hides_too_much(&mut self, point: &Pointed, what: Assertion, steps: &[Step]) -> bool {
+        let family = |step: &Step| {
+            let Step::Call(call) = step else { return 1 };
+            let hidden = self.cx.spec.system.action(call.action).parameters.iter().filter(|it| it.hidden);
+            hidden.fold(1, |count, parameter| parameter.range.count().saturating_mul(count))
+        };
+        steps.iter().any(|step| family(step) > MOST_EVENTS)
+            && Wide::of(self.cx, point.state, what.term, what.env).is_some()
     }
 
     /// The first member, or the first few, at which a quantifier's body has the value that the whole has.

@@ -35,7 +35,8 @@ struct Grounds {
     is_listed: bool,
 }
 
-/// An actual history that shows the verdict. Writing one out goes through the whole story, so that waits until it is needed.
+/// An actual history that shows the verdict. Writing one out goes through the whole story, so that waits until it is
+/// needed.
 enum ShownBy {
     History(History),
     /// Any at which this formula holds.

@@ -1,7 +1,7 @@
 //! Finds the tests and the move that a step of a story stands for.
 //!
-//! A line that names an action need not spell out the protocol's tests before it. Only the tests that pass at some actual
-//! world are followed. If there are several ways, they must all make the same update.
+//! A line that names an action need not spell out the protocol's tests before it. Only the tests that pass at some
+//! actual world are followed. If there are several ways, they must all make the same update.
 
 use std::sync::Arc;
 
@@ -101,8 +101,8 @@ impl RouteSearch<'_> {
         self.found.is_empty() && !matches!(self.obstacles.last(), Some(Obstacle::Impossible(_)))
     }
 
-    /// The tests of a state's position, each with whether it passes. Some that cannot lead to the step are left out, and
-    /// all such that pass.
+    /// The tests of a state's position, each with whether it passes. Some that cannot lead to the step are left out,
+    /// and all such that pass.
     fn evaluate_tests(&self, cx: &mut Context, state: &mut StoryState) -> Work<Vec<(Move, bool)>> {
         let mut tests = Vec::new();
         for test in cx.protocol.tests(&mut cx.grounder, state.position)?.iter() {

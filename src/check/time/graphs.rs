@@ -179,8 +179,8 @@ pub fn explore(
     }
 }
 
-/// Explores one turn more than these, or in a deep graph several. Labelling takes a pass over the whole graph, so labelling a
-/// chain of states after every turn would cost the square of its length.
+/// Explores one turn more than these, or in a deep graph several. Labelling takes a pass over the whole graph, so
+/// labelling a chain of states after every turn would cost the square of its length.
 fn deepen(cx: &mut Context, probes: &[Probe], turns: u32) -> Work<()> {
     let size = |cx: &Context| probes.iter().map(|&probe| graph_of(cx, probe).states).sum::<usize>();
     let bound = |probe: &Probe| match *cx.grounder.store.node(probe.formula) {

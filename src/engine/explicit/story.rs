@@ -330,6 +330,10 @@ impl Engine for ExplicitModel {
         self.enter(grounder, Arc::new(change))
     }
 
+    fn upkeep(&self, _: usize) -> u64 {
+        0
+    }
+
     fn find(&mut self, grounder: &mut Grounder, formula: Formula) -> Work<Option<History>> {
         let truth = self.truth(grounder, formula)?;
         Ok(truth.intersection(&self.actual).next().map(|world| self.history_to(world)))

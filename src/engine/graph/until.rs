@@ -1,8 +1,8 @@
 //! The fixpoint for an `until` on a state graph: the least Z with Z = ψ ∪ (φ ∩ X Z).
 //!
-//! With a bound there is one Z, called a *level*, for each amount that is left, and a step that costs a unit leads into the
-//! level below. Each level holds the one below, and is made from it by looking again only at the nodes whose successors
-//! have changed. So a chain of states costs its length, whatever the bound.
+//! With a bound there is one Z, called a *level*, for each amount that is left, and a step that costs a unit leads into
+//! the level below. Each level holds the one below, and is made from it by looking again only at the nodes whose
+//! successors have changed. So a chain of states costs its length, whatever the bound.
 
 use std::collections::VecDeque;
 

@@ -208,10 +208,15 @@ impl ContractedModel {
     }
 }
 
+/// A quantifier over values changes the facts and keeps the other bits, which a class's number would not fit.
+fn may_contract(grounder: &Grounder) -> bool {
+    grounder.stand_ins.is_empty() && !grounder.system.quantifies
+}
+
 impl Engine for ContractedModel {
     fn change(&mut self, grounder: &mut Grounder, change: Change) -> Work<()> {
         // This comes first, so that a limit leaves the change wholly untold.
-        if matches!(change, Change::Update(_)) && self.present.hidden_moves() >= self.due {
+        if matches!(change, Change::Update(_)) && self.present.hidden_moves() >= self.due && may_contract(grounder) {
             self.contract(grounder)?;
         }
         match &change {

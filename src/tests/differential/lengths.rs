@@ -1,11 +1,12 @@
-//! The shortcuts for long stories, deep state graphs and chains of tests, which other random specs are too small to take.
+//! The shortcuts for long stories, deep state graphs and chains of tests, which other random specs are too small to
+//! take.
 
 use num_bigint::BigUint;
 
 use super::agreement::compare;
 use super::generate::{Flavour, Writer};
 use super::harness::{Case, by_graph, each_case, lowered, options, outcomes, verdict};
-use crate::check::{self, Because, Options, Reasons, Session};
+use crate::check::{self, Because, EngineKind, Options, Reasons, Session};
 
 fn claim(writer: &mut Writer, length: usize, depth: usize) -> String {
     let near = |writer: &mut Writer| length - writer.below(length / 4);
@@ -96,6 +97,13 @@ fn tallies_follow_a_story_until_they_run_to_thousands_of_digits() {
         assert_eq!(found[steps - 1].tally, Some((BigUint::from(1u8) << steps, BigUint::from(2u8) << steps)));
     }
     assert_eq!((verdict(&found[4199]), &found[4199].tally), (Some(true), &None));
+}
+
+#[test]
+fn a_long_story_of_few_worlds_stays_with_the_explicit_engine() {
+    let story = format!("{HIDDEN}action flip {{ p := ~p }}\nstory {{ repeat 8000 {{\nflip\npossible M_Ann p\n}} }}");
+    let found = outcomes(&lowered(&story).spec, &Options::default());
+    assert!(found.iter().all(|outcome| outcome.engine == EngineKind::Explicit && verdict(outcome) == Some(true)));
 }
 
 #[test]

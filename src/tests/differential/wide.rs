@@ -2,8 +2,10 @@
 
 use super::agreement::compare;
 use super::generate::{Flavour, Writer};
-use super::harness::{Case, each_case, lowered, options, outcomes};
+use super::harness::{Case, each_case, lowered, options, outcomes, verdict};
 use crate::check::{Because, EngineKind, Options, Outcome, Reasons};
+
+const AGENTS: [&str; 2] = ["Ann", "Bob"];
 
 /// A formula about the facts and some numbers that are in scope.
 fn fact(writer: &mut Writer, numbers: &[&str]) -> String {
@@ -17,37 +19,42 @@ fn fact(writer: &mut Writer, numbers: &[&str]) -> String {
 }
 
 fn action(writer: &mut Writer, name: &str) -> String {
-    let (mut rules, agent) = (Vec::new(), writer.agent());
+    let (mut rules, agent) = (Vec::new(), writer.pick(&AGENTS));
     let said = |writer: &mut Writer| match writer.below(6) {
-        0 => format!("M_{} {}", writer.agent(), fact(writer, &["g", "h"])),
+        0 => format!("M_{} {}", writer.pick(&AGENTS), fact(writer, &["g", "h"])),
         _ => fact(writer, &["g", "h"]),
     };
     for parameter in ["g", "h"] {
         match writer.below(7) {
-            0 | 1 => rules.push(format!("{parameter} seen by {}", writer.agent())),
-            2 => rules.push(format!("if {} {{ {parameter} seen by {} }}", said(writer), writer.agent())),
+            0 | 1 => rules.push(format!("{parameter} seen by {}", writer.pick(&AGENTS))),
+            2 => rules.push(format!("if {} {{ {parameter} seen by {} }}", said(writer), writer.pick(&AGENTS))),
             _ => {}
         }
     }
     let choices = [
         (50, format!("pre {}", said(writer))),
         (70, format!("{agent} learns {}", said(writer))),
-        (20, format!("{} learns g + x", writer.agent())),
+        (20, format!("{} learns g + x", writer.pick(&AGENTS))),
         (40, writer.pick(&["y := g % 3", "y := min(g, 2)", "if g > x { p := ~p }", "if g < 3 { x := g }"])),
-        (15, format!("missed by {}", writer.agent())),
-        (5, format!("mistaken by {} for {name} 1 0", writer.agent())),
+        (15, format!("missed by {}", writer.pick(&AGENTS))),
+        (5, format!("mistaken by {} for {name} 1 0", writer.pick(&AGENTS))),
     ];
     rules.extend(choices.into_iter().filter(|choice| writer.chance(choice.0)).map(|choice| choice.1));
     let ranges = [writer.pick(&["0..2", "0..3", "1..5"]), writer.pick(&["0..1", "0..1", "0..2"])];
     format!("action {name} <g: {}> <h: {}> {{\n  {}\n}}\n", ranges[0], ranges[1], rules.join("\n  "))
 }
 
+fn system(writer: &mut Writer) -> String {
+    let facts = "agents Ann, Bob\nvar x: 0..2\nvar y: 0..2 = 0\nvar p: bool\nAnn sees p\n";
+    format!("{facts}{}{}", action(writer, "ask"), action(writer, "hide"))
+}
+
 fn formula(writer: &mut Writer, depth: usize, boxes: usize, names: &[&str]) -> String {
     let inner = |writer: &mut Writer, boxes| formula(writer, depth.saturating_sub(1), boxes, names);
     match writer.below(if depth == 0 { 3 } else { 14 }) {
         0 => fact(writer, names),
-        1 => format!("K_{} {}", writer.agent(), fact(writer, names)),
-        2 => format!("(options({}, {}) <= {})", writer.agent(), writer.pick(&["x", "y"]), 1 + writer.below(2)),
+        1 => format!("K_{} {}", writer.pick(&AGENTS), fact(writer, names)),
+        2 => format!("(options({}, {}) <= {})", writer.pick(&AGENTS), writer.pick(&["x", "y"]), 1 + writer.below(2)),
         3 => format!("~{}", inner(writer, boxes)),
         4 => format!("({} {} {})", inner(writer, boxes), writer.pick(&["&", "|", "->"]), inner(writer, boxes)),
         5 | 6 => {
@@ -75,8 +82,7 @@ fn boxed(writer: &mut Writer, depth: usize, boxes: usize, names: &[&str]) -> Str
 #[test]
 fn stand_ins_give_the_verdicts_and_reasons_of_listing() {
     let census = each_case(120, &[Flavour::Knowledge], |writer, census| {
-        let facts = "agents Ann, Bob\nvar x: 0..2\nvar y: 0..2 = 0\nvar p: bool\nAnn sees p\n";
-        let system = format!("{facts}{}{}", action(writer, "ask"), action(writer, "hide"));
+        let system = system(writer);
         let line = writer.pick(&["given true", "given x > 0", "tell Bob whether x == 1", "hide 2 1", "announce p"]);
         let mut case = Case { system, lines: vec![line] };
         if case.possible_lines(1).is_empty() {
@@ -93,6 +99,23 @@ fn stand_ins_give_the_verdicts_and_reasons_of_listing() {
         }
     });
     census.expect(&[("not listed", 200), ("listed", 20), ("holds", 100), ("fails", 100), ("Step", 100)]);
+}
+
+#[test]
+fn stand_ins_survive_a_story_of_hidden_moves() {
+    let census = each_case(20, &[Flavour::Knowledge], |writer, census| {
+        let system = system(writer) + "action shift <v: 0..1> { v seen by Bob; y := (y + v) % 3 }\n";
+        let mut lines = vec!["shift ?".to_string(); 6];
+        lines.extend((0..4).map(|_| format!("check {}", boxed(writer, 2, 1, &[]))));
+        let spec = census.lower(&Case { system, lines }).spec;
+        let open = outcomes(&spec, &Options { wide_from: Some(3), ..options(Reasons::None) });
+        let listed = outcomes(&spec, &Options { engine: Some(EngineKind::Explicit), ..options(Reasons::None) });
+        for (open, listed) in open.iter().zip(listed) {
+            assert_eq!((verdict(open), &open.tally), (verdict(&listed), &listed.tally), "{}", open.text);
+            census.note(format!("{:?}", open.engine));
+        }
+    });
+    census.expect(&[("Symbolic", 40)]);
 }
 
 fn judged(text: &str) -> Vec<Outcome> {
