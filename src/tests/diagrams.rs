@@ -1,11 +1,14 @@
-//! Operations on decision diagrams that are long enough to be halted midway, or to fill their tables.
+//! Operations on decision diagrams that are halted midway or fill their tables, and arithmetic on words of them.
 
+use std::ops::Range;
 use std::sync::atomic::Ordering::Relaxed;
+
+use num_bigint::BigInt;
 
 use super::support::{SECONDS, Tripwire};
 use crate::base::{Budget, Limit, Limits, Stop};
-use crate::engine::dd::Bdd;
-use crate::engine::dd::Dd;
+use crate::engine::dd::{Bdd, Dd};
+use crate::logic::{Arithmetic, Domain};
 
 /// True where the bits at `1..=levels`, read in binary, are a multiple of `modulus`, and the next bit is `last`. It has
 /// `modulus` nodes on each level, so an operation on two of these meets the product of their moduli there.
@@ -40,11 +43,43 @@ fn a_halted_operation_leaves_no_wrong_result_in_the_cache() {
 }
 
 #[test]
-fn two_sets_are_seen_to_meet_after_more_pairs_than_are_remembered() {
+fn garbage_makes_room_and_what_is_held_stays() {
+    // About 20,000 nodes fit, and each round makes several thousand.
+    let dd = Dd::new(&Budget::new(Limits { memory: 1, ..Limits::default() }, None), 1);
+    let sevens = multiples(&dd, 30, 7, true);
+    for modulus in [11, 13, 17, 19, 23, 29, 31, 37, 41, 43] {
+        let both = dd.and(&sevens, &multiples(&dd, 30, modulus, true)).unwrap();
+        assert!(both == multiples(&dd, 30, 7 * modulus, true));
+    }
+    let [f, g] = [41, 43].map(|modulus| multiples(&dd, 60, modulus, true));
+    assert!(matches!(dd.and(&f, &g).err(), Some(Stop::Limit(Limit::Memory(_)))));
+    dd.shrink();
+    assert!(sevens == multiples(&dd, 30, 7, true));
+}
+
+#[test]
+fn a_diagram_may_be_deeper_than_the_stack() {
     let dd = Dd::new(&Budget::new(Limits::default(), None), 1);
-    let apart = [(127, true), (131, false)].map(|(modulus, last)| multiples(&dd, 130, modulus, last));
-    assert!(!dd.meet(&apart[0], &apart[1]).unwrap());
-    // The search takes the high branch first.
-    let [f, g] = [0, 1].map(|at| dd.node(0, &apart[at], &dd.literal(at as u32 + 1, true).unwrap()).unwrap());
-    assert!(dd.meet(&f, &g).unwrap());
+    let [evens, odds] = [0, 1].map(|first| dd.variables((first..200_000).step_by(2)).unwrap());
+    assert_eq!(dd.size(&dd.and(&evens, &odds).unwrap()), 200_001);
+}
+
+#[test]
+fn arithmetic_on_words_is_that_on_numbers() {
+    use Arithmetic::{Divide, Max, Min, Multiply, Remainder, Subtract};
+    let dd = Dd::new(&Budget::new(Limits::default(), None), 1);
+    let word = |levels: Range<u32>, low| dd.value_in(&Domain::Range(low, 0), &dd.spelt(levels).unwrap()).unwrap();
+    let (x, y) = (word(0..5, -19), word(5..9, -8));
+    let at = |point: u32| move |level: u32| point >> level & 1 == 1;
+    for operator in [Subtract, Multiply, Divide, Remainder, Min, Max] {
+        let result = dd.arithmetic(operator, &x, &y).unwrap();
+        for point in 0..1 << 9 {
+            let (a, b) = (i64::from(point % 32) - 19, i64::from(point / 32) - 8);
+            let expected = operator.apply(a, b).map(BigInt::from);
+            assert!(expected.is_none_or(|it| it == dd.value_at(&result, at(point))), "{operator:?} {a} {b}");
+            assert_eq!(dd.value_at(&dd.add(&x, &y).unwrap(), at(point)), (a + b).into());
+            assert_eq!(dd.holds_at(&dd.less(&x, &y).unwrap(), at(point)), a < b);
+            assert_eq!(dd.holds_at(&dd.equal(&x, &y).unwrap(), at(point)), a == b);
+        }
+    }
 }

@@ -11,5 +11,6 @@ mod notepad;
 mod odd_input;
 #[path = "../../tests/it/support/repository.rs"]
 mod repository;
+mod racing;
 mod smcdel;
 mod support;

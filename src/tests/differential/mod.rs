@@ -3,7 +3,9 @@
 //! `TEST_SCALE=20` runs twenty times as many cases, and `TEST_SEED=17` only the one with that seed.
 
 mod agreement;
+mod arithmetic;
 mod axioms;
+mod epochs;
 mod examples;
 mod figures;
 mod generate;

@@ -56,13 +56,10 @@ fn runaway_work_ends_undecided() {
 }
 
 #[test]
-fn the_flag_that_is_named_makes_room_for_a_longer_hidden_history() {
+fn a_long_hidden_history_has_room() {
     let rules = "agents Ann, Bob\nvar p: bool\naction Ann picks <n: 0..255> { n seen by Ann }\n";
     let files = spec(rules, "story { repeat 150 { Ann picks ? }; check ~Kw_Bob p }");
-    let args = ["check", "a.del", "--engine", "symbolic", "--max-instances"];
-    let run = |most| within(2000, &files, &[&args[..], &[most]].concat());
-    assert!(run("1,000,000").exits(3).out.contains("1,000,000 instances, which bounds the hidden history"));
-    run("2,000,000").exits(0);
+    within(2000, &files, &["check", "a.del", "--engine", "symbolic"]).exits(0);
 }
 
 #[test]

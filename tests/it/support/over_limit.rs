@@ -82,11 +82,7 @@ pub fn runaways() -> Vec<OverLimit> {
     let instances = |what, text, says| plain(what, text, &[], says);
     let (time, late) = (&["--max-time", "1"], "the limit of 1 s; --max-time");
     vec![
-        instances(
-            "Arithmetic on 10^14 values",
-            "var x, y: 0..99999999999999\ncheck x + y >= x",
-            "values of one variable; --max-instances",
-        ),
+        plain("A product of two 30-bit numbers", "var x, y: 1..999999999\ncheck x * y != 9999999967", time, late),
         instances(
             "An action with 10^12 instances",
             "action A says <a: 1..9999> <b: 1..9999> <c: 1..9999>\ncheck [A says ? ? ?] p",
