@@ -96,7 +96,7 @@ impl<'s> Asker<'s> {
         let (Some(state), Message::That(term)) = (&mut self.state, &tell.message) else { return Ok(()) };
         cx.grounder.budget.restart();
         let formula = cx.ground(state, term, &env)?;
-        if state.engine.find(&mut cx.grounder, formula)?.is_none() {
+        if !state.engine.holds_somewhere(&mut cx.grounder, formula)? {
             report.diagnostics.push(Diagnostic::warning(tell.span, "this update leaves no state").hint(VOID));
             self.state = None;
             return Ok(());
@@ -129,7 +129,7 @@ impl<'s> Asker<'s> {
         let cx = &mut self.cx;
         let formula = cx.grounder.formula(valuation, &mut Env::default())?;
         if let Some(state) = &mut self.state
-            && state.engine.find(&mut cx.grounder, formula)?.is_some()
+            && state.engine.holds_somewhere(&mut cx.grounder, formula)?
         {
             let mut state = state.clone();
             state.restrict(cx, formula)?;
@@ -137,7 +137,7 @@ impl<'s> Asker<'s> {
         }
         for (span, before) in self.updates.iter_mut().rev() {
             if let Some(before) = before
-                && before.engine.find(&mut cx.grounder, formula)?.is_some()
+                && before.engine.holds_somewhere(&mut cx.grounder, formula)?
             {
                 let error = Diagnostic::error(valuation.span, "this state did not survive an earlier `UPDATE!`");
                 let error = error.hint("ask before the update; `WHERE? Top` lists the states that are left");

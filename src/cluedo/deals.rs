@@ -172,14 +172,21 @@ impl Deals {
     /// Carries the numbers of paths from the root over a card's edges.
     fn down<T: Count>(&self, card: usize, above: &[T], allowed: impl Fn(usize) -> bool) -> Vec<T> {
         let mut below = vec![T::zero(); self.width(card + 1)];
-        self.edges(card).filter(|edge| allowed(edge.1)).for_each(|(from, _, to)| below[to] += &above[from]);
+        let holders = Vec::from_iter((0..self.deck.holders).filter(|&holder| allowed(holder)));
+        for (from, paths) in above.iter().enumerate().filter(|(_, paths)| !paths.is_zero()) {
+            let row = self.row(card, from);
+            holders.iter().filter_map(|&holder| row[holder]).for_each(|to| below[to as usize] += paths);
+        }
         below
     }
 
     /// Carries the numbers of paths to the end back over a card's edges.
     fn up<T: Count>(&self, card: usize, below: &[T], allowed: impl Fn(usize) -> bool) -> Vec<T> {
         let mut above = vec![T::zero(); self.width(card)];
-        self.edges(card).filter(|edge| allowed(edge.1)).for_each(|(from, _, to)| above[from] += &below[to]);
+        let holders = Vec::from_iter((0..self.deck.holders).filter(|&holder| allowed(holder)));
+        for (paths, row) in above.iter_mut().zip(self.layers[card].chunks(self.deck.holders)) {
+            holders.iter().filter_map(|&holder| row[holder]).for_each(|to| *paths += &below[to as usize]);
+        }
         above
     }
 

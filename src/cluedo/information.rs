@@ -14,6 +14,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
+use std::rc::Rc;
 
 use num_traits::ToPrimitive;
 
@@ -55,6 +56,13 @@ struct Holding {
 struct PathCounts {
     rows: Vec<Option<u32>>,
     values: Vec<f64>,
+}
+
+/// The counts after each card of a category, along the masks that it was last crossed by. The next mask often starts alike.
+#[derive(Clone, Default)]
+struct Crossing {
+    mask: Vec<bool>,
+    after: Vec<Rc<PathCounts>>,
 }
 
 /// What is gathered about one question.
@@ -200,7 +208,7 @@ impl SeatPass<'_> {
         self.ends = (0..columns).map(column).collect();
         let rows = (0..self.deals.width(self.categories[0].cards.end) as u32).map(Some).collect();
         let sheet = PathCounts { rows, values: self.all_holdings(0, each) };
-        self.descend(1, &[(Vec::new(), sheet)], 1.0, &(0..self.questions.len()).collect::<Vec<_>>());
+        self.descend(1, &[(Vec::new(), Rc::new(sheet))], 1.0, &(0..self.questions.len()).collect::<Vec<_>>());
     }
 
     /// Crosses the first category from the root, or the last from the end, with a column for each way.
@@ -226,8 +234,9 @@ impl SeatPass<'_> {
     }
 
     /// Goes on through each case of a category. Each sheet comes with the slots held in the categories between.
-    fn descend(&mut self, at: usize, sheets: &[(Vec<usize>, PathCounts)], copies: f64, wanted: &[usize]) {
+    fn descend(&mut self, at: usize, sheets: &[(Vec<usize>, Rc<PathCounts>)], copies: f64, wanted: &[usize]) {
         let (category, mut first_holding) = (&self.categories[at], 0);
+        let mut crossings = vec![Crossing::default(); sheets.len()];
         while let Some(holding) = self.holdings[at].get(first_holding) {
             let holdings = first_holding..self.holdings[at].partition_point(|other| other.case <= holding.case);
             let case = &category.cases[holding.case];
@@ -241,10 +250,10 @@ impl SeatPass<'_> {
             }
             let mut next = Vec::new();
             for holding in &self.holdings[at][holdings] {
-                let crossed = |(held, sheet): &(Vec<usize>, PathCounts)| {
-                    Some(([&held[..], &holding.held].concat(), self.cross(sheet, &category.cards, holding)?))
-                };
-                next.extend(sheets.iter().filter_map(crossed));
+                for ((held, sheet), crossing) in sheets.iter().zip(&mut crossings) {
+                    let crossed = self.cross(sheet, &category.cards, holding, crossing);
+                    next.extend(crossed.map(|crossed| ([&held[..], &holding.held].concat(), crossed)));
+                }
             }
             if !next.is_empty() {
                 deep(|| self.descend(at + 1, &next, copies * case.copies, &wanted));
@@ -252,34 +261,44 @@ impl SeatPass<'_> {
         }
     }
 
-    fn cross(&self, sheet: &PathCounts, cards: &Range<usize>, holding: &Holding) -> Option<PathCounts> {
-        let (columns, mut crossed) = (self.holdings[0].len(), None);
-        for (card, mask) in cards.clone().zip(holding.mask.chunks(self.deals.deck.holders)) {
-            let (above, width): (&PathCounts, _) = (crossed.as_ref().unwrap_or(sheet), self.deals.width(card + 1));
-            let mut below = PathCounts { rows: vec![None; width], values: Vec::with_capacity(width * columns) };
-            for (from, row) in above.rows.iter().enumerate().filter_map(|(from, row)| Some((from, (*row)? as usize))) {
-                let source = &above.values[row * columns..][..columns];
-                for (to, &may) in self.deals.row(card, from).iter().zip(mask) {
-                    let (Some(to), true) = (to, may) else { continue };
-                    if let Some(row) = below.rows[*to as usize] {
-                        let sums = &mut below.values[row as usize * columns..][..columns];
-                        sums.iter_mut().zip(source).for_each(|(sum, value)| *sum += value);
-                    } else {
-                        below.rows[*to as usize] = Some((below.values.len() / columns) as u32);
-                        below.values.extend_from_slice(source);
-                    }
+    fn cross(
+        &self,
+        sheet: &Rc<PathCounts>,
+        cards: &Range<usize>,
+        holding: &Holding,
+        last: &mut Crossing,
+    ) -> Option<Rc<PathCounts>> {
+        let holders = self.deals.deck.holders;
+        last.after.truncate(last.mask.iter().zip(&holding.mask).take_while(|(a, b)| a == b).count() / holders);
+        last.mask.clone_from(&holding.mask);
+        for (card, mask) in cards.clone().zip(holding.mask.chunks(holders)).skip(last.after.len()) {
+            let below = self.cross_card(last.after.last().unwrap_or(sheet), card, mask);
+            last.after.push(Rc::new(Some(below).filter(|below| !below.values.is_empty())?));
+        }
+        Some(last.after.last().unwrap_or(sheet).clone())
+    }
+
+    fn cross_card(&self, above: &PathCounts, card: usize, mask: &[bool]) -> PathCounts {
+        let (columns, width) = (self.holdings[0].len(), self.deals.width(card + 1));
+        let mut below = PathCounts { rows: vec![None; width], values: Vec::with_capacity(width * columns) };
+        let holders = Vec::from_iter((0..mask.len()).filter(|&holder| mask[holder]));
+        for (from, row) in above.rows.iter().enumerate().filter_map(|(from, row)| Some((from, (*row)? as usize))) {
+            let (source, edges) = (&above.values[row * columns..][..columns], self.deals.row(card, from));
+            for to in holders.iter().filter_map(|&holder| edges[holder]) {
+                if let Some(row) = below.rows[to as usize] {
+                    let sums = &mut below.values[row as usize * columns..][..columns];
+                    sums.iter_mut().zip(source).for_each(|(sum, value)| *sum += value);
+                } else {
+                    below.rows[to as usize] = Some((below.values.len() / columns) as u32);
+                    below.values.extend_from_slice(source);
                 }
             }
-            if below.values.is_empty() {
-                return None;
-            }
-            crossed = Some(below);
         }
-        crossed.or_else(|| Some(sheet.clone()))
+        below
     }
 
     /// Joins the sheets to one case of the last category, and tallies this seat's answers for each case of the first.
-    fn meet(&mut self, sheets: &[(Vec<usize>, PathCounts)], holdings: Range<usize>, copies: f64, wanted: &[usize]) {
+    fn meet(&mut self, sheets: &[(Vec<usize>, Rc<PathCounts>)], holdings: Range<usize>, copies: f64, wanted: &[usize]) {
         let (first, heads, slots) = (&self.categories[0], &self.holdings[0], self.slots);
         let (mut shown, mut sums) = (vec![0.0; first.cases.len() * slots], vec![0.0; heads.len()]);
         for (holding, end) in self.holdings[self.holdings.len() - 1][holdings.clone()].iter().zip(&self.ends[holdings])

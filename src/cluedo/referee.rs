@@ -44,8 +44,8 @@ impl Referee {
     pub fn new(table: &mut GameTable, facts: Vec<i64>) -> Work<Referee> {
         let facts = table.completed(facts).ok_or_else(|| unplayable(table.spec))?;
         let memory = |_| {
-            let (history, hand, noted) = Default::default();
-            Memory { state: LazyState::new(table), history, hand, noted, deals: None }
+            let (history, hand, noted, suspicions) = Default::default();
+            Memory { state: LazyState::new(table), history, hand, noted, deals: None, suspicions }
         };
         let mut referee = Referee {
             initial: facts.clone(),

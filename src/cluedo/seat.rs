@@ -11,6 +11,9 @@ use crate::base::{Diagnostic, Work};
 use crate::check::StoryState;
 use crate::logic::{Agent, Engine, Env, EventId, Formula, Group, Move, Pattern, Spec, Term, Type, Value};
 
+/// How many case files a player keeps in mind, to see quickly that it does not know the solution.
+const SUSPICIONS: usize = 6;
+
 pub(super) enum PendingEntry {
     Given(Formula),
     Step(Move, Arc<[EventId]>),
@@ -70,6 +73,8 @@ pub(super) struct Memory {
     /// The cards that it has had before its eyes, outside the case file.
     pub noted: Vec<i64>,
     pub deals: Option<Rc<Deals>>,
+    /// Some case files that it considered possible when it last counted the deals.
+    pub suspicions: Vec<Vec<i64>>,
 }
 
 /// What a player can tell about a formula or an expression.
@@ -121,14 +126,39 @@ impl<'s> Seat<'_, 's> {
 
     /// The case file, if it knows it.
     pub fn solution(&mut self) -> Work<Option<Vec<i64>>> {
-        Ok(if let [(only, _)] = self.deals()?.case_files() { Some(only.clone()) } else { None })
+        if self.memory.deals.is_none() && self.still_has_two_suspicions()? {
+            return Ok(None);
+        }
+        let deals = self.deals()?;
+        let files = deals.case_files();
+        self.memory.suspicions =
+            files.iter().step_by(files.len() / SUSPICIONS + 1).map(|file| file.0.clone()).collect();
+        Ok(if let [(only, _)] = files { Some(only.clone()) } else { None })
+    }
+
+    /// That is far cheaper to find out than the deals are.
+    fn still_has_two_suspicions(&mut self) -> Work<bool> {
+        let mut left = 0;
+        for cards in self.memory.suspicions.clone() {
+            let filed = Vec::from_iter(cards.into_iter().map(|card| self.is_filed(card)));
+            let filed = self.table.cx.grounder.store.and(filed);
+            left += usize::from(self.memory.state.holds_somewhere(self.table, filed)?);
+            if left == 2 {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    /// That a card is in the case file.
+    fn is_filed(&mut self, card: i64) -> Formula {
+        let holder = self.table.cx.grounder.variable(self.table.holder(card));
+        self.table.equation(holder, self.table.case)
     }
 
     /// Whether another player knows that a card is not in the case file, or `None` if this one cannot tell.
     pub fn has_ruled_out(&mut self, other: Agent, card: i64) -> Work<Option<bool>> {
-        let (var, case) = (self.table.holder(card), self.table.case);
-        let holder = self.table.cx.grounder.variable(var);
-        let in_case = self.table.equation(holder, case);
+        let in_case = self.is_filed(card);
         let store = &mut self.table.cx.grounder.store;
         let elsewhere = store.not(in_case);
         let knows = store.knows(Group::of(other), elsewhere);

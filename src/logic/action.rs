@@ -49,8 +49,17 @@ pub(super) struct Effects {
     mistakes: Vec<Mistake>,
     /// When an agent misses or mistakes it, even for a step that does not exist.
     misled: Vec<(Formula, Agent)>,
-    /// Whether only what agents are shown is wanted, and so even if the event cannot happen.
-    signals_only: bool,
+    wanted: Wanted,
+}
+
+/// Which of the effects are worked out.
+#[derive(Clone, Copy, Default, PartialEq)]
+enum Wanted {
+    #[default]
+    All,
+    /// What agents are shown, even if the event cannot happen.
+    Signals,
+    Precondition,
 }
 
 impl Effects {
@@ -152,7 +161,8 @@ impl Grounder<'_> {
                 break;
             }
             match rule {
-                Rule::Require(_) | Rule::Assign { .. } if effects.signals_only => {}
+                Rule::Require(_) | Rule::Assign { .. } if effects.wanted == Wanted::Signals => {}
+                _ if effects.wanted == Wanted::Precondition && !rule.has(|it| matches!(it, Rule::Require(_))) => {}
                 Rule::Require(term) => {
                     let formula = self.formula(term, env)?;
                     effects.requirements.push(self.store.implies(guard, formula));
@@ -225,8 +235,8 @@ impl Grounder<'_> {
         Ok(self.audience(set, env)?.into_iter().map(|(when, agent)| (self.store.and([guard, when]), agent)).collect())
     }
 
-    fn effects(&mut self, instance: &Instance, signals_only: bool) -> Work<Effects> {
-        let mut effects = Effects { signals_only, ..Effects::default() };
+    fn effects(&mut self, instance: &Instance, wanted: Wanted) -> Work<Effects> {
+        let mut effects = Effects { wanted, ..Effects::default() };
         let (rules, mut env) =
             (&self.system.action(instance.action).rules, Env::of(instance.arguments.iter().cloned()));
         effects.requirements = self.within_sorts(instance);
@@ -239,7 +249,7 @@ impl Grounder<'_> {
 
     /// An instance's precondition, without the cost of its event model.
     pub fn precondition(&mut self, instance: &Instance) -> Work<Formula> {
-        let effects = self.effects(instance, false)?;
+        let effects = self.effects(instance, Wanted::Precondition)?;
         Ok(self.store.and(effects.requirements))
     }
 
@@ -305,7 +315,7 @@ impl Grounder<'_> {
         while let Some(instance) = instances.get(next).cloned() {
             next += 1;
             self.tick()?;
-            let effects = self.effects(&instance, false)?;
+            let effects = self.effects(&instance, Wanted::All)?;
             let event = self.event(&instance, &effects);
             if event.precondition == Formula::FALSE {
                 continue;
@@ -327,7 +337,7 @@ impl Grounder<'_> {
         drafts.iter().for_each(|draft| _ = impossible.remove(&draft.0));
         for instance in impossible {
             let family = self.family(&instance);
-            match drafts.iter().any(|draft| family.admits(&draft.0)).then(|| self.effects(&instance, true)) {
+            match drafts.iter().any(|draft| family.admits(&draft.0)).then(|| self.effects(&instance, Wanted::Signals)) {
                 Some(Ok(effects)) => {
                     events.push(Event::new(Label::Action(instance.clone()), Formula::FALSE));
                     drafts.push((instance, effects));

@@ -9,8 +9,8 @@ mod game;
 mod games;
 mod notepad;
 mod odd_input;
+mod racing;
 #[path = "../../tests/it/support/repository.rs"]
 mod repository;
-mod racing;
 mod smcdel;
 mod support;

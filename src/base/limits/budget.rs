@@ -176,7 +176,7 @@ impl Budget {
 
     /// Counts a light pass over some worlds, or other things, of which several take as long as a step.
     pub fn pass(&self, worlds: usize) -> Work<()> {
-        if self.counts_worlds { self.work(4 + worlds as u64 / 16) } else { Ok(()) }
+        if self.counts_worlds { self.work(2 + worlds as u64 / 48) } else { Ok(()) }
     }
 
     /// Counts a pass that sorts or hashes the worlds, and looks at the time if they are so many that it takes a while.

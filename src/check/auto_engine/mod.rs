@@ -52,7 +52,7 @@ impl AutoEngine {
         failures[EngineKind::Explicit.lane()] = initials.vet_listing(grounder).err();
         let mut engine = AutoEngine {
             initials: Arc::new(Mutex::new(initials)),
-            race: Arc::new(Mutex::new(Race::new(first))),
+            race: Arc::new(Mutex::new(Race::new(first, worlds))),
             log: Vec::new(),
             explicit: None,
             symbolic: None,

@@ -9,10 +9,14 @@
 
 use crate::check::EngineKind;
 
-/// The first mark: some tens of milliseconds, within which most specs are over.
+/// The first mark: about ten milliseconds, within which most specs are over.
 const FIRST_MARK: u64 = 1 << 18;
 /// The engine that does not lead gets one part in this many.
-const SHARE: u64 = 4;
+const SHARE: u64 = 3;
+/// A pass over a model that is cut short is lost, so an explicit leader may run over by this many times the mark.
+const SLACK: u64 = 4;
+/// Steps that the explicit engine is expected to take for each initial world.
+const FOR_A_WORLD: f64 = 4.0;
 
 /// It is shared by all the stories of a spec.
 pub struct Race {
@@ -34,8 +38,9 @@ impl EngineKind {
 }
 
 impl Race {
-    pub fn new(leader: EngineKind) -> Race {
-        Race { leader, spent: [0; 2], mark: FIRST_MARK }
+    /// `worlds` are those that an explicit leader starts from.
+    pub fn new(leader: EngineKind, worlds: f64) -> Race {
+        Race { leader, spent: [0; 2], mark: FIRST_MARK.max((FOR_A_WORLD * worlds) as u64) }
     }
 
     /// Whose turn it is, and for how many steps.
@@ -43,7 +48,8 @@ impl Race {
         loop {
             for (engine, allowed) in [(self.leader, self.mark), (self.leader.rival(), self.mark / SHARE)] {
                 if let Some(left @ 1..) = allowed.checked_sub(self.spent[engine.lane()]) {
-                    return (engine, left);
+                    let has_slack = engine == self.leader && engine == EngineKind::Explicit;
+                    return (engine, left + if has_slack { SLACK * self.mark } else { 0 });
                 }
             }
             self.mark *= 2;

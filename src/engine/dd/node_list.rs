@@ -4,9 +4,9 @@ use std::ops::Shl;
 
 use num_bigint::BigUint;
 use num_traits::{One, Zero};
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 
-use super::{BOTTOM, Bdd, Dd, Edge, Level, Nodes};
+use super::{BOTTOM, Bdd, Dd, Edge, Level};
 use crate::base::deep;
 
 /// A node: the level that it tests, and the entries that it leads to.
@@ -33,11 +33,26 @@ impl Dd {
     pub fn list(&self, f: &Bdd) -> NodeList {
         let (nodes, places) = (&*self.nodes.borrow(), &mut *self.notes.borrow_mut());
         places.resize(2 * nodes.span(), 0);
-        let (mut list, mut edges) =
-            (NodeList { forks: vec![Fork { level: BOTTOM, to: [0; 2] }; 2], root: 0 }, Vec::new());
-        list.root = list.copy(nodes, f.edge, places, &mut edges);
-        edges.iter().for_each(|edge| places[edge.key()] = 0);
-        list
+        let (mut forks, mut edges, mut pending) =
+            (vec![Fork { level: BOTTOM, to: [0; 2] }; 2], Vec::new(), vec![f.edge]);
+        places[Edge::TRUE.key()] = 1;
+        while let Some(&edge) = pending.last().filter(|edge| !edge.is_constant()) {
+            let level = nodes.level(edge);
+            let (high, low) = nodes.branches(edge, level);
+            let to = [places[low.key()], places[high.key()]];
+            if to[0] == 0 && low != Edge::FALSE {
+                pending.push(low);
+            } else if to[1] == 0 && high != Edge::FALSE {
+                pending.push(high);
+            } else {
+                places[edge.key()] = forks.len() as u32;
+                forks.push(Fork { level, to });
+                edges.extend(pending.pop());
+            }
+        }
+        let root = places[f.edge.key()] as usize;
+        edges.iter().chain([&Edge::TRUE]).for_each(|edge| places[edge.key()] = 0);
+        NodeList { forks, root }
     }
 
     /// Calls `visit` with the level of each node of some functions.
@@ -56,6 +71,28 @@ impl Dd {
         found.iter().for_each(|edge| seen[edge.node()] = 0);
     }
 
+    /// The variables that have one value wherever a function holds, sorted.
+    pub fn forced(&self, f: &Bdd) -> Vec<(Level, bool)> {
+        let (mut literals, mut edge) = (Vec::new(), f.edge);
+        while !edge.is_constant() {
+            let level = self.nodes.borrow().level(edge);
+            let (high, low) = self.nodes.borrow().branches(edge, level);
+            if high != Edge::FALSE && low != Edge::FALSE {
+                return self.list(f).forced();
+            }
+            literals.push((level, low == Edge::FALSE));
+            edge = if low == Edge::FALSE { high } else { low };
+        }
+        literals
+    }
+
+    /// The last level that a function reads, if any.
+    pub fn bottom(&self, f: &Bdd) -> Option<Level> {
+        let mut bottom = None;
+        self.walk([f], |level| bottom = bottom.max(Some(level)));
+        bottom
+    }
+
     /// How many nodes a function has, counting the constant.
     pub fn size(&self, f: &Bdd) -> usize {
         let mut size = 1;
@@ -72,33 +109,22 @@ impl Dd {
 }
 
 impl NodeList {
-    /// `places` has the entry of each edge in `edges`.
-    fn copy(&mut self, nodes: &Nodes, edge: Edge, places: &mut [u32], edges: &mut Vec<Edge>) -> usize {
-        if edge.is_constant() {
-            return usize::from(edge == Edge::TRUE);
-        } else if places[edge.key()] == 0 {
-            let level = nodes.level(edge);
-            let (high, low) = nodes.branches(edge, level);
-            let to = deep(|| [self.copy(nodes, low, places, edges), self.copy(nodes, high, places, edges)]);
-            places[edge.key()] = self.forks.len() as u32;
-            edges.push(edge);
-            self.forks.push(Fork { level, to: to.map(|to| to as u32) });
-        }
-        places[edge.key()] as usize
+    /// For each entry, something about its level. Few levels have very many nodes, so recent answers are kept.
+    fn by_level<T: Copy>(&self, describe: impl Fn(Level) -> T) -> Vec<T> {
+        let mut recent = [(BOTTOM, describe(BOTTOM)); 251];
+        let of = |fork: &Fork| {
+            let known = &mut recent[fork.level as usize % 251];
+            if known.0 != fork.level {
+                *known = (fork.level, describe(fork.level));
+            }
+            known.1
+        };
+        self.forks.iter().map(of).collect()
     }
 
     /// For each entry, how many of these sorted levels lie above it.
     pub fn ranks(&self, levels: &[Level]) -> Vec<usize> {
-        // Few levels have very many nodes, so recent answers are kept.
-        let mut recent = [(BOTTOM, levels.len()); 251];
-        let rank = |fork: &Fork| {
-            let known = &mut recent[fork.level as usize % 251];
-            if known.0 != fork.level {
-                *known = (fork.level, levels.partition_point(|&level| level < fork.level));
-            }
-            known.1
-        };
-        self.forks.iter().map(rank).collect()
+        self.by_level(|own| levels.partition_point(|&level| level < own))
     }
 
     /// How many assignments to these sorted levels, which include all that it reads, satisfy it.
@@ -123,7 +149,7 @@ impl NodeList {
     }
 
     /// The variables that have one value wherever it holds, sorted.
-    pub fn forced(&self) -> Vec<(Level, bool)> {
+    fn forced(&self) -> Vec<(Level, bool)> {
         let mut levels = Vec::from_iter(FxHashSet::from_iter(self.forks[2..].iter().map(|fork| fork.level)));
         levels.sort_unstable();
         let ranks = self.ranks(&levels);
@@ -145,21 +171,22 @@ impl NodeList {
 
     /// The levels to flip in `wanted` to satisfy it, so that the fewest groups of adjacent levels change.
     pub fn nearest(&self, wanted: impl Fn(Level) -> bool, group: impl Fn(Level) -> usize) -> Option<Vec<Level>> {
-        let mut by_level = FxHashMap::default();
-        let describe =
-            |fork: &Fork| *by_level.entry(fork.level).or_insert_with(|| (wanted(fork.level), group(fork.level) as u32));
-        let (wanted, group): (Vec<_>, Vec<_>) = self.forks.iter().map(describe).unzip();
+        let about = self.by_level(|level| (wanted(level), group(level) as u32));
         // For each entry, the cost from there on if its group has not changed so far, and if it has.
-        let mut costs = vec![[u32::MAX; 2], [0; 2]];
-        let step = |costs: &[[u32; 2]], at: usize, changed: bool, flip: bool| {
-            let to = self.forks[at].to()[usize::from(wanted[at] != flip)];
-            let carried = (changed || flip) && to > 1 && group[to] == group[at];
-            (costs[to][usize::from(carried)].saturating_add(u32::from(flip && !changed)), flip, to, carried)
+        let mut costs = Vec::with_capacity(self.forks.len());
+        costs.extend([[u32::MAX; 2], [0; 2]]);
+        let best = |costs: &[[u32; 2]], at: usize, changed: bool| {
+            let ((wanted, group), to) = (about[at], self.forks[at].to());
+            let (kept, flipped) = (to[usize::from(wanted)], to[usize::from(!wanted)]);
+            let carries = |to: usize| to > 1 && about[to].1 == group;
+            let keeping = costs[kept][usize::from(changed && carries(kept))];
+            match costs[flipped][usize::from(carries(flipped))].saturating_add(u32::from(!changed)) {
+                flipping if flipping < keeping => (flipping, true, flipped, carries(flipped)),
+                _ => (keeping, false, kept, changed && carries(kept)),
+            }
         };
-        let best =
-            |costs: &[[u32; 2]], at, changed| step(costs, at, changed, false).min(step(costs, at, changed, true));
         for at in 2..self.forks.len() {
-            costs.push([false, true].map(|changed| best(&costs, at, changed).0));
+            costs.push([best(&costs, at, false).0, best(&costs, at, true).0]);
         }
         let (mut at, mut changed, mut flips) = (self.root, false, Vec::new());
         while at > 1 {

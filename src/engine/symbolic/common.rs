@@ -49,7 +49,7 @@ impl Diagrams {
         for (&member, observation) in members.iter().zip(&observations) {
             let view = match shared.bits.is_empty() && shared.signals.is_empty() {
                 true => self.view(Scope { care: &self.dd.yes.clone(), ..scope }, member)?,
-                false => Arc::new(self.view_given(grounder, id, member, observation, &shared)?),
+                false => Arc::new(self.view_given(scope, member, observation, &shared, None)?),
             };
             let truth = self.truth(Scope { care: &view.care, ..scope }, inner)?;
             let doubt = self.possible(&view, &self.dd.not(&truth))?;

@@ -36,7 +36,7 @@ impl Diagrams {
     fn name(&self, functions: &[Bdd], taken: &mut FxHashSet<Level>) -> Work<(Bdd, Vec<Level>)> {
         let (mut ties, mut levels) = (Vec::new(), Vec::new());
         for function in functions {
-            levels.push(self.order.scratch(self.dd.support([function]).into_iter().max().unwrap_or(0), taken)?);
+            levels.push(self.order.scratch(self.dd.bottom(function).unwrap_or(0), taken)?);
             ties.push(self.dd.same(&self.dd.literal(levels[levels.len() - 1], true)?, function)?);
         }
         Ok((self.dd.all(ties)?, levels))

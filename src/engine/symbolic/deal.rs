@@ -51,7 +51,7 @@ impl Deck {
                 ways.entry(var).or_default().extend(place.map(|place| Way { place, quota: at, later: 0 }));
             }
         }
-        let forced = FxHashMap::from_iter(diagrams.dd.list(set).forced());
+        let forced = FxHashMap::from_iter(diagrams.dd.forced(set));
         let (mut cards, mut given) = (Vec::new(), 0);
         let mut needs = Some(Vec::from_iter(quotas.iter().map(|quota| quota.count as u16)));
         for (var, mut ways) in diagrams.order.free.iter().filter_map(|&var| Some((var, ways.remove(&var)?))) {

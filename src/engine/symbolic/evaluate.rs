@@ -70,11 +70,7 @@ impl Diagrams {
                 let (a, b) = (self.value(scope, a)?, self.value(scope, b)?);
                 if equal { self.dd.equal(&a, &b) } else { self.dd.less(&a, &b) }
             }
-            Node::Knows(group, inner) => {
-                let view = self.view(scope, group)?;
-                let inner = self.truth(Scope { care: &view.care, ..scope }, inner)?;
-                Ok(self.dd.not(&self.possible(&view, &self.dd.not(&inner))?))
-            }
+            Node::Knows(group, inner) => self.knows(scope, group, inner),
             Node::Common(group, inner) => self.common(scope, group, inner),
             Node::KnowsValue(agent, values) => self.knows_value(scope, Group::of(agent), store.items(values)),
             Node::After(model, ref events, inner) => self.after(scope, model, events, inner),

@@ -4,7 +4,7 @@ use std::hash::Hash;
 
 use rustc_hash::FxHashSet;
 
-use super::structure::{Diagrams, StructureId};
+use super::structure::{Diagrams, Scope, StructureId};
 use crate::base::{Interner, Work};
 use crate::engine::dd::{Bdd, Level};
 use crate::logic::{Grounder, Var};
@@ -13,15 +13,19 @@ use crate::logic::{Grounder, Var};
 pub type Rows = Vec<Vec<Option<u32>>>;
 
 impl Diagrams {
-    /// The variables are in the order of their bits, and their values lie below `width`.
-    pub fn export(&self, grounder: &Grounder, id: StructureId, set: &Bdd, vars: &[Var], width: usize) -> Work<Rows> {
+    /// The variables are in the order of their bits, and their values lie below `width`. Unless the set is
+    /// `entangled`, it says of each event whose bits it reads that it can happen.
+    pub fn export(&self, scope: Scope, set: &Bdd, entangled: bool, vars: &[Var], width: usize) -> Work<Rows> {
+        let Scope { grounder, id, .. } = scope;
         let computed = &self.facts[self.structure(id).facts].computed;
         if vars.iter().any(|var| computed.contains_key(var)) {
             return self.export_computed(grounder, id, set, vars, width);
         }
         let own: FxHashSet<Level> = vars.iter().filter_map(|&var| self.order.bits(var)).flatten().collect();
-        let others = self.dd.variables(self.order.initial.iter().copied().filter(|bit| !own.contains(bit)))?;
-        let list = self.dd.list(&self.dd.and_exists(&self.close(id, set, 0)?, &self.dd.yes, &others)?);
+        let bits = self.order.initial.iter().chain(self.structure(id).factors.iter().flat_map(|factor| &factor.bits));
+        let others = self.dd.variables(bits.copied().filter(|bit| !own.contains(bit)))?;
+        let closed = if entangled { self.close(id, set, 0)? } else { set.clone() };
+        let list = self.dd.list(&self.dd.and_exists(&closed, &self.dd.yes, &others)?);
         let path = |var: Var, value: usize| {
             let mut literals: Vec<_> =
                 self.order.literals(var, grounder.system.domain(var).place(value as i64)?).collect();

@@ -43,6 +43,7 @@ impl Diagrams {
             classes,
             rules: dd.yes.clone(),
             dealt: None,
+            latest_start: Default::default(),
             structures: vec![KnowledgeStructure::default()],
             facts: vec![Facts::default()],
             everywhere: false,

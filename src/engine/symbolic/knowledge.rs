@@ -22,7 +22,12 @@ use super::order::primed;
 use super::structure::{Diagrams, Factor, Scope, StructureId};
 use crate::base::Work;
 use crate::engine::dd::{Bdd, Level, Substitution};
-use crate::logic::{Formula, Grounder, Group};
+use crate::logic::{Formula, Group};
+
+/// To doubt a fact that fails at less than this share of the assignments, only the law where it fails is needed. That is
+/// worked out in place of the whole law for this many facts.
+const RARE: f64 = 0.2;
+const MOST_PARTS: usize = 8;
 
 /// What a group considers possible from somewhere in a set of worlds.
 pub struct View {
@@ -56,16 +61,35 @@ pub struct Constants {
 impl Diagrams {
     /// What a group considers possible from the worlds that are cared about. It is worked out once.
     pub fn view(&mut self, scope: Scope, group: Group) -> Work<Arc<View>> {
-        let Scope { grounder, id, care } = self.home(scope);
+        let scope @ Scope { grounder, id, care } = self.home(scope);
         let key = (group, care.clone(), self.everywhere);
         if let Some(known) = self.structure(id).views.get(&key) {
             return Ok(known.clone());
         }
         let observation = self.observation(grounder, id, group)?;
         let settled = self.settled(id, &observation, care)?;
-        let view = Arc::new(self.view_given(grounder, id, group, &observation, &settled)?);
+        let view = Arc::new(self.view_given(scope, group, &observation, &settled, None)?);
         self.structure_mut(id).views.insert(key, view.clone());
         Ok(view)
+    }
+
+    /// Where a group knows a formula.
+    pub fn knows(&mut self, scope: Scope, group: Group, inner: Formula) -> Work<Bdd> {
+        let (Scope { grounder, id, care }, laws) = (scope, &self.structure(scope.id).laws);
+        let is_early =
+            laws.len() < MOST_PARTS && !laws.contains_key(&self.dd.yes) && !self.structure(id).factors.is_empty();
+        if is_early && grounder.store.traits(inner).factual && !self.structure(id).needs_whole_law() {
+            let doubt = self.truth(scope, inner).map(|truth| self.dd.not(&truth))?;
+            if self.dd.list(&doubt).density() < RARE && self.reads_only_initial_bits(&doubt) {
+                let observation = self.observation(grounder, id, group)?;
+                let settled = self.settled(id, &observation, care)?;
+                let view = self.view_given(scope, group, &observation, &settled, Some(&doubt))?;
+                return Ok(self.dd.not(&self.possible(&view, &doubt)?));
+            }
+        }
+        let view = self.view(scope, group)?;
+        let inner = self.truth(Scope { care: &view.care, ..scope }, inner)?;
+        Ok(self.dd.not(&self.possible(&view, &self.dd.not(&inner))?))
     }
 
     /// Which of the things that a group observes have one value throughout `care`.
@@ -75,7 +99,7 @@ impl Diagrams {
             return Ok(settled);
         }
         if !observation.bits.is_empty() {
-            settled.bits = self.dd.list(care).forced().into_iter().filter(|&(bit, _)| observation.sees(bit)).collect();
+            settled.bits = self.dd.forced(care).into_iter().filter(|&(bit, _)| observation.sees(bit)).collect();
         }
         // Two far-flung worlds tell most signals that vary. One pass over the set then usually confirms all the others.
         let points = [false, true].map(|lean| (self.dd.path(care, lean), lean));
@@ -121,15 +145,17 @@ impl Diagrams {
         self.dd.all(parts)
     }
 
-    /// A group's view from the worlds where some of what it observes has these values.
+    /// A group's view from the worlds where some of what it observes has these values. With `only`, it may lack the worlds
+    /// outside that set.
     pub fn view_given(
         &mut self,
-        grounder: &Grounder,
-        id: StructureId,
+        scope: Scope,
         group: Group,
         observation: &Observation,
         settled: &Constants,
+        only: Option<&Bdd>,
     ) -> Work<View> {
+        let Scope { grounder, id, .. } = scope;
         let (first, pinned) = (self.observation(grounder, INITIAL, group)?, self.pinned(observation, settled)?);
         let knows_own_start = first.bits.iter().all(|bit| settled.bits.contains_key(bit))
             && first.signals.iter().all(|signal| settled.signals.contains_key(signal));
@@ -137,7 +163,7 @@ impl Diagrams {
         let law = if narrow && !self.structure(id).needs_whole_law() {
             self.law_within(grounder, id, &self.pinned(&first, settled)?)?
         } else {
-            self.law(grounder, id)?
+            self.law_within(grounder, id, only.unwrap_or(&self.dd.yes.clone()))?
         };
         let (dd, mut ties, mut unseen) = (&self.dd, vec![pinned.clone()], Vec::new());
         let mut hidden: Vec<Level> = self.order.initial.iter().copied().filter(|&bit| !observation.sees(bit)).collect();
@@ -169,7 +195,7 @@ impl Diagrams {
         }
         let (mut scratch, mut links, mut back) = (FxHashSet::default(), observation.arrows.clone(), Vec::new());
         for signal in observation.signals.iter().filter(|signal| !settled.signals.contains_key(signal)) {
-            let level = self.order.scratch(dd.support([signal]).into_iter().max().unwrap_or(0), &mut scratch)?;
+            let level = self.order.scratch(dd.bottom(signal).unwrap_or(0), &mut scratch)?;
             links.push(dd.same(&dd.literal(level, true)?, signal)?);
             back.push((level, signal.clone()));
         }

@@ -177,7 +177,7 @@ impl SymbolicModel {
         self.catch_up(grounder)?;
         self.with(grounder, |diagrams, scope| {
             let set = self.actual_where(diagrams, scope, Formula::TRUE)?;
-            diagrams.export(grounder, self.structure, &set, vars, width)
+            diagrams.export(scope, &set, self.entangled, vars, width)
         })
     }
 
@@ -334,8 +334,8 @@ impl Engine for SymbolicModel {
         self.with(grounder, |diagrams, _| {
             let (structure, cube) = diagrams.cube_of(grounder, self.structure, history)?;
             let values = diagrams.value(Scope { grounder, id: structure, care: &cube }, formula)?;
-            let point = diagrams.point_of(&cube);
-            Ok(diagrams.dd.value_at(&values, |bit| point.contains(&bit)))
+            let point = diagrams.dd.forced(&cube);
+            Ok(diagrams.dd.value_at(&values, |bit| point.binary_search(&(bit, true)).is_ok()))
         })
     }
 
@@ -343,8 +343,9 @@ impl Engine for SymbolicModel {
         self.with(grounder, |diagrams, _| {
             let (last, cube) = diagrams.cube_of(grounder, self.structure, history)?;
             let point = diagrams.point_of(&cube);
-            let facts_in = |structure| diagrams.facts_at(grounder, diagrams.structure(structure).facts, &point);
-            Ok(diagrams.lineage(last).into_iter().map(facts_in).collect())
+            let places = Vec::from_iter(diagrams.lineage(last).into_iter().map(|id| diagrams.structure(id).facts));
+            let facts_in = |run: &[usize]| std::iter::repeat_n(diagrams.facts_at(grounder, run[0], &point), run.len());
+            Ok(places.chunk_by(|a, b| a == b).flat_map(facts_in).collect())
         })
     }
 
@@ -362,12 +363,17 @@ impl Engine for SymbolicModel {
             let (view, point) = (diagrams.view(scope, group)?, diagrams.point_of(&cube));
             let truth = diagrams.truth(Scope { care: &view.care, ..scope }, formula)?;
             let dd = &diagrams.dd;
-            let source = diagrams.dd.list(&cube).forced().into_iter().map(|(bit, value)| (primed(bit), value));
-            let set = dd.all(vec![view.ties.clone(), truth, dd.restrict(&view.link, &dd.cube(source)?)?])?;
-            let set = dd.and(&view.worlds, &set)?;
-            let same_events = dd.and_exists(&cube, &dd.yes, &dd.variables(diagrams.order.initial.iter().copied())?)?;
+            let mut link = view.link.clone();
+            if link != dd.yes {
+                link = dd.restrict(&link, &dd.cube(dd.forced(&cube).into_iter().map(|it| (primed(it.0), it.1)))?)?;
+            }
+            let mut sets = vec![dd.and(&view.worlds, &dd.all(vec![view.ties.clone(), truth, link])?)?];
+            if !diagrams.structure(structure).factors.is_empty() {
+                let events = dd.and_exists(&cube, &dd.yes, &dd.variables(diagrams.order.initial.iter().copied())?)?;
+                sets.insert(0, dd.and(&sets[0], &events)?);
+            }
             let mut found = Vec::new();
-            for set in [dd.and(&set, &same_events)?, set] {
+            for set in sets {
                 found.extend(diagrams.pick(grounder, structure, &set, &point, &history.events)?);
             }
             Ok(found.into_iter().min_by_key(|other| history.distance(other)))

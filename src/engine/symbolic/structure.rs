@@ -11,6 +11,7 @@
 //! What ties a step's new bits to the preconditions is not in the law. It is a *factor*, which joins a diagram only
 //! when that diagram reads those bits. Invariant: wherever the law holds, some value of the bits satisfies the factor.
 
+use std::cell::Cell;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
@@ -46,6 +47,8 @@ pub struct Diagrams {
     pub rules: Bdd,
     /// The latest part of the initial law that was worked out.
     pub dealt: Option<(Deck, Bdd)>,
+    /// The start of the history that was last asked about, and its cube.
+    pub latest_start: Cell<Option<(Vec<i64>, Bdd)>>,
     pub structures: Vec<KnowledgeStructure>,
     pub facts: Vec<Facts>,
     /// Whether results must be right off the law as well, as under a quantifier over variables.

@@ -16,8 +16,13 @@ impl Diagrams {
     pub fn cube_of(&self, grounder: &Grounder, id: StructureId, history: &History) -> Work<(StructureId, Bdd)> {
         let place = |var: Var| self.domain(grounder, var).place(history.initial[var.index()]).unwrap_or(0);
         let line = self.lineage(id);
-        let mut cubes =
-            vec![self.dd.cube(self.order.free.iter().flat_map(|&var| self.order.literals(var, place(var))))?];
+        // A reason asks many questions about one history.
+        let known = self.latest_start.take().filter(|known| known.0 == history.initial);
+        let literals = self.order.free.iter().flat_map(|&var| self.order.literals(var, place(var)));
+        let start = known.map_or_else(|| self.dd.cube(literals).map(|cube| (history.initial.clone(), cube)), Ok)?;
+        let mut cubes = vec![start.1.clone()];
+        self.latest_start.set(Some(start));
+
         for (&structure, event) in line[1..].iter().zip(&history.events) {
             cubes.extend(self.has_bits(structure).then(|| self.structure(structure).selectors[event.index()].clone()));
         }
@@ -30,7 +35,7 @@ impl Diagrams {
 
     /// The bits that a cube sets.
     pub fn point_of(&self, cube: &Bdd) -> TrueBits {
-        self.dd.list(cube).forced().into_iter().filter(|literal| literal.1).map(|literal| literal.0).collect()
+        self.dd.forced(cube).into_iter().filter(|literal| literal.1).map(|literal| literal.0).collect()
     }
 
     /// The place that a free variable's first value has in its domain, at one world.
@@ -78,16 +83,18 @@ impl Diagrams {
         near: &TrueBits,
         preferred: &[EventId],
     ) -> Work<Option<History>> {
-        let starts = self.dd.list(&self.close(id, set, 0)?);
-        let Some(flips) = starts.nearest(|bit| near.contains(&bit), |bit| self.order.block_at(bit)) else {
-            return Ok(None);
-        };
+        let (starts, is_wanted) = (self.close(id, set, 0)?, |bit| near.contains(&bit));
+        let nearest = || self.dd.list(&starts).nearest(is_wanted, |bit| self.order.block_at(bit));
+        let Some(flips) = self.dd.holds_at(&starts, is_wanted).then(Vec::new).or_else(nearest) else { return Ok(None) };
         let start: TrueBits =
             self.order.initial.iter().copied().filter(|bit| near.contains(bit) != flips.contains(bit)).collect();
-        let mut rest =
-            self.dd.and(set, &self.dd.cube(self.order.initial.iter().map(|&bit| (bit, start.contains(&bit))))?)?;
+        let (line, mut rest) = (self.lineage(id), set.clone());
+        if line.iter().any(|&id| !self.structure(id).selectors.is_empty()) {
+            rest =
+                self.dd.and(set, &self.dd.cube(self.order.initial.iter().map(|&bit| (bit, start.contains(&bit))))?)?;
+        }
         let mut events = Vec::new();
-        for (step, &id_then) in self.lineage(id)[1..].iter().enumerate() {
+        for (step, &id_then) in line[1..].iter().enumerate() {
             let (structure, mut chosen) = (self.structure(id_then), EventId(0));
             for event in
                 preferred.get(step).copied().into_iter().chain((0..).map(EventId)).take(structure.selectors.len() * 2)

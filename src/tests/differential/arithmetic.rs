@@ -40,7 +40,8 @@ fn wide_numbers_agree_with_the_reference_engine() {
         let symbolic = Options { engine: Some(EngineKind::Symbolic), ..options(Reasons::All) };
         compare(&Case { system: system.clone(), lines: lines.clone() }, &[symbolic], census);
         lines = vec![format!("check always (z == 2 | {})", comparison(writer))];
-        let methods = [Method::Induction, Method::Ctl].map(|it| Options { method: Some(it), ..options(Reasons::Surprises) });
+        let methods =
+            [Method::Induction, Method::Diagrams].map(|it| Options { method: Some(it), ..options(Reasons::Surprises) });
         compare(&Case { system, lines }, &methods, census);
     });
     census.expect(&[("holds", 10), ("fails", 40), ("split tally", 30)]);
