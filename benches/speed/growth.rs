@@ -13,8 +13,10 @@ const SCALED: &str = "use scaled_cluedo\nagents P1, P2\ncards suspect: s1..s4\nc
 /// Its name, its file, the flags, the usual size, and the spec of a given size, all of whose checks pass.
 type Job = (&'static str, &'static str, &'static [&'static str], usize, fn(usize) -> String);
 
-const JOBS: [Job; 8] = [
+const JOBS: [Job; 10] = [
     ("Turns of the 576-deal game, with a check after each", "turns.del", &[], 12, scaled_game),
+    ("The same on the symbolic engine", "turns.del", &["--engine", "symbolic"], 12, scaled_game),
+    ("The same from 31 turns", "turns.del", &["--engine", "symbolic"], 31, scaled_game),
     ("Turns of Cluedo for six, with a check after each", "cluedo.del", &[], 30, cluedo_game),
     ("Checks of the 576-deal game", "checks.del", &[], 100, |n| format!("{SCALED}{}", claims(n).concat())),
     ("The same, each with its reason", "checks.del", &["--explain"], 100, |n| {

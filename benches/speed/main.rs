@@ -1,5 +1,6 @@
 //! Times the `delcheck` binary, and prints Markdown tables. A wrong answer makes the exit code 1.
 
+mod cliffs;
 mod cluedo;
 mod every_state;
 mod explorer;
@@ -47,7 +48,7 @@ struct Args {
     /// For `mcmas`: a folder with MCMAS's binary `mcmas`, and its inputs `trains40.ispl` and `dc20.ispl`
     #[arg(long, value_name = "DIR")]
     mcmas: Option<PathBuf>,
-    /// For `peer`: time the .smcdel.txt files of this folder, in place of the generated ones
+    /// Time the files of this folder in place of the generated ones: .smcdel.txt for `peer`, and .del for `cliffs`
     #[arg(long, value_name = "DIR")]
     workloads: Option<PathBuf>,
     /// Save the generated specs in this folder
@@ -79,7 +80,7 @@ enum Group {
     EveryState,
     /// Trains and cryptographers, beside MCMAS
     Mcmas,
-    /// Five problems in SMCDEL's format
+    /// Five problems in SMCDEL's format, at two sizes
     Peer,
     /// Full-size Cluedo, and a hundred muddy children
     Cluedo,
@@ -93,6 +94,8 @@ enum Group {
     Growth,
     /// Long stories, chains of states and of tests, and wide arguments
     Lengths,
+    /// Wide numbers, the choice of an engine, large deals and little memory
+    Cliffs,
     /// Specs that go past a limit
     Limits,
 }
@@ -186,6 +189,7 @@ fn run(args: Args) -> io::Result<Vec<String>> {
             Group::Games => playing::run(&mut bench)?,
             Group::Growth => growth::run(&mut bench)?,
             Group::Lengths => lengths::run(&mut bench)?,
+            Group::Cliffs => cliffs::run(&mut bench)?,
             Group::Limits => limits::run(&mut bench)?,
             Group::Explorer => explorer::run(&mut bench)?,
         }

@@ -32,7 +32,8 @@ pub fn run(bench: &mut Bench) -> io::Result<()> {
     let table = &mut Table::new("Files in SMCDEL's format", &headings[..columns]);
     let mut speed_ups = Vec::new();
     for Problem { name, file, known } in problems {
-        let (ours, checks) = bench.check(&file, &[], bench.args.runs)?;
+        // The run that is timed prints reasons, as it does by default. Another gives the answers as data.
+        let (ours, checks) = (bench.measure(&file, &[], bench.args.runs)?, bench.check(&file, &[], 1)?.1);
         let answers: Option<Vec<Answer>> = checks.iter().map(our_answer).collect();
         let mut right = ours.code == Some(0) && (known.is_none() || known == answers);
         bench.require(right, || format!("{name}: {}, answering {answers:?}", ours.ending()));

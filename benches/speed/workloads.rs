@@ -14,7 +14,8 @@ pub struct Workload {
 }
 
 pub fn all() -> impl Iterator<Item = Workload> {
-    [muddy, dining, drinking, sum_and_product, cluedo].into_iter().zip([160, 120, 400, 200, 6]).map(|(make, n)| make(n))
+    let sizes = [[120, 200], [80, 140], [250, 500], [120, 250], [3, 6]];
+    [muddy, dining, drinking, sum_and_product, cluedo].into_iter().zip(sizes).flat_map(|(make, sizes)| sizes.map(make))
 }
 
 fn list(items: impl IntoIterator<Item = impl Display>) -> String {

@@ -11,6 +11,8 @@ use crate::logic::{Arithmetic, Grounder, InitialConditions, Node};
 
 /// Up to this many initial worlds, listing them is likely to be the quicker way.
 pub const FEW: f64 = 40_000.0;
+/// The same for the values of all variables at all worlds, if those are read off a diagram.
+const FEW_VALUES: f64 = 4e6;
 /// Steps for the diagram of the initial worlds before the race begins. One that is half made is lost, so they are many.
 const FIRST_TRY: u64 = 1 << 21;
 
@@ -88,9 +90,12 @@ impl InitialModels {
         let ration = grounder.budget.ration(FIRST_TRY);
         let size = self.symbolic(grounder).and_then(|diagram| diagram.initial_size(grounder));
         grounder.budget.end(ration);
-        Ok(match size {
+        let few = FEW.min(FEW_VALUES / grounder.system.variables() as f64) as usize;
+        Ok(match size.map(|(worlds, nodes)| (usize::try_from(worlds).unwrap_or(usize::MAX), nodes)) {
             // A diagram with more nodes than worlds has found no structure to share.
-            Ok((worlds, nodes)) if worlds <= nodes.min(GROWN as usize).into() => (EngineKind::Explicit, nodes as f64),
+            Ok((worlds, nodes)) if worlds <= nodes.min(GROWN as usize).max(few) => {
+                (EngineKind::Explicit, worlds.max(nodes) as f64)
+            }
             Err(Stop::Error(error)) => return Err(Stop::Error(error)),
             _ => (EngineKind::Symbolic, 0.0),
         })

@@ -11,8 +11,8 @@ use crate::check::EngineKind;
 
 /// The first mark: about ten milliseconds, within which most specs are over.
 const FIRST_MARK: u64 = 1 << 18;
-/// The engine that does not lead gets one part in this many.
-const SHARE: u64 = 3;
+/// By engine: when it does not lead, it gets one part in this many. The symbolic one loses little by being stopped.
+const SHARE: [u64; 2] = [1, 3];
 /// A pass over a model that is cut short is lost, so an explicit leader may run over by this many times the mark.
 const SLACK: u64 = 4;
 /// Steps that the explicit engine is expected to take for each initial world.
@@ -46,7 +46,8 @@ impl Race {
     /// Whose turn it is, and for how many steps.
     pub fn turn(&mut self) -> (EngineKind, u64) {
         loop {
-            for (engine, allowed) in [(self.leader, self.mark), (self.leader.rival(), self.mark / SHARE)] {
+            let rival = self.leader.rival();
+            for (engine, allowed) in [(self.leader, self.mark), (rival, self.mark / SHARE[rival.lane()])] {
                 if let Some(left @ 1..) = allowed.checked_sub(self.spent[engine.lane()]) {
                     let has_slack = engine == self.leader && engine == EngineKind::Explicit;
                     return (engine, left + if has_slack { SLACK * self.mark } else { 0 });

@@ -19,6 +19,8 @@ const SMALLEST: usize = 1 << 10;
 /// The first number of buckets among which a node may go, and the length of a list at which they prove too few.
 const FIRST_WINDOW: usize = 1 << 14;
 const LONG_LIST: u32 = 24;
+/// From this many nodes on, the tables are kept fuller, to save memory.
+const LARGE: usize = 1 << 20;
 /// An edge takes 30 bits, which leaves room to name an operation beside it.
 pub const MOST_NODES: usize = 1 << 29;
 
@@ -227,7 +229,7 @@ impl Nodes {
         }
         self.buckets[bucket] = at;
         self.used += 1;
-        if self.used > self.buckets.len() / 2 && self.buckets.len() < self.most {
+        if self.used > self.buckets.len() >> usize::from(self.used < LARGE) && self.buckets.len() < self.most {
             self.spread();
         } else if passed > LONG_LIST && self.window < self.buckets.len() {
             self.window *= 8;
@@ -238,7 +240,7 @@ impl Nodes {
 
     #[cold]
     fn spread(&mut self) {
-        let growth = if self.buckets.len() < self.most.min(1 << 21) / 2 { 4 } else { 2 };
+        let growth = if self.buckets.len() < self.most.min(2 * LARGE) / 2 { 4 } else { 2 };
         self.relink(growth * self.buckets.len());
     }
 
@@ -287,7 +289,9 @@ impl Nodes {
         self.steps = STRIDE;
         // A cache that has been written over is too small, unless it already dwarfs the diagrams.
         let length = self.cache.len();
-        if self.stored > 2 * length && 4 * length <= self.most && (length < 8 * self.used || self.stored > 16 * length)
+        if self.stored > 2 * length
+            && 4 * length <= self.most
+            && (length < (8 * self.used).min(LARGE).max(self.used / 2) || self.stored > 16 * length)
         {
             self.widen_cache();
         }

@@ -34,11 +34,7 @@ struct CountDiagram {
 impl Diagrams {
     /// Ties each function to a scratch level of its own. Returns the tie, and those levels.
     fn name(&self, functions: &[Bdd], taken: &mut FxHashSet<Level>) -> Work<(Bdd, Vec<Level>)> {
-        let (mut ties, mut levels) = (Vec::new(), Vec::new());
-        for function in functions {
-            levels.push(self.order.scratch(self.dd.bottom(function).unwrap_or(0), taken)?);
-            ties.push(self.dd.same(&self.dd.literal(levels[levels.len() - 1], true)?, function)?);
-        }
+        let (levels, ties) = functions.iter().map(|function| self.tie(function, taken)).collect::<Work<_>>()?;
         Ok((self.dd.all(ties)?, levels))
     }
 

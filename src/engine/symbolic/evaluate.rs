@@ -10,10 +10,15 @@
 //! Invariant: a result is right at the worlds in [`Scope::care`], and may be anything elsewhere. That is what lets a
 //! question about the actual world look only at what the agents in it cannot rule out.
 
+use rustc_hash::FxHashSet;
+
 use super::structure::{Diagrams, Scope, StructureId};
 use crate::base::{Work, deep};
 use crate::engine::dd::{Bdd, Dd, Level, Word};
 use crate::logic::{EventId, EventModelId, Formula, Gate, Grounder, Group, Node, Var};
+
+/// The digits of a number with at most this many can be tied anywhere.
+const SHORT: usize = 6;
 
 impl Diagrams {
     /// Where a formula holds in a structure. It need be right only at the worlds that are cared about.
@@ -272,6 +277,21 @@ impl Diagrams {
         }
     }
 
+    /// The digits of a number that is to be observed or counted.
+    pub fn digits(&mut self, word: &Word) -> Vec<Bdd> {
+        if word.digits().len() > SHORT {
+            self.places.extend(word.digits().iter().cloned().zip(0..));
+        }
+        word.digits().to_vec()
+    }
+
+    /// Ties a function to a scratch level that is not yet taken. Returns the level and the tie.
+    pub fn tie(&self, function: &Bdd, taken: &mut FxHashSet<Level>) -> Work<(Level, Bdd)> {
+        let anchor = self.order.anchor(self.dd.bottom(function).unwrap_or(0), self.places.get(function).copied());
+        let level = self.order.scratch(anchor, taken)?;
+        Ok((level, self.dd.same(&self.dd.literal(level, true)?, function)?))
+    }
+
     /// Bits, and other functions, that all agree at two worlds just when these expressions do.
     pub fn signals(&mut self, scope: Scope, values: &[Formula]) -> Work<(Vec<Level>, Vec<Bdd>)> {
         let Scope { grounder, id, .. } = scope;
@@ -283,7 +303,7 @@ impl Diagrams {
                     bits.extend(self.order.bits(*var).into_iter().flatten())
                 }
                 _ if grounder.store.traits(formula).boolean => functions.push(self.truth(scope, formula)?),
-                _ => functions.extend_from_slice(self.value(scope, formula)?.digits()),
+                _ => functions.extend(self.value(scope, formula).map(|word| self.digits(&word))?),
             }
         }
         functions.retain(|function| *function != self.dd.yes && *function != self.dd.no);

@@ -18,6 +18,7 @@ use crate::engine::dd::{Bdd, Dd, Level};
 use crate::logic::{Domain, Grounder, Group, InitialConditions, Var};
 
 pub const INITIAL: StructureId = StructureId(0);
+const FEW_PARTS: usize = 100;
 
 /// The worlds of a contracted model, from which a story goes on.
 pub struct Worlds<'a> {
@@ -43,6 +44,7 @@ impl Diagrams {
             classes,
             rules: dd.yes.clone(),
             dealt: None,
+            places: Default::default(),
             latest_start: Default::default(),
             structures: vec![KnowledgeStructure::default()],
             facts: vec![Facts::default()],
@@ -104,7 +106,9 @@ impl Diagrams {
         for &condition in &start.conditions {
             parts.push(diagrams.truth(scope, condition)?);
         }
-        diagrams.rules = diagrams.dd.all(parts)?;
+        // Choosing an order for the conjunction takes a pass for each part.
+        diagrams.rules =
+            if parts.len() <= FEW_PARTS { diagrams.dd.narrowed(&all, parts) } else { diagrams.dd.all(parts) }?;
         let is_plain = start.conditions.is_empty() && start.faults.is_empty();
         let some = if is_plain { diagrams.one_deal(grounder)? } else { diagrams.law(grounder, INITIAL)? };
         for &(fault, var) in &start.faults {

@@ -195,8 +195,8 @@ impl Diagrams {
         }
         let (mut scratch, mut links, mut back) = (FxHashSet::default(), observation.arrows.clone(), Vec::new());
         for signal in observation.signals.iter().filter(|signal| !settled.signals.contains_key(signal)) {
-            let level = self.order.scratch(dd.bottom(signal).unwrap_or(0), &mut scratch)?;
-            links.push(dd.same(&dd.literal(level, true)?, signal)?);
+            let (level, tie) = self.tie(signal, &mut scratch)?;
+            links.push(tie);
             back.push((level, signal.clone()));
         }
         if !observation.arrows.is_empty() {

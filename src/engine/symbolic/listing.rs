@@ -10,6 +10,9 @@ use crate::logic::{EventId, Grounder, Group, Var};
 /// The most histories that are listed, and the most values that they may have between them.
 const MOST_HISTORIES: usize = 1 << 17;
 const MOST_VALUES: usize = 1 << 23;
+/// More histories than this are listed only if their diagram has a node for every few, and so saves little.
+const FEW_HISTORIES: usize = 1 << 12;
+const FOR_A_NODE: usize = 16;
 
 /// Some histories, each as the values of its bits.
 pub struct Listing<'a> {
@@ -28,6 +31,7 @@ impl Diagrams {
     pub fn listing<'a>(&'a self, grounder: &'a Grounder, id: StructureId, set: &Bdd) -> Work<Option<Listing<'a>>> {
         let Some((list, levels)) = self.histories(id, set, 4 * MOST_HISTORIES)? else { return Ok(None) };
         let most = MOST_HISTORIES.min(MOST_VALUES / (levels.len() + grounder.system.variables()).max(1));
+        let most = most.min(FEW_HISTORIES.max(FOR_A_NODE * list.forks.len()));
         let Some(len) = usize::try_from(list.count(&levels)).ok().filter(|&len| len <= most) else { return Ok(None) };
         let mut bits = Vec::with_capacity(len * levels.len());
         list.each(&levels, &mut |set| {

@@ -165,7 +165,8 @@ impl Diagrams {
             } else {
                 let values = shown.into_iter().map(|it| self.value(before, it)).collect::<Work<Vec<_>>>()?;
                 let shown = self.dd.select(&Vec::from_iter(selectors.iter().cloned().zip(values)))?;
-                seen.add(&self.dd, (Vec::new(), shown.digits().to_vec()));
+                let digits = self.digits(&shown);
+                seen.add(&self.dd, (Vec::new(), digits));
             }
         }
         Ok(())

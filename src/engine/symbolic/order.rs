@@ -30,6 +30,8 @@ pub fn primed(level: Level) -> Level {
 pub struct Order {
     /// For each block, where it starts and its gap, counted in bits. The first block is only a gap.
     blocks: Vec<(u32, Range<u32>)>,
+    /// For each block of wide numbers, the last level of their digits in each place.
+    columns: BTreeMap<usize, Vec<Level>>,
     /// The levels of each free variable in turn, least significant first.
     levels: Vec<Level>,
     /// By variable, its part of `levels` if it is free.
@@ -61,7 +63,7 @@ impl Order {
         free.extend(more.iter().map(|it| it.0));
         let gap = ROOM / (free.len() as u32 + 1);
         let (mut blocks, mut levels, mut initial) = (vec![(0, 0..gap)], vec![0; end], Vec::new());
-        let mut next = gap;
+        let (mut next, mut columns) = (gap, BTreeMap::new());
         for block in digits.chunk_by(|a, b| a.block == b.block) {
             for (bit, digit) in (next..).zip(block) {
                 let part: &Option<Range<usize>> = &parts[digit.var.index()];
@@ -69,11 +71,18 @@ impl Order {
                 levels[part.as_ref().map_or(0, |part| part.start) + digit.place as usize] = level;
                 initial.push(level);
             }
+            if block[0].place == 0 && block.len() > 1 && block[0].block != usize::MAX {
+                let ends = block.chunk_by(|a, b| a.place == b.place).scan(next, |end, column| {
+                    *end += column.len() as u32;
+                    Some((*end - 1) * STRIDE)
+                });
+                columns.insert(blocks.len(), ends.collect());
+            }
             let first = std::mem::replace(&mut next, initial[initial.len() - 1] / STRIDE + 1 + gap);
             blocks.push((first, next - gap..next));
         }
         blocks.last_mut().into_iter().for_each(|last| last.1.end = BOTTOM / STRIDE);
-        let mut order = Order { blocks, levels, parts, free: Vec::new(), initial, limit };
+        let mut order = Order { blocks, columns, levels, parts, free: Vec::new(), initial, limit };
         free.sort_by_cached_key(|&var| order.bits(var).into_iter().flatten().min());
         order.free = free;
         order
@@ -101,6 +110,13 @@ impl Order {
         let used = room.0.entry(at).or_default();
         *used += 1;
         Ok((self.blocks[at].1.start + *used - 1) * STRIDE)
+    }
+
+    /// Where to tie a function that reads down to a level. A digit of a number may read all those of some wide numbers, as
+    /// with `max`, and yet belongs beside those in its own place.
+    pub fn anchor(&self, bottom: Level, place: Option<usize>) -> Level {
+        let columns = self.columns.get(&self.block_at(bottom)).filter(|columns| columns.last() >= Some(&bottom));
+        columns.zip(place).and_then(|(columns, place)| columns.get(place)).map_or(bottom, |&end| end.min(bottom))
     }
 
     /// The first scratch level after a level that is not yet taken, which it takes.

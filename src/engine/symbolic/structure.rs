@@ -49,6 +49,8 @@ pub struct Diagrams {
     pub dealt: Option<(Deck, Bdd)>,
     /// The start of the history that was last asked about, and its cube.
     pub latest_start: Cell<Option<(Vec<i64>, Bdd)>>,
+    /// For functions that have been observed or counted as digits of a long number, their places in it.
+    pub places: FxHashMap<Bdd, usize>,
     pub structures: Vec<KnowledgeStructure>,
     pub facts: Vec<Facts>,
     /// Whether results must be right off the law as well, as under a quantifier over variables.
@@ -409,6 +411,7 @@ impl Diagrams {
         }
         self.facts.iter_mut().for_each(|facts| (facts.truths, facts.values, facts.fusions) = Default::default());
         self.dealt = None;
+        self.places.clear();
         self.dd.shrink();
     }
 }
