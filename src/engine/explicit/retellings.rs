@@ -11,7 +11,7 @@ use crate::logic::Group;
 /// How many tellings are kept.
 const MOST_KEPT: usize = 8;
 /// One is kept if its story has at least this many entries, and they take no more than this many bytes each.
-const FEWEST_ENTRIES: usize = if cfg!(test) { 1 } else { 32 };
+const FEWEST_ENTRIES: usize = 32;
 const MOST_BYTES: usize = 1 << 14;
 
 /// Each with the groups that were asked for, the latest last.

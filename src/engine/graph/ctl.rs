@@ -28,7 +28,7 @@ use crate::engine::explicit::model::{Worlds, everything, tabulate};
 use crate::logic::{Bound, Formula, Grounder, Move, Node, Path, Position, Protocol, Unit};
 
 /// Up to this many forms of one `legal` are each evaluated in every model.
-const FEW_FORMULAS: usize = if cfg!(test) { 2 } else { 16 };
+const FEW_FORMULAS: usize = 16;
 
 /// Evaluates formulas at all the states of a graph.
 pub struct Checker<'a, 's> {
