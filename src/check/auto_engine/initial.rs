@@ -43,13 +43,13 @@ impl InitialModels {
         grounder.budget.worlds(if is_plain { usize::MAX } else { 0 })
     }
 
-    pub fn symbolic(&mut self, grounder: &Grounder) -> Work<SymbolicModel> {
+    pub(super) fn symbolic(&mut self, grounder: &Grounder) -> Work<SymbolicModel> {
         let initial = self.symbolic.take().unwrap_or_else(|| SymbolicModel::new(grounder, self.start.clone()));
         self.symbolic = lasting(grounder, &initial);
         initial
     }
 
-    pub fn explicit(&mut self, grounder: &Grounder) -> Work<ExplicitModel> {
+    pub(super) fn explicit(&mut self, grounder: &Grounder) -> Work<ExplicitModel> {
         if let Some(known) = &self.explicit {
             return known.clone();
         }

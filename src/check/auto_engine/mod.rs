@@ -26,7 +26,8 @@ const GROWN: u64 = 300_000;
 pub struct AutoEngine {
     initials: Arc<Mutex<InitialModels>>,
     race: Arc<Mutex<Race>>,
-    log: Vec<Change>,
+    /// Copies share it until one of them goes on.
+    log: Arc<Vec<Change>>,
     /// Each with how much of the log it has been told.
     explicit: Option<(ExplicitModel, usize)>,
     symbolic: Option<(ContractedModel, usize)>,
@@ -53,7 +54,7 @@ impl AutoEngine {
         let mut engine = AutoEngine {
             initials: Arc::new(Mutex::new(initials)),
             race: Arc::new(Mutex::new(Race::new(first, worlds))),
-            log: Vec::new(),
+            log: Arc::default(),
             explicit: None,
             symbolic: None,
             followed: Vec::new(),
@@ -105,7 +106,10 @@ impl AutoEngine {
             Change::Update(update) => Some((at, update.clone())),
             _ => None,
         })?;
-        Some((AutoEngine { log: self.log[..at].to_vec(), explicit: None, symbolic: None, ..self.clone() }, update))
+        Some((
+            AutoEngine { log: self.log[..at].to_vec().into(), explicit: None, symbolic: None, ..self.clone() },
+            update,
+        ))
     }
 
     /// The model with its worlds listed, unless it is so large that listing them only to show a few would be slow.
@@ -297,7 +301,7 @@ fn is_too_big(stop: &Stop) -> bool {
 
 impl Engine for AutoEngine {
     fn change(&mut self, grounder: &mut Grounder, change: Change) -> Work<()> {
-        self.log.push(change);
+        Arc::make_mut(&mut self.log).push(change);
         self.run(grounder, |_, _| Ok(()))
     }
 
