@@ -154,7 +154,7 @@ fn real_step(cx: &mut Context, game: Game, place: &RealInfoSet, step: u32, event
 
 fn choice_text(cx: &mut Context, game: Game, place: &RealInfoSet, own: &OwnStep) -> Work<String> {
     let (step, event) = real_step(cx, game, place, own.step, own.event)?;
-    let mut chosen = own.chosen.clone();
+    let mut chosen = (*own.chosen).clone();
     if let Label::Action(real) = &cx.grounder.store.event_model(step.model).event(event).label {
         let pairs = chosen.arguments.iter_mut().zip(real.arguments.iter());
         pairs.for_each(|(chosen, real)| *chosen = chosen.is_some().then(|| real.clone()));

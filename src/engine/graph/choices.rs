@@ -7,14 +7,18 @@
 //! observes. So a strategy made of them is observation-based in the sense of [Chatterjee et al. 2007].
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use smallvec::SmallVec;
 
 use super::countdown::Countdown;
 use super::ctl::Checker;
 use super::force::{AgentChoice, InformationSet, Solver, Successor};
+use super::ownership::choice_of;
 use super::space::{Component, WorldLink, WorldMap};
 use crate::base::{Interner, Work};
 use crate::engine::explicit::model::Worlds;
-use crate::logic::{Agent, Event, EventId, Formula, Grounder, Label, Move, Pattern};
+use crate::logic::{EventId, Formula, Move, Pattern};
 
 /// One of the agent's choices.
 #[derive(Clone)]
@@ -23,7 +27,7 @@ pub struct OwnStep {
     pub step: u32,
     pub event: EventId,
     /// The arguments that the agent chooses.
-    pub chosen: Pattern,
+    pub chosen: Arc<Pattern>,
 }
 
 /// An information set, with what its choices are worked out from.
@@ -47,50 +51,64 @@ struct Transition {
 }
 
 impl Solver {
+    /// The links into a part from the live worlds, each with what the agent then sees.
+    fn links(&self, checker: &Checker, part: Component, live: &Worlds) -> Vec<(WorldLink, u32)> {
+        let WorldMap::Listed(at) = part.map else { return Vec::new() };
+        let (listing, players) = (&checker.graph.shared().link_tables[at as usize], &checker.graph.plan.players);
+        let place = players.iter().position(|&player| player == self.agent).unwrap_or(0);
+        let sights = listing.sights.iter().skip(place).step_by(players.len());
+        let mut links = Vec::with_capacity(listing.links.len());
+        links.extend(listing.links.iter().copied().zip(sights.copied()).filter(|(link, _)| live[link.from as usize]));
+        links
+    }
+
+    /// What may follow one part of a move that is not the agent's own.
+    pub(super) fn reply(&mut self, checker: &mut Checker, round: Round, step: u32, part: Component) -> Work<Vec<Successor>> {
+        let (links, new_turn) = (self.links(checker, part, round.live), round.moves[step as usize].starts_turn);
+        self.outcomes(checker, round, &Transition { step, part, links, new_turn, choice: None }, round.live)
+    }
+
     /// Every link from the live worlds, and a step of each of the agent's own choices.
-    fn transitions(&self, checker: &mut Checker, round: Round) -> Work<(Vec<Transition>, Vec<OwnStep>)> {
+    fn transitions(&mut self, checker: &mut Checker, round: Round) -> Work<(Vec<Transition>, Vec<OwnStep>)> {
         let Round { info, moves, live } = round;
-        let players = &checker.graph.plan.players;
-        let (place, players) = (players.iter().position(|&player| player == self.agent).unwrap_or(0), players.len());
         let (mut transitions, mut parts, mut own, mut keys) = (Vec::new(), Vec::new(), Vec::new(), Interner::default());
         for (step, offer) in (0u32..).zip(moves) {
             checker.graph.space.update(checker.grounder, (info.model, offer.model), &mut parts)?;
-            let (event_model, new_turn) = (checker.grounder.store.event_model(offer.model).clone(), offer.starts_turn);
+            if parts.is_empty() {
+                continue;
+            }
+            let (event_model, new_turn) = (checker.grounder.store.event_model(offer.model), offer.starts_turn);
+            let fixed = self.ownership.fixed(checker.grounder, self.agent, offer.model);
             // Where it depends on the world whether the agent sees an argument, so does the choice.
             let (first, mut sees) = (checker.graph.shared().offsets[info.model.index()], BTreeMap::new());
             for &(_, when) in event_model.events.iter().flat_map(|event| &event.seen_by_actor) {
-                if !parts.is_empty() && checker.grounder.store.as_constant(when).is_none() {
+                if fixed.is_none() && checker.grounder.store.as_constant(when).is_none() {
                     sees.insert(when, checker.graph.space.label(checker.grounder, when)?);
                 }
             }
-            let mut owners = vec![None; if parts.is_empty() { 0 } else { event_model.real }];
-            let mut owner = |event: EventId, world: u32| {
-                owners[event.index()].take_if(|_| !sees.is_empty());
-                *owners[event.index()].get_or_insert_with(|| {
-                    let holds = |when| sees.get(&when).map_or(when == Formula::TRUE, |it| it[first + world as usize]);
-                    let chosen = choice_of(checker.grounder, self.agent, event_model.event(event), holds)?;
-                    let (choice, new) = keys.intern((chosen.clone(), new_turn));
-                    own.extend(new.then_some(OwnStep { step, event, chosen }));
-                    Some(choice)
-                })
-            };
             for part in parts.drain(..) {
-                let listing = match part.map {
-                    WorldMap::Listed(at) => &checker.graph.shared().link_tables[at as usize],
-                    // The agent sees nothing new, so it sees the same arguments at every world.
-                    WorldMap::Same(event) => {
-                        let choice = owner(event, live.minimum().unwrap_or(0) as u32);
-                        transitions.push(Transition { step, part, links: Vec::new(), new_turn, choice });
-                        continue;
-                    }
+                let links = self.links(checker, part, live);
+                let mut owner = |event: EventId, world: u32| {
+                    let holds = |when| sees.get(&when).map_or(when == Formula::TRUE, |it| it[first + world as usize]);
+                    let id = match &fixed {
+                        Some(fixed) => fixed[event.index()]?,
+                        None => self.ownership.number(choice_of(checker.grounder, self.agent, event_model.event(event), holds)?),
+                    };
+                    let (choice, new) = keys.intern((id, new_turn));
+                    own.extend(new.then(|| OwnStep { step, event, chosen: self.ownership.choices[id.index()].clone() }));
+                    Some(choice)
                 };
-                let mut by_owner = BTreeMap::<_, Vec<_>>::new();
-                for (at, link) in listing.links.iter().enumerate().filter(|(_, link)| live[link.from as usize]) {
-                    let sight = listing.sights[at * players + place];
-                    by_owner.entry(owner(link.event, link.from)).or_default().push((*link, sight));
+                if let WorldMap::Same(event) = part.map {
+                    // The agent sees nothing new, so it sees the same arguments at every world.
+                    let choice = owner(event, live.minimum().unwrap_or(0) as u32);
+                    transitions.push(Transition { step, part, links, new_turn, choice });
+                    continue;
                 }
-                let transition = |(choice, links)| Transition { step, part, links, new_turn, choice };
-                transitions.extend(by_owner.into_iter().map(transition));
+                let mut owned = Vec::from_iter(links.into_iter().map(|it| (owner(it.0.event, it.0.from), it)));
+                owned.sort_by_key(|it| it.0);
+                transitions.extend(owned.chunk_by(|a, b| a.0 == b.0).map(|run| {
+                    Transition { step, part, links: run.iter().map(|it| it.1).collect(), new_turn, choice: run[0].0 }
+                }));
             }
         }
         Ok((transitions, own))
@@ -161,13 +179,12 @@ impl Solver {
         let Round { info, moves, .. } = round;
         let (offer, part) = (&moves[transition.step as usize], transition.part);
         let position = checker.graph.position_after(checker.protocol, offer.target, part.renaming);
-        let mut sights = BTreeMap::<u32, (WorldLink, Vec<u32>)>::new();
-        for &(link, sight) in transition.links.iter().filter(|(link, _)| from[link.from as usize]) {
-            sights.entry(sight).or_insert((link, Vec::new())).1.push(link.to);
-        }
-        let mut seen = Vec::new();
-        for (sample, worlds) in sights.into_values() {
-            seen.push((sample, self.unmet(checker, part.model, worlds)?));
+        let mut links = Vec::with_capacity(transition.links.len());
+        links.extend(transition.links.iter().filter(|(link, _)| from[link.from as usize]));
+        links.sort_by_key(|it: &&(WorldLink, u32)| it.1);
+        let mut seen = SmallVec::<[_; 4]>::new();
+        for alike in links.chunk_by(|a, b| a.1 == b.1) {
+            seen.push((alike[0].0, self.unmet(checker, part.model, alike.iter().map(|it| it.0.to).collect())?));
         }
         if let (WorldMap::Same(event), Some(world)) = (part.map, from.minimum()) {
             let sample = WorldLink { from: world as u32, to: world as u32, event };
@@ -183,19 +200,4 @@ impl Solver {
         };
         Ok(seen.into_iter().map(outcome).collect())
     }
-}
-
-/// What an agent settles by choosing an event, or `None` if it is not the agent's own: the arguments that the agent
-/// sees, by the spec's `seen by` lines, and that are not left to chance. `holds` tells which of those lines apply.
-pub fn choice_of(grounder: &Grounder, agent: Agent, event: &Event, holds: impl Fn(Formula) -> bool) -> Option<Pattern> {
-    let Label::Action(instance) = &event.label else { return None };
-    let (action, mut chosen) = (grounder.system.action(instance.action), grounder.family(instance));
-    for &(at, _) in event.seen_by_actor.iter().filter(|seen| holds(seen.1)) {
-        chosen.arguments[at] = Some(instance.arguments[at].clone());
-    }
-    for (argument, parameter) in chosen.arguments.iter_mut().zip(&action.parameters) {
-        argument.take_if(|_| parameter.chance);
-    }
-    (action.actor_of(chosen.arguments.first().and_then(Option::as_ref), grounder.system.agents) == Some(agent))
-        .then_some(chosen)
 }

@@ -1,4 +1,4 @@
-//! `can force`: a reachability game with imperfect information [Chatterjee et al. 2007], solved by and-or search.
+//! `can force`: a reachability game with imperfect information [Chatterjee et al. 2007], solved by [`super::and_or`].
 //!
 //! A history is *live* until the goal has held along it. An *information set* is a set of live worlds that the agent
 //! cannot tell apart. With n units of the bound left:
@@ -17,14 +17,16 @@ use std::sync::Arc;
 use petgraph::graph::NodeIndex;
 use rustc_hash::FxHashMap;
 
+use super::and_or::Speculation;
 use super::choices::Round;
-pub use super::choices::{OwnStep, choice_of};
-use super::countdown::Countdown;
+pub use super::choices::OwnStep;
 use super::ctl::Checker;
+use super::ownership::Ownership;
+pub use super::ownership::choice_of;
 use super::space::{Component, ModelId, WorldLink};
-use crate::base::{Diagnostic, Interner, Progress, Work, deep};
+use crate::base::{Diagnostic, Interner, Progress, Work};
 use crate::engine::explicit::model::Worlds;
-use crate::logic::{Agent, Bound, Formula, Group, Move, Position, Unit};
+use crate::logic::{Agent, Bound, Formula, Group, Position, Unit};
 
 index!(InfoSetId);
 
@@ -74,15 +76,17 @@ pub struct AgentChoice {
 }
 
 #[derive(Clone)]
-struct SearchStatus {
+pub(super) struct SearchStatus {
     /// It is won with this much of the bound left, and lost with less than `lost_below`.
-    won_with: u32,
-    lost_below: u32,
-    best: u32,
+    pub won_with: u32,
+    pub lost_below: u32,
+    pub best: u32,
     /// Empty if some history may end here, whatever the agent does.
-    choices: Option<Arc<[AgentChoice]>>,
+    pub choices: Option<Arc<[AgentChoice]>>,
     /// The amount with which it is being searched now.
-    searching: Option<u32>,
+    pub searching: Option<u32>,
+    /// Whether its worlds are among those that the solver has counted.
+    is_counted: bool,
 }
 
 const NEVER: u32 = u32::MAX;
@@ -94,9 +98,11 @@ pub struct Solver {
     pub(super) unit: Unit,
     pub information_sets: Interner<InformationSet>,
     pub world_sets: Interner<Arc<[u32]>>,
-    status: Vec<SearchStatus>,
+    pub(super) status: Vec<SearchStatus>,
     /// How often the search came back to where it already was. A loss found meanwhile is not final.
-    cycles: u64,
+    pub(super) cycles: u64,
+    pub(super) ownership: Ownership,
+    pub(super) speculation: Speculation,
     states: u64,
     bytes: usize,
 }
@@ -109,8 +115,8 @@ impl Checker<'_, '_> {
     pub fn with_solver<T>(&mut self, of: Objective, work: impl FnOnce(&mut Self, &mut Solver) -> Work<T>) -> Work<T> {
         let (agent, goal, unit) = of.key();
         let mut solver = self.solvers.remove(&(agent, goal, unit)).unwrap_or_else(|| {
-            let (information_sets, world_sets, status) = Default::default();
-            Solver { agent, goal, unit, information_sets, world_sets, status, cycles: 0, states: 0, bytes: 0 }
+            let (information_sets, world_sets, status, cycles, ownership, speculation, states, bytes) = Default::default();
+            Solver { agent, goal, unit, information_sets, world_sets, status, cycles, ownership, speculation, states, bytes }
         });
         let result = work(self, &mut solver);
         self.solvers.insert((agent, goal, unit), solver);
@@ -149,7 +155,7 @@ impl Checker<'_, '_> {
 }
 
 impl Solver {
-    /// How many worlds there are in all the information sets whose choices have been listed.
+    /// How many worlds there are in all the information sets whose steps have been followed.
     pub fn states(&self) -> u64 {
         self.states
     }
@@ -201,7 +207,8 @@ impl Solver {
     pub(super) fn info(&mut self, info: InformationSet) -> InfoSetId {
         let (id, new) = self.information_sets.intern(info);
         if new {
-            self.status.push(SearchStatus { won_with: NEVER, lost_below: 0, best: 0, choices: None, searching: None });
+            let (lost_below, best, choices, searching, is_counted) = Default::default();
+            self.status.push(SearchStatus { won_with: NEVER, lost_below, best, choices, searching, is_counted });
             self.bytes += 100;
         }
         InfoSetId::new(id)
@@ -210,12 +217,12 @@ impl Solver {
     /// Tries ever larger amounts, so that the strategy found is a quickest one.
     pub fn decide(&mut self, checker: &mut Checker, info: InfoSetId, bound: Bound) -> Work<bool> {
         for amount in 0..=bound.map_or(NEVER - 1, |bound| bound.0) {
-            let before = self.states;
+            let before = self.bytes;
             if self.wins(checker, info, amount)? {
                 return Ok(true);
             }
             checker.grounder.budget.clock()?;
-            if bound.is_none() || before == self.states && amount > 16 {
+            if bound.is_none() || before == self.bytes && amount > 16 {
                 self.close_traps();
             }
             if self.status[info.index()].lost_below == NEVER {
@@ -243,69 +250,6 @@ impl Solver {
         for (status, _) in self.status.iter_mut().zip(trapped).filter(|(_, trapped)| *trapped) {
             status.lost_below = NEVER;
         }
-    }
-
-    /// Whether the agent can force the goal from an information set with this much of the bound left.
-    pub fn wins(&mut self, checker: &mut Checker, info: InfoSetId, amount: u32) -> Work<bool> {
-        let status = &mut self.status[info.index()];
-        if status.won_with <= amount || amount < status.lost_below {
-            return Ok(status.won_with <= amount);
-        } else if status.searching == Some(amount) {
-            self.cycles += 1;
-            return Ok(false);
-        }
-        let (outer, cycles) = (status.searching.replace(amount), self.cycles);
-        let best = deep(|| self.winning_choice(checker, info, amount));
-        let status = &mut self.status[info.index()];
-        status.searching = outer;
-        match best? {
-            Some(best) if amount < status.won_with => (status.won_with, status.best) = (amount, best as u32),
-            None if cycles == self.cycles => status.lost_below = status.lost_below.max(amount + 1),
-            _ => {}
-        }
-        Ok(status.won_with <= amount)
-    }
-
-    fn winning_choice(&mut self, checker: &mut Checker, info: InfoSetId, amount: u32) -> Work<Option<usize>> {
-        if self.cycles > 0 {
-            checker.grounder.budget.clock()?;
-        }
-        // Most sets are met with nothing left of the bound, and are plainly lost without listing their choices.
-        let InformationSet { position, first, .. } = self.information_sets[info.index()];
-        let is_dear = |offer: &Move| Countdown::of(self.unit, first).costs(offer);
-        if amount == 0 && checker.moves(position)?.iter().all(is_dear) {
-            return Ok(None);
-        }
-        for (at, choice) in self.choices(checker, info)?.iter().enumerate() {
-            if self.losing_outcome(checker, choice, amount)?.is_none() {
-                return Ok(Some(at));
-            }
-        }
-        Ok(None)
-    }
-
-    /// An outcome of a choice from which the agent does not win in time, or `None` if the choice wins.
-    pub fn losing_outcome(
-        &mut self,
-        checker: &mut Checker,
-        choice: &AgentChoice,
-        amount: u32,
-    ) -> Work<Option<Successor>> {
-        let is_lost = |outcome: &&Successor| match amount.checked_sub(outcome.costs.into()) {
-            Some(left) => outcome.next.is_some_and(|next| left < self.status[next.index()].lost_below),
-            None => true,
-        };
-        if let Some(outcome) = choice.outcomes.iter().find(is_lost) {
-            return Ok(Some(*outcome));
-        }
-        for outcome in &choice.outcomes {
-            if let Some(next) = outcome.next
-                && !self.wins(checker, next, amount - u32::from(outcome.costs))?
-            {
-                return Ok(Some(*outcome));
-            }
-        }
-        Ok(None)
     }
 
     /// How many worlds an information set has.
@@ -344,22 +288,30 @@ impl Solver {
         if let Some(choices) = &self.status[id.index()].choices {
             return Ok(choices.clone());
         }
+        let (info, live) = self.visit(checker, id, 20)?;
+        let moves = checker.moves(info.position)?;
+        let choices = self.arrange(checker, Round { info, moves: &moves, live: &live })?;
+        self.bytes += 16 + choices.iter().map(|choice| 64 + size_of_val(&choice.outcomes[..])).sum::<usize>();
+        Ok(self.status[id.index()].choices.insert(choices.into()).clone())
+    }
+
+    /// Pays so many steps of work for each world of a set whose steps are to be followed, and gives those worlds.
+    pub(super) fn visit(&mut self, checker: &Checker, id: InfoSetId, work: u64) -> Work<(InformationSet, Worlds)> {
         let (info, budget) = (self.information_sets[id.index()], &checker.grounder.budget);
-        let worlds = self.world_sets[info.worlds as usize].clone();
+        let worlds = &self.world_sets[info.worlds as usize];
         budget.states(self.states)?;
         budget.bytes(self.bytes + checker.graph.bytes())?;
         budget.clock()?;
-        budget.work(20 * (worlds.len() as u64 + 10))?;
+        budget.work(work * (worlds.len() as u64 + 10))?;
         if id.0.is_multiple_of(1 << 10) {
             budget.report(Progress { turn: 0, states: self.states });
         }
         self.relation(checker, info.model)?;
         let mut live = Worlds::with_capacity(checker.graph.shared().size(info.model));
         live.extend(worlds.iter().map(|&world| world as usize));
-        let moves = checker.moves(info.position)?;
-        let choices = self.arrange(checker, Round { info, moves: &moves, live: &live })?;
-        self.states += worlds.len() as u64;
-        self.bytes += choices.iter().map(|choice| 64 + size_of_val(&choice.outcomes[..])).sum::<usize>();
-        Ok(self.status[id.index()].choices.insert(choices.into()).clone())
+        if !std::mem::replace(&mut self.status[id.index()].is_counted, true) {
+            self.states += worlds.len() as u64;
+        }
+        Ok((info, live))
     }
 }

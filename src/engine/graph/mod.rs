@@ -8,16 +8,18 @@
 //! | `explore`, `space`, `models` | Building the graph, a turn at a time |
 //! | `reduce`, `views`, `symmetry`, `renaming`, `canonical` | Making it smaller without changing a verdict |
 //! | `ctl`, `bounds`, `countdown`, `runs` | Temporal operators, and the runs that show their values |
-//! | `force`, `choices` | Strategies |
+//! | `force`, `and_or`, `choices`, `ownership` | Strategies |
 
+mod and_or;
 pub mod bounds;
 mod canonical;
-pub mod choices;
+mod choices;
 pub mod countdown;
 pub mod ctl;
 pub mod explore;
 pub mod force;
 mod models;
+mod ownership;
 pub mod reduce;
 pub mod renaming;
 pub mod runs;

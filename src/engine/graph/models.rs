@@ -22,6 +22,9 @@ use crate::engine::explicit::product::Origin;
 use crate::engine::explicit::signature::EvalContext;
 use crate::logic::{Access, Agent, EventId, EventModelId, Formula, Grounder, Tuple};
 
+/// Updates of fewer worlds than this take less time than waking other threads does.
+const WORTH_SHARING: usize = 600;
+
 /// The models met so far, with the result of each update that has been made of them.
 pub struct Models {
     shared: SpaceData,
@@ -94,6 +97,10 @@ impl Models {
     fn at_once(&self, model: ModelId, task: TaskId) -> Option<Component> {
         let UpdateTask::Announce(Formula::TRUE, event) = self.tasks[task.index()] else { return None };
         Some(Component { model, renaming: IDENTITY, map: WorldMap::Same(event) })
+    }
+
+    fn is_done(&self, model: ModelId, task: TaskId) -> bool {
+        self.at_once(model, task).is_some() || self.updates.contains_key(&(model, task))
     }
 
     fn pieces(&self, grounder: &Grounder, evaluator: &mut Evaluator, task: TaskId) -> Work<Vec<RawComponent>> {
@@ -233,9 +240,7 @@ impl Space for Models {
         let mut wanted = Vec::new();
         for &(model, event_model) in updates {
             let tasks = self.tasks_of(grounder, event_model);
-            let is_new =
-                |task: &&TaskId| self.at_once(model, **task).is_none() && !self.updates.contains_key(&(model, **task));
-            wanted.extend(tasks.iter().filter(is_new).map(|&task| (model, task)));
+            wanted.extend(tasks.iter().filter(|&&task| !self.is_done(model, task)).map(|&task| (model, task)));
         }
         wanted.sort_unstable();
         wanted.dedup();
@@ -246,14 +251,17 @@ impl Space for Models {
             let mut evaluator = Evaluator::new(self.models[run[0].0.index()].clone());
             run.iter().map(|update| self.pieces(grounder, &mut evaluator, update.1)).collect::<Work<Vec<_>>>()
         };
-        // Along a chain of states there is too little at a time to be worth waking other threads for.
-        let is_little = wanted.len() < 16 && wanted.iter().all(|update| self.shared.size(update.0) < 1 << 6);
-        let results: Vec<_> =
-            if is_little { runs.iter().map(work).collect() } else { runs.par_iter().map(work).collect() };
+        let load: usize = wanted.iter().map(|update| self.shared.size(update.0) + 8).sum();
+        let is_light = load < WORTH_SHARING;
+        let results: Vec<_> = if is_light { runs.iter().map(work).collect() } else { runs.par_iter().map(work).collect() };
         for (run, results) in runs.into_iter().zip(results) {
             run.iter().zip(results?).for_each(|(&update, pieces)| _ = self.record(update, pieces));
         }
         Ok(())
+    }
+
+    fn is_prepared(&mut self, grounder: &Grounder, (model, event_model): UpdateKey) -> bool {
+        self.tasks_of(grounder, event_model).iter().all(|&task| self.is_done(model, task))
     }
 
     fn update(&mut self, grounder: &Grounder, (model, event_model): UpdateKey, parts: &mut Vec<Component>) -> Work<()> {
@@ -279,6 +287,9 @@ impl Space for Models {
     }
 
     fn label(&mut self, grounder: &Grounder, formula: Formula) -> Work<Arc<Worlds>> {
+        if let Some((label, _)) = self.labels.get(&formula).filter(|known| known.1 == self.models.len()) {
+            return Ok(label.clone());
+        }
         let (mut label, done) = self.labels.remove(&formula).unwrap_or_default();
         if done < self.models.len() {
             let context = self.context(grounder);

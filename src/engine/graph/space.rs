@@ -138,8 +138,11 @@ pub trait Space {
     /// Takes in the parts of a story's model that hold a wanted world. Links lead from that model's worlds.
     fn enter(&mut self, grounder: &Grounder, model: &KripkeModel, wanted: &Worlds) -> Work<Vec<Component>>;
 
-    /// Does the work for many updates at once. Those of one model are together.
+    /// Does the work for many updates at once.
     fn prepare(&mut self, grounder: &Grounder, updates: &[UpdateKey]) -> Work<()>;
+
+    /// Whether an update has been done, so that asking for it costs little.
+    fn is_prepared(&mut self, grounder: &Grounder, update: UpdateKey) -> bool;
 
     /// Adds to `parts` what the real events of an event model make of a model.
     fn update(&mut self, grounder: &Grounder, update: UpdateKey, parts: &mut Vec<Component>) -> Work<()>;

@@ -349,6 +349,10 @@ impl Space for Views {
         missing.into_iter().try_for_each(|(event_model, valuations)| self.tabulate(grounder, event_model, valuations))
     }
 
+    fn is_prepared(&mut self, _: &Grounder, _: UpdateKey) -> bool {
+        false
+    }
+
     fn update(&mut self, grounder: &Grounder, (state, event_model): UpdateKey, parts: &mut Vec<Component>) -> Work<()> {
         let view = DepthView::from_slice(&self.states[state.index()]);
         if self.row(event_model, view[0]).is_none() {

@@ -12,7 +12,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::formulas::{FormulaBounds, UnrollPoint, Unroller};
 use super::symmetry::orbit;
 use crate::base::{Work, deep};
-use crate::engine::graph::choices::choice_of;
+use crate::engine::graph::force::choice_of;
 use crate::engine::graph::force::Objective;
 use crate::engine::graph::symmetry::Classes;
 use crate::engine::proof::{Countdown, Setting, Timed};

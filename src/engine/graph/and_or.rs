@@ -1,0 +1,215 @@
+//! The and-or search behind `can force`: depth first, with the product updates done in batches on all cores.
+//!
+//! The eldest child of a node is searched alone. If it does not settle the node, its siblings probably will not either,
+//! so several are searched side by side: as many as have failed, and one more. Each goes on until it needs an update that
+//! has not been done, and then *waits*. The updates that all wait for are done at once, and the search is taken up again.
+//!
+//! Invariant: what is searched depends on the order of children alone, and not on the number of threads. The choice
+//! that is found is the first that wins, as it would be one child at a time.
+
+use super::choices::Round;
+use super::countdown::Countdown;
+use super::ctl::Checker;
+use super::force::{AgentChoice, InfoSetId, InformationSet, Solver, Successor};
+use super::space::UpdateKey;
+use crate::base::{Limit, Stop, Work, deep};
+use crate::logic::Move;
+
+/// No more siblings are begun once this many updates are waited for.
+const BATCH: usize = 512;
+
+/// The state of the searches that go side by side.
+#[derive(Default)]
+pub(super) struct Speculation {
+    wanted: Vec<UpdateKey>,
+    /// Whether one has met an error, which counts only if a search of one child at a time comes to it.
+    has_failed: bool,
+}
+
+/// An answer, or that it waits for updates.
+#[derive(Clone, Copy)]
+enum Poll<T> {
+    Ready(T),
+    Waiting,
+}
+
+impl<T> Poll<T> {
+    fn map<U>(self, change: impl FnOnce(T) -> U) -> Poll<U> {
+        match self {
+            Poll::Ready(answer) => Poll::Ready(change(answer)),
+            Poll::Waiting => Poll::Waiting,
+        }
+    }
+
+    fn unwaited(self) -> T {
+        match self {
+            Poll::Ready(answer) => answer,
+            Poll::Waiting => unreachable!("a search waits only if it may"),
+        }
+    }
+}
+
+/// What is left of the bound at a node, and whether a node above will do the updates that it waits for.
+#[derive(Clone, Copy)]
+struct Terms {
+    amount: u32,
+    may_wait: bool,
+}
+
+impl Solver {
+    /// Whether the agent can force the goal from an information set with this much of the bound left.
+    pub fn wins(&mut self, checker: &mut Checker, info: InfoSetId, amount: u32) -> Work<bool> {
+        Ok(self.search(checker, info, Terms { amount, may_wait: false })?.unwaited())
+    }
+
+    /// An outcome of a choice from which the agent does not win in time, or `None` if the choice wins.
+    pub fn losing_outcome(&mut self, checker: &mut Checker, choice: &AgentChoice, amount: u32) -> Work<Option<Successor>> {
+        Ok(self.first_loss(checker, &choice.outcomes, Terms { amount, may_wait: false })?.unwaited())
+    }
+
+    fn search(&mut self, checker: &mut Checker, info: InfoSetId, terms: Terms) -> Work<Poll<bool>> {
+        let (status, amount) = (&mut self.status[info.index()], terms.amount);
+        if status.won_with <= amount || amount < status.lost_below {
+            return Ok(Poll::Ready(status.won_with <= amount));
+        } else if status.searching == Some(amount) {
+            self.cycles += 1;
+            return Ok(Poll::Ready(false));
+        }
+        let (outer, cycles) = (status.searching.replace(amount), self.cycles);
+        let best = deep(|| self.winning_choice(checker, info, terms));
+        let status = &mut self.status[info.index()];
+        status.searching = outer;
+        Ok(best?.map(|best| {
+            match best {
+                Some(best) if amount < status.won_with => (status.won_with, status.best) = (amount, best as u32),
+                None if cycles == self.cycles => status.lost_below = status.lost_below.max(amount + 1),
+                _ => {}
+            }
+            status.won_with <= amount
+        }))
+    }
+
+    fn winning_choice(&mut self, checker: &mut Checker, id: InfoSetId, terms: Terms) -> Work<Poll<Option<usize>>> {
+        if self.cycles > 0 {
+            checker.grounder.budget.clock()?;
+        }
+        // Most sets are met with nothing left of the bound, and are plainly lost without listing their choices.
+        let info = self.information_sets[id.index()];
+        let (moves, clock) = (checker.moves(info.position)?, Countdown::of(self.unit, info.first));
+        if terms.amount == 0 && moves.iter().all(|offer| clock.costs(offer)) {
+            return Ok(Poll::Ready(None));
+        }
+        if self.status[id.index()].choices.is_none() {
+            match self.is_lost_to_a_reply(checker, id, &moves, terms)? {
+                Poll::Ready(false) if !(terms.may_wait && self.waits_for(checker, info, &moves)) => {}
+                Poll::Ready(true) => return Ok(Poll::Ready(None)),
+                _ => return Ok(Poll::Waiting),
+            }
+        }
+        let choices = self.choices(checker, id)?;
+        self.first_that(checker, choices.len(), terms.may_wait, |solver, checker, at, may_wait| {
+            Ok(solver.first_loss(checker, &choices[at].outcomes, Terms { may_wait, ..terms })?.map(|it| it.is_none()))
+        })
+    }
+
+    /// In the last unit of the bound nearly any step of the opposition's wins for it. So those that it has whatever the
+    /// agent chooses are tried one at a time, before all the others are worked out.
+    fn is_lost_to_a_reply(&mut self, checker: &mut Checker, id: InfoSetId, moves: &[Move], terms: Terms) -> Work<Poll<bool>> {
+        let info = self.information_sets[id.index()];
+        let (clock, mut live, mut parts) = (Countdown::of(self.unit, info.first), None, Vec::new());
+        for &step in self.ownership.replies(checker.grounder, self.agent, info.position, moves).iter() {
+            let offer = &moves[step as usize];
+            if terms.amount != u32::from(clock.costs(offer)) {
+                continue;
+            } else if terms.may_wait && self.waits_for(checker, info, std::slice::from_ref(offer)) {
+                return Ok(Poll::Waiting);
+            }
+            let live = match &mut live {
+                Some(live) => live,
+                None => live.insert(self.visit(checker, id, 4)?.1),
+            };
+            checker.graph.space.update(checker.grounder, (info.model, offer.model), &mut parts)?;
+            parts.sort_by_key(|part| std::cmp::Reverse(checker.graph.shared().size(part.model)));
+            for part in parts.drain(..) {
+                let outcomes = self.reply(checker, Round { info, moves, live }, step, part)?;
+                match self.first_loss(checker, &outcomes, terms)? {
+                    Poll::Ready(None) => {}
+                    found => return Ok(found.map(|_| true)),
+                }
+            }
+        }
+        Ok(Poll::Ready(false))
+    }
+
+    /// Asks for the updates by these moves that have not been done, and says whether there are any.
+    fn waits_for(&mut self, checker: &mut Checker, info: InformationSet, moves: &[Move]) -> bool {
+        let (before, updates) = (self.speculation.wanted.len(), moves.iter().map(|offer| (info.model, offer.model)));
+        self.speculation.wanted.extend(updates.filter(|&it| !checker.graph.space.is_prepared(checker.grounder, it)));
+        self.speculation.wanted.len() > before
+    }
+
+    fn first_loss(&mut self, checker: &mut Checker, outcomes: &[Successor], terms: Terms) -> Work<Poll<Option<Successor>>> {
+        let is_lost = |outcome: &&Successor| match terms.amount.checked_sub(outcome.costs.into()) {
+            Some(left) => outcome.next.is_some_and(|next| left < self.status[next.index()].lost_below),
+            None => true,
+        };
+        if let Some(outcome) = outcomes.iter().find(is_lost) {
+            return Ok(Poll::Ready(Some(*outcome)));
+        }
+        let lost = self.first_that(checker, outcomes.len(), terms.may_wait, |solver, checker, at, may_wait| {
+            let Some(next) = outcomes[at].next else { return Ok(Poll::Ready(false)) };
+            let amount = terms.amount - u32::from(outcomes[at].costs);
+            Ok(solver.search(checker, next, Terms { amount, may_wait })?.map(|wins| !wins))
+        })?;
+        Ok(lost.map(|at| at.map(|at| outcomes[at])))
+    }
+
+    /// The first of some children that passes a test, which is told whether it may wait.
+    fn first_that(
+        &mut self,
+        checker: &mut Checker,
+        children: usize,
+        may_wait: bool,
+        mut test: impl FnMut(&mut Solver, &mut Checker, usize, bool) -> Work<Poll<bool>>,
+    ) -> Work<Poll<Option<usize>>> {
+        let mut first_open = 0;
+        loop {
+            let (mut failed, mut waiting) = (first_open, 0);
+            for at in first_open..children {
+                // A loss that rests on a cycle is not recorded, and would be searched for again after each wait.
+                let is_early = failed > 0 && at + 1 < children && self.cycles == 0 && !self.speculation.has_failed;
+                match test(self, checker, at, may_wait || is_early || waiting > 0) {
+                    Ok(Poll::Ready(true)) if waiting == 0 => return Ok(Poll::Ready(Some(at))),
+                    Ok(Poll::Ready(true)) => break,
+                    Ok(Poll::Ready(false)) if waiting == 0 => (failed, first_open) = (at + 1, at + 1),
+                    Ok(Poll::Ready(false)) => failed += 1,
+                    Ok(Poll::Waiting) => waiting += 1,
+                    Err(stop) if waiting == 0 => return Err(stop),
+                    Err(stop) => self.speculation.fail(stop)?,
+                }
+                let Speculation { wanted, has_failed } = &self.speculation;
+                if waiting > failed || waiting > 0 && (wanted.len() >= BATCH || *has_failed || self.cycles > 0) {
+                    break;
+                }
+            }
+            if waiting == 0 {
+                return Ok(Poll::Ready(None));
+            } else if may_wait {
+                return Ok(Poll::Waiting);
+            }
+            let wanted = std::mem::take(&mut self.speculation.wanted);
+            checker.graph.space.prepare(checker.grounder, &wanted).or_else(|stop| self.speculation.fail(stop))?;
+        }
+    }
+}
+
+impl Speculation {
+    /// Gives up searching side by side, unless what stopped it would stop any search.
+    fn fail(&mut self, stop: Stop) -> Work<()> {
+        match stop {
+            Stop::Error(_) | Stop::Limit(Limit::Worlds(_)) => self.has_failed = true,
+            Stop::Limit(_) => return Err(stop),
+        }
+        Ok(())
+    }
+}
