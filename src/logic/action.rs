@@ -15,7 +15,7 @@ use rustc_hash::FxHashMap;
 
 use super::wide::OpenStep;
 use super::{
-    Access, Agent, Argument, Arrow, Call, Comparison, Domain, Drawn, Env, Event, EventId, EventModel, EventModelId,
+    Access, Accesses, Agent, Argument, Arrow, Call, Comparison, Domain, Drawn, Env, Event, EventId, EventModel, EventModelId,
     Fault, Formula, Grounder, Instance, Label, Pattern, Rule, Signal, Step, Update, Value, Var,
 };
 use crate::base::{BadAssignment, Interner, Span, Stop, Work, deep};
@@ -356,11 +356,22 @@ impl Grounder<'_> {
         let families = drafts.iter().enumerate().map(|draft| (self.family(&draft.1.0), is_offered(draft)));
         let mut kinds = Interner::default();
         let kinds = Vec::from_iter(families.map(|kind| kinds.intern(kind).0));
-        let agents = (0..self.system.agents).map(Agent::new);
-        let access = agents.map(|agent| self.access(agent, &drafts, &kinds, events.len())).collect();
+        let concerned = self.concerned(&drafts);
+        let access = Accesses::new(self.system.agents, &concerned, |it| self.access(it, &drafts, &kinds, events.len()));
         let id = self.store.add_event_model(EventModel { events, real, access });
         self.event_models.insert(alternatives, id);
         Ok(id)
+    }
+
+    /// The agents of whom some events say something, sorted. All others make the same of them.
+    fn concerned(&self, drafts: &[(Instance, Effects)]) -> Vec<Agent> {
+        let mut agents = BTreeSet::new();
+        for (instance, Effects { shown, seen, misled, .. }) in drafts {
+            agents.extend(shown.iter().map(|it| it.0).chain(seen.iter().map(|it| it.1)));
+            agents.extend(misled.iter().map(|it| it.1));
+            agents.extend((0..self.system.action(instance.action).drawn.as_ref().map_or(0, Vec::len)).map(Agent::new));
+        }
+        agents.into_iter().collect()
     }
 
     /// `kinds` number what everybody sees of each draft. `events` is one more than there are drafts if the last event

@@ -19,7 +19,7 @@ impl Grounder<'_> {
 
     /// The update in which one of the first few events happens.
     fn update(&mut self, events: Vec<Event>, real: usize, access: Vec<Access>) -> Update {
-        let model = EventModel { events, real, access };
+        let model = EventModel { events, real, access: access.into_iter().collect() };
         Update { events: model.real_events().collect(), model: self.store.add_event_model(model) }
     }
 

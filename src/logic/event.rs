@@ -15,7 +15,7 @@
 
 use std::sync::Arc;
 
-use super::{ActionId, Agent, Formula, Store, Tuple, Value, Var};
+use super::{Accesses, ActionId, Agent, Formula, Store, Tuple, Value, Var};
 use crate::base::{BadAssignment, Diagnostic, Span};
 
 index!(EventModelId);
@@ -154,8 +154,7 @@ pub struct EventModel {
     /// The first `real` of them can really happen. The rest are only believed.
     pub events: Vec<Event>,
     pub real: usize,
-    /// By agent.
-    pub access: Vec<Access>,
+    pub access: Accesses,
 }
 
 impl EventModel {
@@ -170,7 +169,7 @@ impl EventModel {
 
     /// An agent's relation on the events.
     pub fn access(&self, agent: Agent) -> &Access {
-        &self.access[agent.index()]
+        self.access.of(agent)
     }
 
     /// An event as an agent sees it: `None` for the arguments in which events that look alike differ.
@@ -200,7 +199,7 @@ impl EventModel {
             formulas.extend(faults.iter().map(|fault| fault.when));
             formulas.extend(seen_by_actor.iter().map(|seen| seen.1));
         }
-        for Access { signals, arrows } in access {
+        for Access { signals, arrows } in access.distinct() {
             formulas.extend(signals.iter().flat_map(|signal| store.items(signal.values)));
             formulas.extend(arrows.iter().flatten().flatten().map(|arrow| arrow.when));
         }
@@ -224,7 +223,7 @@ impl EventModel {
 
     /// Whether it keeps equivalence relations so.
     pub fn is_s5(&self) -> bool {
-        self.access.iter().all(|access| access.arrows.is_none())
+        self.access.distinct().all(|access| access.arrows.is_none())
     }
 
     /// If the agent has arrows: an event that it may miss or mistake.
@@ -238,7 +237,7 @@ impl EventModel {
     pub fn announced(&self) -> Option<Formula> {
         let [event] = &self.events[..] else { return None };
         let blank = |access: &Access| access.arrows.is_none() && access.signals[0].values == Tuple::EMPTY;
-        let is_bare = event.assignments.is_empty() && event.faults.is_empty() && self.access.iter().all(blank);
+        let is_bare = event.assignments.is_empty() && event.faults.is_empty() && self.access.distinct().all(blank);
         is_bare.then_some(event.precondition)
     }
 

@@ -1,5 +1,6 @@
 //! The core: finite variables, formulas, event models and protocols. It knows no names and no text.
 
+mod accesses;
 mod action;
 mod announcement;
 mod build;
@@ -21,6 +22,7 @@ mod system;
 mod term;
 mod wide;
 
+pub use accesses::Accesses;
 use action::Effects;
 pub use build::Undefined;
 pub use code::{Address, Code, Instruction};

@@ -18,7 +18,7 @@ use petgraph::graph::DiGraph;
 use rustc_hash::FxHashMap;
 
 use super::{
-    ActionId, Address, Agent, Code, Env, EventModelId, Formula, Grounder, Instance, Instruction, Label, Pattern,
+    ActionId, Address, Code, Env, EventModelId, Formula, Grounder, Instance, Instruction, Label, Pattern,
     PublicValues, Residual, Term, Tracker, Value, Ways,
 };
 use crate::base::{Diagnostic, Interner, Span, Work};
@@ -370,9 +370,8 @@ impl Protocol {
             let Label::Action(instance) = &model.event(event).label else { continue };
             let target = self.settle(grounder, all[instance].clone(), known.clone())?;
             targets.entry(target).or_default().push(instance.clone());
-            for agent in (0..grounder.system.agents).map(Agent::new) {
-                let class = model.access(agent).signals[event.index()].class;
-                if *classes.entry((agent, class)).or_insert(target) != target {
+            for (at, access) in model.access.distinct().enumerate() {
+                if *classes.entry((at, access.signals[event.index()].class)).or_insert(target) != target {
                     let message =
                         "the protocol goes on differently after alternatives that some agent cannot tell apart";
                     let hint = "that would give the hidden argument away: let everybody see it, or go on the same way \
