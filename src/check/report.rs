@@ -118,6 +118,7 @@ pub enum Method {
     Induction,
     Unrolling,
     Diagrams,
+    Search,
 }
 
 /// What a method established, in words.

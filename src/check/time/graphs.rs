@@ -314,16 +314,19 @@ pub fn searches(cx: &Context, answer: &Exploration, symmetric: bool) -> Vec<Sear
     probes.map(|(operator, probe)| coverage(cx, operator, probe, symmetric)).collect()
 }
 
+/// The reduction that keeps only these groups' relations, if that leaves somebody out.
+pub(super) fn without_agents(cx: &Context, groups: &[Group]) -> Option<Reduction> {
+    let is_left_out = |agent: &Agent| groups.iter().all(|&group| !cx.grounder.store.members(group).contains(agent));
+    Some(Vec::from_iter(cx.agents().filter(is_left_out))).filter(|it| !it.is_empty()).map(Reduction::WithoutAgents)
+}
+
 fn coverage(cx: &Context, operator: &Outermost, probe: Probe, symmetric: bool) -> Search {
     let (SharedGraph { graph, solvers, .. }, store) = (&cx.time.graphs.entries[probe.graph], &cx.grounder.store);
-    let agents = cx.agents();
-    let without: Vec<Agent> =
-        agents.filter(|agent| graph.plan.groups.iter().all(|&group| !store.members(group).contains(agent))).collect();
     let order = graph.plan.classes.order();
     let renames = order > BigUint::from(1u8);
     let reductions = [
         graph.plan.depth.filter(|_| !graph.plan.groups.is_empty()).map(Reduction::Depth),
-        (!without.is_empty()).then_some(Reduction::WithoutAgents(without)),
+        without_agents(cx, &graph.plan.groups),
         renames.then_some(Reduction::Symmetry(order)),
     ];
     let reductions = reductions.into_iter().flatten().collect();

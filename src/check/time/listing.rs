@@ -74,7 +74,7 @@ impl Listed {
 }
 
 /// Listing the worlds of a story cannot be left half done, so a ration must cover it before it begins.
-fn pay_for_listing(cx: &mut Context, state: &mut StoryState, engine: EngineKind) -> Work<()> {
+pub(super) fn pay_for_listing(cx: &mut Context, state: &mut StoryState, engine: EngineKind) -> Work<()> {
     let (estimate, most) = (cx.start.estimate(cx.grounder.system), cx.grounder.budget.limits.worlds);
     let worlds = match engine {
         EngineKind::Symbolic if !cx.start.conditions.is_empty() => state

@@ -4,6 +4,7 @@ mod account;
 pub mod graphs;
 mod listing;
 mod schedule;
+mod search;
 pub mod shortest;
 pub mod strategy;
 mod symbolic;
@@ -15,6 +16,7 @@ use rustc_hash::FxHashMap;
 use self::graphs::Graphs;
 use self::listing::Listed;
 pub use self::schedule::decide;
+use self::search::Searches;
 use self::shortest::ShortestRun;
 use super::context::Context;
 use super::report::{Account, Search};
@@ -115,6 +117,8 @@ pub struct Cache {
     partial_graphs: Graphs,
     rules: FxHashMap<Position, Rc<RuleSummary>>,
     lemmas: Vec<Lemma>,
+    /// Those of the present check.
+    searches: Option<Searches>,
 }
 
 impl Cache {
@@ -124,11 +128,13 @@ impl Cache {
             partial_graphs: Graphs::partial(),
             rules: FxHashMap::default(),
             lemmas: Vec::new(),
+            searches: None,
         }
     }
 
     /// Forgets the graphs that a check in this state is unlikely to use.
     pub fn tidy(&mut self, state: &StoryState, budget: &Budget) {
+        self.searches = None;
         self.graphs.tidy(state, budget.limits.memory_bytes());
         self.partial_graphs.tidy(state, budget.limits.memory_bytes());
     }

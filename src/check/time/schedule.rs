@@ -6,6 +6,7 @@
 use std::time::Duration;
 
 use super::listing::{PartialGraph, WholeGraph};
+use super::search::BySearch;
 use super::symbolic::{ByDiagrams, ByInduction, ByUnrolling};
 use super::{Finding, Progress, Prover, Question, Undecided};
 use crate::base::{Limit, Stop, Work};
@@ -50,6 +51,7 @@ fn prover(method: Method) -> Box<dyn Prover> {
         Method::PartialGraph => Box::<PartialGraph>::default(),
         Method::Induction => Box::<ByInduction>::default(),
         Method::Unrolling => Box::<ByUnrolling>::default(),
+        Method::Search => Box::<BySearch>::default(),
         Method::Diagrams => Box::<ByDiagrams>::default(),
     }
 }
@@ -70,6 +72,8 @@ impl Schedule {
             (Method::Graph, if plays { 64 } else { 8 }),
         ];
         weights.rotate_right(usize::from(worlds <= SMALL_GAME || plays));
+        // It goes last, unless it has just answered a question for the same check, and may know this answer too.
+        weights.insert(if cx.time.searches.is_some() { 0 } else { weights.len() }, (Method::Search, 64));
         let lists = options.no_reduce || options.engine == Some(EngineKind::Explicit);
         weights.retain(|entry| options.method.or(lists.then_some(Method::Graph)).is_none_or(|only| only == entry.0));
         Schedule {
@@ -95,10 +99,13 @@ impl Schedule {
         let Entrant { method, weight, .. } = self.entrants[at];
         let (share, states) = (self.round.saturating_mul(weight), cx.grounder.budget.limits.states);
         let graph_alone = self.has(Method::Graph) && (self.entrants.len() == 1 || self.spare.is_zero());
+        let (is_searching, has_made_room) = (self.has(Method::Search), self.has_made_room);
         // What both graphs can find, the partial one finds sooner.
         let is_covered = !self.is_first_round && self.has(Method::PartialGraph);
         let prover = &mut self.entrants[at].prover;
         match (method, graph_alone) {
+            (Method::Search, _) if !has_made_room => prover.advance(cx, state, question, share),
+            (Method::Graph, true) if is_searching && !has_made_room => prover.advance(cx, state, question, share),
             (Method::Graph, true) => prover.advance(cx, state, question, u64::MAX),
             (Method::Graph, false) => prover.advance(cx, state, question, if is_covered { share / 4 } else { share }),
             (_, true) => {

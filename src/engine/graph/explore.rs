@@ -100,11 +100,7 @@ impl Graph {
         (signature, model, wanted): (&Signature, &KripkeModel, &Worlds),
         position: Position,
     ) -> Work<Graph> {
-        let relations = plan.groups.iter().map(|&group| model.relations[signature.place_of(group)].clone()).collect();
-        let mut model = KripkeModel { width: model.width, words: model.words.clone(), relations };
-        for &var in &plan.forgotten {
-            model.words.chunks_exact_mut(model.width).for_each(|world| signature.layout.field(var).set_place(world, 0));
-        }
+        let model = plan.cut(signature, model);
         let renamer = Renamer::new(grounder.system, signature.layout.clone(), &plan.classes, &plan.forgotten);
         let signature = Signature::new(signature.layout.clone(), plan.groups.clone(), start, &grounder.store);
         let players = plan.players.iter().map(|&agent| signature.place_of(Group::of(agent))).collect();

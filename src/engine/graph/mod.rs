@@ -8,6 +8,7 @@
 //! | `explore`, `space`, `models` | Building the graph, a turn at a time |
 //! | `reduce`, `views`, `symmetry`, `renaming`, `canonical` | Making it smaller without changing a verdict |
 //! | `ctl`, `bounds`, `countdown`, `runs` | Temporal operators, and the runs that show their values |
+//! | `planner`, `pointed`, `uniform`, `packed` | Shortest runs from a few worlds, with no graph kept |
 //! | `force`, `and_or`, `choices`, `ownership` | Strategies |
 
 mod and_or;
@@ -20,10 +21,14 @@ pub mod explore;
 pub mod force;
 mod models;
 mod ownership;
+mod packed;
+pub mod planner;
+pub mod pointed;
 pub mod reduce;
 pub mod renaming;
 pub mod runs;
 pub mod space;
 pub mod symmetry;
 mod until;
+mod uniform;
 mod views;

@@ -13,6 +13,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::symmetry::Classes;
 use crate::base::{Work, deep};
+use crate::engine::explicit::model::KripkeModel;
+use crate::engine::explicit::signature::Signature;
 use crate::logic::{
     Agent, Drawn, EventId, Formula, Grounder, Group, InitialConditions, Move, Node, Path, Protocol, Store, System,
     Type, Unit, Var,
@@ -51,6 +53,18 @@ pub struct ReductionPlan {
     pub is_partial: bool,
 }
 
+impl ReductionPlan {
+    /// A model over a signature that has at least the plan's groups, with only what the plan keeps.
+    pub fn cut(&self, signature: &Signature, model: &KripkeModel) -> KripkeModel {
+        let relations = self.groups.iter().map(|&group| model.relations[signature.place_of(group)].clone()).collect();
+        let mut model = KripkeModel { width: model.width, words: model.words.clone(), relations };
+        for &var in &self.forgotten {
+            model.words.chunks_exact_mut(model.width).for_each(|world| signature.layout.field(var).set_place(world, 0));
+        }
+        model
+    }
+}
+
 impl Dependencies {
     /// With `is_partial`, the steps that depend on knowledge are left out.
     pub fn new(
@@ -79,7 +93,7 @@ impl Dependencies {
                         }
                     }
                     s5 &= model.is_s5();
-                    for agent in (0..grounder.system.agents).map(Agent::new) {
+                    for agent in (0..if model.is_s5() { 0 } else { grounder.system.agents }).map(Agent::new) {
                         if let Some(event) = model.misleads(agent) {
                             misleading.entry(agent).or_insert_with(|| (step.clone(), event));
                         }
