@@ -117,7 +117,7 @@ impl Solver {
     fn is_lost_to_a_reply(&mut self, checker: &mut Checker, id: InfoSetId, moves: &[Move], terms: Terms) -> Work<Poll<bool>> {
         let info = self.information_sets[id.index()];
         let (clock, mut live, mut parts) = (Countdown::of(self.unit, info.first), None, Vec::new());
-        for &step in self.ownership.replies(checker.grounder, self.agent, info.position, moves).iter() {
+        for &step in self.ownership.replies(checker, self.agent, info.position, moves).iter() {
             let offer = &moves[step as usize];
             if terms.amount != u32::from(clock.costs(offer)) {
                 continue;

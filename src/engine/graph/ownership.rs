@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
+use super::ctl::Checker;
 use crate::base::Interner;
 use crate::logic::{Agent, Event, EventModelId, Formula, Grounder, Label, Move, Pattern, Position};
 
@@ -39,17 +40,20 @@ impl Ownership {
         fixed
     }
 
-    /// The places of the moves at a position that the opposition may take whatever the agent chooses.
-    pub fn replies(&mut self, grounder: &Grounder, agent: Agent, position: Position, moves: &[Move]) -> Arc<[u32]> {
+    /// The places of the moves at a position that the opposition may take whatever the agent chooses. Those that
+    /// end a turn come first, since the agent has no answer to them in that turn.
+    pub fn replies(&mut self, checker: &Checker, agent: Agent, position: Position, moves: &[Move]) -> Arc<[u32]> {
         if let Some(known) = self.replies.get(&position) {
             return known.clone();
         }
-        let is_foreign = |offer: &Move| self.fixed(grounder, agent, offer.model).is_some_and(|it| it.iter().all(Option::is_none));
+        let is_foreign = |offer: &Move| self.fixed(checker.grounder, agent, offer.model).is_some_and(|it| it.iter().all(Option::is_none));
         let foreign: Vec<bool> = moves.iter().map(is_foreign).collect();
         // The agent's own step in the turn under way comes before any new turn.
         let may_go_on = moves.iter().zip(&foreign).any(|(offer, foreign)| !foreign && !offer.starts_turn);
         let is_reply = |&at: &u32| foreign[at as usize] && !(may_go_on && moves[at as usize].starts_turn);
-        self.replies.entry(position).or_insert((0..moves.len() as u32).filter(is_reply).collect()).clone()
+        let mut replies = Vec::from_iter((0..moves.len() as u32).filter(is_reply));
+        replies.sort_by_key(|&at| !checker.protocol.is_boundary(moves[at as usize].target));
+        self.replies.entry(position).or_insert(replies.into()).clone()
     }
 }
 
