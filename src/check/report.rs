@@ -168,6 +168,8 @@ pub enum Reduction {
     WithoutAgents(Vec<Agent>),
     /// States were merged under this many renamings of cards.
     Symmetry(BigUint),
+    /// States were merged under the renamings of agents within each of these classes.
+    LikeAgents(Vec<Vec<Agent>>),
 }
 
 impl Verdict {

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use petgraph::algo::kosaraju_scc;
 use petgraph::graphmap::DiGraphMap;
 
-use super::{ActionId, Argument, Binder, Call, Env, Program, Slot, System, Term};
+use super::{ActionId, Argument, Binder, Call, Env, Program, Slot, System, Term, Type};
 use crate::base::{Span, deep};
 
 index!(Address);
@@ -31,8 +31,8 @@ pub enum Instruction {
     Stop,
 }
 
-/// Slots that will be read, each with whether it holds cards.
-type Live = BTreeMap<Slot, bool>;
+/// Slots that will be read, each with its type if a renaming can change its value.
+type Live = BTreeMap<Slot, Option<Type>>;
 
 /// A protocol as a graph of instructions.
 #[derive(Debug, Default)]
@@ -152,8 +152,9 @@ impl Code {
                 let (successors, bound) = instruction.successors();
                 let mut live = reads[at].clone();
                 let later = successors.iter().flat_map(|next| &self.live[next.index()]);
-                for (&slot, &card) in later.filter(|(slot, _)| Some(**slot) != bound) {
-                    *live.entry(slot).or_default() |= card;
+                for (&slot, &ty) in later.filter(|(slot, _)| Some(**slot) != bound) {
+                    let own = live.entry(slot).or_default();
+                    *own = own.or(ty);
                 }
                 changed |= live != self.live[at];
                 self.live[at] = live;
@@ -188,9 +189,9 @@ impl Code {
         dead.collect::<Vec<_>>().into_iter().for_each(|slot| _ = env.set(slot, None));
     }
 
-    /// Whether a bound name is still needed at an instruction, and stands for a card or a set of them.
-    pub fn holds_card(&self, at: Address, slot: Slot) -> bool {
-        self.live[at.index()].get(&slot) == Some(&true)
+    /// The type of a bound name that is still needed at an instruction, if a renaming can change its value.
+    pub fn renamed_type(&self, at: Address, slot: Slot) -> Option<Type> {
+        *self.live[at.index()].get(&slot)?
     }
 
     /// Whether an instruction lies inside a `turn`.
@@ -216,7 +217,8 @@ impl Instruction {
 
     fn reads(&self) -> Live {
         let mut live = Live::new();
-        let visit = &mut |term: &Term| term.free_names(&mut |slot, ty| _ = live.insert(slot, ty.is_card()));
+        let renamed = |ty: Type| (ty.is_card() || ty.is_holder()).then_some(ty);
+        let visit = &mut |term: &Term| term.free_names(&mut |slot, ty| _ = live.insert(slot, renamed(ty)));
         match self {
             Instruction::Step(call, _) => call.terms(visit),
             Instruction::Test(condition, ..) => visit(condition),
@@ -224,7 +226,7 @@ impl Instruction {
             Instruction::Fork(_) | Instruction::Again(..) | Instruction::StartTurn(_) | Instruction::Stop => {}
         }
         if let Instruction::Iterate { binder, first: false, .. } = self {
-            live.insert(binder.slot, false);
+            live.insert(binder.slot, None);
         }
         live
     }

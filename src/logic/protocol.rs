@@ -18,7 +18,7 @@ use petgraph::graph::DiGraph;
 use rustc_hash::FxHashMap;
 
 use super::{
-    ActionId, Address, Code, Env, EventModelId, Formula, Grounder, Instance, Instruction, Label, Pattern,
+    ActionId, Address, Code, Env, EventModelId, Formula, Grounder, Instance, Instruction, Label, Pattern, Permutation,
     PublicValues, Residual, Term, Tracker, Value, Ways,
 };
 use crate::base::{Diagnostic, Interner, Span, Work};
@@ -79,6 +79,8 @@ pub struct Test {
 pub struct Protocol {
     code: Arc<Code>,
     tracker: Arc<Tracker>,
+    /// How many of a renaming's names are those of cards.
+    cards: usize,
     states: Interner<Arc<State>>,
     moves: FxHashMap<Position, Arc<[Move]>>,
     closures: FxHashMap<(Vec<Thread>, PublicValues), Position>,
@@ -93,9 +95,10 @@ type Alternatives = BTreeMap<Instance, Vec<Thread>>;
 impl Protocol {
     pub fn new(grounder: &mut Grounder) -> Work<Protocol> {
         let (code, tracker) = (Arc::new(Code::compile(grounder.system)), Arc::new(Tracker::new(grounder)?));
+        let cards = grounder.system.cards();
         let first = Thread { at: code.entry, env: Env::default(), starts_turn: false };
         let (states, moves, closures, tests, ways) = Default::default();
-        let mut protocol = Protocol { code, tracker, states, moves, closures, tests, ways, start: Position(0) };
+        let mut protocol = Protocol { code, tracker, cards, states, moves, closures, tests, ways, start: Position(0) };
         protocol.start = protocol.settle(grounder, vec![first], protocol.tracker.at_first.clone())?;
         Ok(protocol)
     }
@@ -131,9 +134,9 @@ impl Protocol {
         self.threads(position).iter().any(|thread| self.code.may_recur(thread.at))
     }
 
-    /// Whether a renaming of the cards leaves a position as it is.
+    /// Whether a renaming leaves a position as it is.
     pub fn is_fixed_by(&self, position: Position, renaming: &[i64]) -> bool {
-        self.renamed_state(position, renaming) == *self.states[position.index()]
+        self.renamed_state(position, renaming).as_ref() == Some(&*self.states[position.index()])
     }
 
     /// Whether an action stands anywhere in the protocol, even where it cannot be reached.
@@ -141,21 +144,28 @@ impl Protocol {
         self.code.instructions.iter().any(|it| matches!(it, Instruction::Step(call, _) if call.action == action))
     }
 
-    /// The position reached if the cards had these other names.
-    pub fn renamed(&mut self, position: Position, renaming: &[i64]) -> Position {
-        Position::new(self.states.intern(Arc::new(self.renamed_state(position, renaming))).0)
+    /// The position reached if the cards and agents had these other names, unless no run has come to it yet.
+    pub fn image(&self, position: Position, renaming: &[i64]) -> Option<Position> {
+        let state = Arc::new(self.renamed_state(position, renaming)?);
+        self.states.find_hashed(Interner::hash(&state), &state).map(Position::new)
     }
 
-    fn renamed_state(&self, position: Position, renaming: &[i64]) -> State {
-        let mut state = (*self.states[position.index()]).clone();
-        for thread in &mut state.threads {
-            let cards = thread.env.bound().filter(|&(slot, _)| self.code.holds_card(thread.at, slot));
-            for (slot, value) in cards.map(|(slot, value)| (slot, value.renamed(renaming))).collect::<Vec<_>>() {
-                thread.env.set(slot, Some(value));
+    /// The same for a renaming that the rules respect.
+    pub fn renamed(&mut self, position: Position, renaming: &[i64]) -> Position {
+        let state = self.renamed_state(position, renaming).expect("like agents have like public variables");
+        Position::new(self.states.intern(Arc::new(state)).0)
+    }
+
+    fn renamed_state(&self, position: Position, renaming: &[i64]) -> Option<State> {
+        let (mut state, names) = ((*self.states[position.index()]).clone(), Permutation::new(renaming, self.cards));
+        for Thread { at, env, .. } in &mut state.threads {
+            let rename = |(slot, value)| Some((slot, names.value(self.code.renamed_type(*at, slot)?, value)));
+            for (slot, value) in env.bound().filter_map(rename).collect::<Vec<_>>() {
+                env.set(slot, Some(value));
             }
         }
         state.threads.sort();
-        state
+        Some(State { known: self.tracker.renamed(&state.known, names)?, ..state })
     }
 
     /// A position that offers what any of these does. No run reaches it, so it serves only to list moves.

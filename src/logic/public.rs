@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::{
-    Array, ArrayId, Drawn, Env, Grounder, Instance, Kind, Program, Public, Residual, Rule, System, Term, Value, Var,
+    Array, ArrayId, Drawn, Env, Grounder, Instance, Kind, Permutation, Program, Public, Residual, Rule, System, Term, Value, Var,
 };
 use crate::base::{Interner, Stop, Work, deep};
 
@@ -15,6 +15,8 @@ pub type PublicValues = Vec<Option<i64>>;
 pub struct Tracker {
     /// Sorted.
     tracked: Vec<Var>,
+    /// Those that they may be elements of, in order.
+    arrays: Vec<Array>,
     /// By action: whether it can assign to one of them, or be taken for another event.
     matters: Vec<bool>,
     pub at_first: PublicValues,
@@ -85,6 +87,7 @@ impl Tracker {
                 system.actions.iter().map(|it| bear_on(&it.rules, system, &mut arrays) || it.drawn.is_some()).collect();
         }
         let mut open = Vec::from_iter(arrays.into_iter().map(|id| system.array(id)).filter(|it| may_be_public(it)));
+        let arrays = open.iter().map(|&array| array.clone()).collect();
         // An initial value may read others, which may be declared after it.
         let (mut first, mut settled) = (BTreeMap::new(), usize::MAX);
         while std::mem::replace(&mut settled, first.len()) != first.len() {
@@ -99,6 +102,7 @@ impl Tracker {
         }
         Ok(Tracker {
             tracked: first.keys().copied().collect(),
+            arrays,
             matters,
             at_first: first.into_values().map(Some).collect(),
         })
@@ -107,6 +111,17 @@ impl Tracker {
     /// A variable's value, if it is tracked and still public.
     pub fn value(&self, values: &PublicValues, var: Var) -> Option<i64> {
         values[self.tracked.binary_search(&var).ok()?]
+    }
+
+    /// The values if the agents had other names, or `None` if some would be those of variables that are not tracked.
+    pub fn renamed(&self, values: &PublicValues, names: Permutation) -> Option<PublicValues> {
+        let mut renamed = values.clone();
+        for (&var, value) in self.tracked.iter().zip(values).take_while(|_| !names.fixes_agents()) {
+            let array = &self.arrays[self.arrays.partition_point(|array| array.first <= var) - 1];
+            let place = self.tracked.binary_search(&names.element(array, var)?).ok()?;
+            renamed[place] = value.map(|code| names.code(array.ty, code));
+        }
+        Some(renamed)
     }
 
     /// The values that every event of an event model leaves, whatever its precondition.

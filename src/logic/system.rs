@@ -23,7 +23,6 @@ index!(ActionId);
 impl SortId {
     /// The agents, followed by the other holders.
     pub const HOLDER: SortId = SortId(0);
-    /// The one sort whose members may be interchangeable.
     pub const CARD: SortId = SortId(1);
     pub const CATEGORY: SortId = SortId(2);
 }
@@ -41,6 +40,11 @@ impl Type {
     /// Whether renaming cards changes its values.
     pub fn is_card(self) -> bool {
         matches!(self, Type::Named(SortId::CARD) | Type::Set(SortId::CARD))
+    }
+
+    /// Whether renaming agents changes its values.
+    pub fn is_holder(self) -> bool {
+        matches!(self, Type::Named(SortId::HOLDER) | Type::Set(SortId::HOLDER))
     }
 }
 
@@ -300,6 +304,11 @@ impl System {
             rules.iter().for_each(|rule| rule.terms(visit));
         }
         protocol.iter().for_each(|program| program.terms(visit));
+    }
+
+    /// How many cards there are in all.
+    pub fn cards(&self) -> usize {
+        self.categories.iter().map(|cards| cards.len()).sum()
     }
 
     /// How many variables there are, with each element of an array counted.

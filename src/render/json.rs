@@ -173,6 +173,9 @@ fn search(spec: &Spec, search: &Search) -> Value {
         Reduction::Depth(depth) => json!({"kind": "depth", "depth": depth}),
         Reduction::WithoutAgents(agents) => json!({"kind": "without_agents", "agents": names(spec, agents)}),
         Reduction::Symmetry(renamings) => json!({"kind": "symmetry", "renamings": renamings.to_string()}),
+        Reduction::LikeAgents(classes) => {
+            json!({"kind": "agent_symmetry", "classes": Vec::from_iter(classes.iter().map(|class| names(spec, class)))})
+        }
     });
     let sizes = json!({
         "states": search.states,

@@ -5,7 +5,7 @@ use super::page::{Ink, Page, listed};
 use crate::base::{counted, grouped};
 use crate::check::{Coverage, Outcome, Reduction, Search, Verdict};
 use crate::language::Wording;
-use crate::logic::{Claim, Spec, Unit};
+use crate::logic::{Agent, Claim, Spec, Unit};
 
 /// An undecided check with more searches than these shows only the first.
 const MOST_UNFINISHED: usize = 4;
@@ -131,5 +131,9 @@ fn kept(spec: &Spec, reduction: &Reduction) -> String {
             format!("without what {} know{}", listed(&names, "and", 4), if names.len() == 1 { "s" } else { "" })
         }
         Reduction::Symmetry(renamings) => format!("up to {} of cards", counted(renamings, "renaming")),
+        Reduction::LikeAgents(classes) => {
+            let class = |class: &Vec<Agent>| listed(&Vec::from_iter(class.iter().map(|&it| spec.agent_name(it))), "and", 4);
+            format!("up to renamings of the agents {}", Vec::from_iter(classes.iter().map(class)).join(", and of "))
+        }
     }
 }

@@ -274,8 +274,9 @@ fn graph_for(
     wanted: &Worlds,
 ) -> Work<Probe> {
     dependencies(cx)?;
-    let plan: ReductionPlan =
-        cx.time.graphs.rules.as_ref().map(|rules| rules.plan(&cx.grounder, formula, classes)).expect("just read");
+    let rules = cx.time.graphs.rules.as_mut().expect("just read");
+    let mut plan: ReductionPlan = rules.plan(&cx.grounder, formula, classes);
+    rules.settle_agents((&mut cx.grounder, &mut cx.protocol, &*cx.start), &mut plan, (formula, state.position))?;
     let model = state.engine.explicit(&mut cx.grounder)?;
     let key = (state.number, model.signature().groups.clone(), wanted.clone());
     // The initial model's worlds are numbered alike whatever relations it has.
@@ -322,12 +323,13 @@ pub(super) fn without_agents(cx: &Context, groups: &[Group]) -> Option<Reduction
 
 fn coverage(cx: &Context, operator: &Outermost, probe: Probe, symmetric: bool) -> Search {
     let (SharedGraph { graph, solvers, .. }, store) = (&cx.time.graphs.entries[probe.graph], &cx.grounder.store);
-    let order = graph.plan.classes.order();
+    let (order, like_agents) = (graph.plan.classes.order(), &graph.plan.classes.agents.0);
     let renames = order > BigUint::from(1u8);
     let reductions = [
         graph.plan.depth.filter(|_| !graph.plan.groups.is_empty()).map(Reduction::Depth),
         without_agents(cx, &graph.plan.groups),
         renames.then_some(Reduction::Symmetry(order)),
+        (!like_agents.is_empty()).then(|| Reduction::LikeAgents(like_agents.clone())),
     ];
     let reductions = reductions.into_iter().flatten().collect();
     let mut search = Search {
@@ -358,7 +360,7 @@ fn coverage(cx: &Context, operator: &Outermost, probe: Probe, symmetric: bool) -
     };
     let horizon = if let Coverage::Partial { turns } = search.coverage { Some((turns, Unit::Turns)) } else { bound };
     let visited = graph.reach(&operator.wanted, None, None, horizon).visited;
-    let mut stands_for = Some(BigUint::ZERO).filter(|_| symmetric && renames);
+    let mut stands_for = Some(BigUint::ZERO).filter(|_| symmetric && renames && like_agents.is_empty());
     let (exchanges, mut positions) = (graph.plan.classes.exchanges(), FxHashMap::default());
     let mut is_symmetric = |position| {
         *positions.entry(position).or_insert_with(|| exchanges.iter().all(|it| cx.protocol.is_fixed_by(position, it)))

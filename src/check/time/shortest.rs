@@ -53,6 +53,8 @@ pub fn orbit(cx: &mut Context, state: &mut StoryState, mut term: &Term, env: &En
     let mut classes = dependencies(cx)?.classes.clone();
     let named = classes.read_formula(term, env);
     let Some(renamings) = classes.images(&named, MOST_IMAGES).filter(|all| all.len() > 1) else { return Ok(None) };
+    // A run is renamed to breach φ by its cards alone, so renaming agents must leave φ itself as it is.
+    classes.agents = classes.agents.fixing(&cx.grounder, own)?;
     let mut breaches = Vec::new();
     for renaming in renamings.into_iter().map(Renaming::from) {
         let context = GroundContext { renaming: Some(renaming.clone()), ..GroundContext::default() };
@@ -178,7 +180,8 @@ pub fn shortest_in_orbit(
             continue;
         }
         let whole = run.steps.iter().fold(run.renaming.clone(), |so_far, step| compose(&so_far, &step.renaming));
-        let change = compose(&whole, &inverse(renaming));
+        let (cards, agents) = (compose(&whole[..renaming.len()], &inverse(renaming)), renaming.len()..whole.len());
+        let change = Vec::from_iter(cards.iter().copied().chain(agents.map(|agent| agent as i64)));
         let model = state.engine.explicit(&mut cx.grounder)?;
         let (layout, mut history) = (model.signature().layout.clone(), model.history_to(run.from));
         let renamer = Renamer::new(&cx.spec.system, layout.clone(), &orbit.classes, &[]);

@@ -15,6 +15,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::models::Models;
 use super::reduce::ReductionPlan;
 use super::renaming::Renamer;
+use super::seating::Seating;
 use super::space::{Component, IDENTITY, ModelId, RenamingId, Space, SpaceData, WorldMap};
 use super::views::Views;
 use crate::base::{Progress, Work};
@@ -102,9 +103,10 @@ impl Graph {
     ) -> Work<Graph> {
         let model = plan.cut(signature, model);
         let renamer = Renamer::new(grounder.system, signature.layout.clone(), &plan.classes, &plan.forgotten);
+        let seating = Seating::new(grounder, signature.layout.clone(), &plan);
         let signature = Signature::new(signature.layout.clone(), plan.groups.clone(), start, &grounder.store);
         let players = plan.players.iter().map(|&agent| signature.place_of(Group::of(agent))).collect();
-        let shared = SpaceData::new(signature, renamer);
+        let shared = SpaceData::new(signature, renamer, seating);
         let space: Box<dyn Space> = match plan.depth {
             Some(depth) => Box::new(Views::new(shared, depth)),
             None => Box::new(Models::new(shared, players)),
@@ -156,7 +158,7 @@ impl Graph {
         self.shared().bytes + (self.nodes.node_count() * 56 + self.nodes.edge_count() * 36) * 3 / 2
     }
 
-    /// A position with its cards renamed.
+    /// A position with its cards and agents renamed.
     pub fn position_after(&mut self, protocol: &mut Protocol, target: Position, renaming: RenamingId) -> Position {
         if renaming == IDENTITY {
             return target;

@@ -6,7 +6,9 @@
 //! | Files | Job |
 //! | --- | --- |
 //! | `explore`, `space`, `models` | Building the graph, a turn at a time |
-//! | `reduce`, `views`, `symmetry`, `renaming`, `canonical` | Making it smaller without changing a verdict |
+//! | `reduce`, `views`, `view_sets` | Making it smaller without changing a verdict |
+//! | `symmetry`, `renaming`, `canonical` | The same by renaming cards |
+//! | `like_agents`, `shapes`, `seating` | The same by renaming agents |
 //! | `ctl`, `bounds`, `countdown`, `runs` | Temporal operators, and the runs that show their values |
 //! | `planner`, `pointed`, `uniform`, `packed` | Shortest runs from a few worlds, with no graph kept |
 //! | `force`, `and_or`, `choices`, `ownership` | Strategies |
@@ -19,6 +21,7 @@ pub mod countdown;
 pub mod ctl;
 pub mod explore;
 pub mod force;
+pub mod like_agents;
 mod models;
 mod ownership;
 mod packed;
@@ -27,8 +30,11 @@ pub mod pointed;
 pub mod reduce;
 pub mod renaming;
 pub mod runs;
+mod seating;
+mod shapes;
 pub mod space;
 pub mod symmetry;
 mod until;
 mod uniform;
+mod view_sets;
 mod views;

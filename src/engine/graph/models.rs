@@ -161,9 +161,25 @@ impl Models {
         components.iter().filter(|worlds| worlds.iter().any(|&world| origin(world).is_some())).map(piece).collect()
     }
 
+    fn is_stored(&self, model: &Arc<KripkeModel>) -> bool {
+        self.models.find_hashed(Interner::hash(model), model).is_some()
+    }
+
+    /// Agents are put in order first, in a way that does not depend on the names of cards.
     fn canonical(&self, model: KripkeModel, mut image: Vec<u32>, budget: &Budget) -> Work<Canonical> {
-        let (renamer, model) = (&self.shared.renamer, Arc::new(model));
-        if renamer.is_trivial() || self.models.find_hashed(Interner::hash(&model), &model).is_some() {
+        let (seating, model) = (&self.shared.seating, Arc::new(model));
+        let order = (!seating.is_trivial() && !self.is_stored(&model)).then(|| seating.order(&model, false));
+        let Some(order) = order.filter(|order| !is_identity(order)) else { return self.with_least_cards(model, image, budget) };
+        let (seated, moved) = contract(&seating.rename(&model, &order), budget)?;
+        image.iter_mut().for_each(|world| *world = moved[*world as usize]);
+        let (model, image, cards, _) = self.with_least_cards(Arc::new(seated), image, budget)?;
+        let both = cards.map(|cards| cards.iter().chain(&order[cards.len()..]).copied().collect());
+        Ok((model, image, both.or(Some(order)), None))
+    }
+
+    fn with_least_cards(&self, model: Arc<KripkeModel>, mut image: Vec<u32>, budget: &Budget) -> Work<Canonical> {
+        let renamer = &self.shared.renamer;
+        if renamer.is_trivial() || self.is_stored(&model) {
             return Ok((model, image, None, Some(1)));
         }
         let renamed = |renaming: &[i64]| {

@@ -4,19 +4,21 @@
 //! unmentioned agents  a relation is dropped if neither the formula nor the rules read it
 //! knowledge depth     with factual rules and a formula of modal depth k, states are kept up to k-bisimulation
 //! card symmetry       states are kept up to the renamings of cards that fix the rules and the formula
+//! agent symmetry      and likewise of agents
 //! ```
 //!
 //! Invariant: the choice is made from the spec alone, before any state is seen. `docs/reductions.md` argues that each
-//! is exact. The last two rest on [Bolander & Burigana 2024] and [Clarke et al. 1998].
+//! is exact. Depth and symmetry rest on [Bolander & Burigana 2024] and [Clarke et al. 1998].
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::like_agents::AgentClasses;
 use super::symmetry::Classes;
 use crate::base::{Work, deep};
 use crate::engine::explicit::model::KripkeModel;
 use crate::engine::explicit::signature::Signature;
 use crate::logic::{
-    Agent, Drawn, EventId, Formula, Grounder, Group, InitialConditions, Move, Node, Path, Protocol, Store, System,
+    Agent, Array, Drawn, EventId, Formula, Grounder, Group, InitialConditions, Move, Node, Path, Permutation, Position, Protocol, Store, System,
     Type, Unit, Var,
 };
 
@@ -33,6 +35,10 @@ pub struct Dependencies {
     pub misleading: FxHashMap<Agent, (Move, EventId)>,
     variables: Vec<Var>,
     pub classes: Classes,
+    /// All that the protocol can reach.
+    positions: FxHashSet<Position>,
+    /// The agents that the rules treat alike, once that has been asked.
+    like_agents: Option<AgentClasses>,
 }
 
 /// How a state graph is built. Questions with equal plans share a graph.
@@ -103,6 +109,8 @@ impl Dependencies {
             }
         }
         let (groups, variables) = (grounder.store.groups(formulas.iter().copied()), grounder.store.variables(formulas));
+        let mut classes = Classes::of_rules(grounder.system);
+        classes.agents = AgentClasses::all(grounder.system);
         Ok(Dependencies {
             groups,
             epistemic,
@@ -110,11 +118,43 @@ impl Dependencies {
             s5,
             misleading,
             variables,
-            classes: Classes::of_rules(grounder.system),
+            classes,
+            positions: seen,
+            like_agents: None,
         })
     }
 
-    /// `classes` are those that the formula respects, or `None` to reduce nothing.
+    /// Cuts a plan's classes of agents down to those that the rules and a formula treat alike, from a position on.
+    pub fn settle_agents(
+        &mut self,
+        (grounder, protocol, start): (&mut Grounder, &mut Protocol, &InitialConditions),
+        plan: &mut ReductionPlan,
+        (formula, position): (Formula, Position),
+    ) -> Work<()> {
+        let (system, is_forgotten) = (grounder.system, |var: &Var| plan.forgotten.binary_search(var).is_ok());
+        let has_agents = |array: &Array| array.ty.is_holder() || array.indices.iter().any(|index| index.0.is_holder());
+        let in_facts = system.arrays.iter().any(|array| has_agents(array) && !array.vars().all(|var| is_forgotten(&var)));
+        let kept = FxHashSet::from_iter(plan.groups.iter().flat_map(|&group| grounder.store.members(group)).copied());
+        // Renaming agents who have no part in a model would change none.
+        let has_part = |agent: Agent| self.positions.contains(&position) && (in_facts || kept.contains(&agent));
+        let mut agents = std::mem::take(&mut plan.classes.agents).split(|agent| (!has_part(agent)).then_some(agent));
+        // The rules are read last, since that costs the most, and in most games they are read once and rule out all.
+        agents = if let Some(alike) = &self.like_agents { agents.within(alike) } else { agents };
+        agents = agents.fixing(grounder, formula)?;
+        if !agents.0.is_empty() && self.like_agents.is_none() {
+            let alike = AgentClasses::of_rules((grounder, protocol, start), &self.positions)?;
+            agents = agents.within(self.like_agents.insert(alike));
+        }
+        agents = agents.keeping(grounder, |shaper| Some(FxHashSet::from_iter(plan.groups.iter().map(|&it| shaper.group(it)))))?;
+        plan.classes.agents = agents.passing(grounder, |renaming| {
+            let image = |var| Permutation::new(renaming, system.cards()).element(system.array(system.array_of(var)), var);
+            Ok(plan.forgotten.iter().all(|&var| image(var).as_ref().is_some_and(is_forgotten)))
+        })?;
+        Ok(())
+    }
+
+    /// `classes` are those that the formula respects, or `None` to reduce nothing. Those of agents have yet to be
+    /// [settled](Dependencies::settle_agents).
     pub fn plan(&self, grounder: &Grounder, formula: Formula, classes: Option<Classes>) -> ReductionPlan {
         let (store, system, reduces) = (&grounder.store, grounder.system, classes.is_some());
         let classes = classes.unwrap_or_else(|| Classes::none(system));

@@ -13,7 +13,7 @@ use crate::engine::explicit::model::KripkeModel;
 use crate::engine::explicit::signature::Layout;
 use crate::logic::{Domain, Instance, NONE, System, Value, Var};
 
-/// The new name of each card.
+/// The new name of each card and, if some agents are alike, of each agent. Those are numbered on from the cards.
 pub type Renaming = Arc<[i64]>;
 
 /// The renaming that leaves each of this many cards its name.
@@ -178,7 +178,8 @@ impl Renamer {
     }
 }
 
-fn mix(hash: u64, value: u64) -> u64 {
+/// A hash of two numbers.
+pub(super) fn mix(hash: u64, value: u64) -> u64 {
     let product = u128::from(hash ^ 0x243f_6a88_85a3_08d3) * u128::from(value ^ 0x9e37_79b9_7f4a_7c15);
     (product >> 64) as u64 ^ product as u64
 }

@@ -4,7 +4,7 @@
 //! turns. A counterexample to `φ until ψ` avoids ψ: it leaves φ, ends, uses up the bound, or is a *lasso*, a path that
 //! comes back to one of its own states.
 //!
-//! Under symmetry reduction each edge renames the cards. A run records those renamings, and undoing their composition
+//! Under symmetry reduction each edge renames cards and agents. A run records those renamings, and undoing their composition
 //! gives a run of the real system.
 
 use petgraph::graph::{EdgeIndex, NodeIndex};
@@ -14,16 +14,17 @@ use rustc_hash::FxHashMap;
 use super::countdown::{Countdown, turns};
 use super::ctl::Until;
 use super::explore::Graph;
+use super::like_agents::image_of_step;
 use super::renaming::{Renaming, compose, inverse, is_identity, rename_arguments};
 use super::space::{Component, IDENTITY, WorldLink};
 use crate::base::Work;
 use crate::engine::explicit::model::{Worlds, complement, tabulate};
-use crate::logic::{Bound, EventId, Grounder, Instance, Label, Move, Position, Protocol, Unit};
+use crate::logic::{Bound, EventId, Grounder, Instance, Label, Move, Permutation, Position, Protocol, Unit};
 
 /// One step from a state: an edge, and the link of it that is taken.
 type Transition = (EdgeIndex, WorldLink);
 
-/// A step in the graph's own names for the cards, with the renaming that followed it.
+/// A step in the graph's own names for cards and agents, with the renaming that followed it.
 #[derive(Clone)]
 pub struct RunStep {
     pub step: Move,
@@ -51,7 +52,7 @@ pub enum Ending {
 pub struct GraphRun {
     /// The world of the story's model where it starts.
     pub from: usize,
-    /// From the real cards to the graph's names for them at the start.
+    /// From the real cards and agents to the graph's names for them at the start.
     pub renaming: Renaming,
     pub steps: Vec<RunStep>,
     pub ending: Ending,
@@ -296,7 +297,7 @@ impl GraphRun {
         (turns(self.steps.iter().map(|it| &it.step)), self.steps.len())
     }
 
-    /// Its steps with the real cards, from a position.
+    /// Its steps with the real names, from a position.
     pub fn concrete(
         &self,
         grounder: &mut Grounder,
@@ -321,8 +322,16 @@ pub fn concrete_step(
     step: &Move,
     event: EventId,
 ) -> Work<(Move, EventId)> {
+    let cards = grounder.system.cards();
     if is_identity(renaming) {
         return Ok((step.clone(), event));
+    } else if !Permutation::new(renaming, cards).fixes_agents() {
+        // Cards are renamed back first, where the agents still have the graph's names.
+        let agents = Vec::from_iter((0..cards as i64).chain(renaming[cards..].iter().copied()));
+        let between = protocol.renamed(position, &agents);
+        let (step, event) = concrete_step(grounder, protocol, between, &renaming[..cards].into(), step, event)?;
+        let found = image_of_step((grounder, protocol), position, &inverse(&agents), (&step, event))?;
+        return Ok(found.expect("the rules treat renamed agents alike, so the renamed step is on offer"));
     }
     let (back, moves) = (inverse(renaming), protocol.moves(grounder, position)?);
     let mut alike = moves.iter().filter(|other| (other.starts_turn, other.in_turn) == (step.starts_turn, step.in_turn));

@@ -9,6 +9,7 @@
 use std::sync::Arc;
 
 use super::renaming::{Renamer, Renaming, identity};
+use super::seating::Seating;
 use crate::base::{Interner, Work};
 use crate::engine::explicit::model::{KripkeModel, Worlds};
 use crate::engine::explicit::signature::{EvalContext, Signature};
@@ -17,7 +18,7 @@ use crate::logic::{EventId, EventModelId, Formula, Grounder};
 index!(ModelId);
 index!(RenamingId);
 
-/// The renaming that changes no card.
+/// The renaming that changes no name.
 pub const IDENTITY: RenamingId = RenamingId(0);
 
 /// A model, and the event model to update it with.
@@ -60,6 +61,7 @@ pub struct LinkTable {
 pub struct SpaceData {
     pub signature: Signature,
     pub renamer: Arc<Renamer>,
+    pub seating: Seating,
     pub renamings: Interner<Renaming>,
     pub link_tables: Vec<LinkTable>,
     /// Where each model's worlds start when those of all models are numbered together, and where the last ends.
@@ -72,10 +74,10 @@ pub struct SpaceData {
 
 impl SpaceData {
     /// With no models yet.
-    pub fn new(signature: Signature, renamer: Renamer) -> SpaceData {
+    pub fn new(signature: Signature, renamer: Renamer, seating: Seating) -> SpaceData {
         let (mut renamings, renamer) = (Interner::default(), Arc::new(renamer));
-        renamings.intern(identity(renamer.cards));
-        SpaceData { signature, renamer, renamings, link_tables: vec![], offsets: vec![0], orbits: vec![], bytes: 0 }
+        renamings.intern(identity(seating.names()));
+        SpaceData { signature, renamer, seating, renamings, link_tables: vec![], offsets: vec![0], orbits: vec![], bytes: 0 }
     }
 
     /// What is needed to evaluate formulas on the models of the space.
@@ -97,9 +99,13 @@ impl SpaceData {
         WorldMap::Listed(self.link_tables.len() as u32 - 1)
     }
 
-    /// The number of a renaming, which is stored if it is new.
+    /// The number of a renaming, which is stored if it is new. One of cards alone leaves the agents their names.
     pub fn number(&mut self, renaming: Renaming) -> RenamingId {
-        RenamingId::new(self.renamings.intern(renaming).0)
+        let rest = renaming.len() as i64..self.seating.names() as i64;
+        let renaming = if rest.is_empty() { renaming } else { renaming.iter().copied().chain(rest).collect() };
+        let (id, new) = self.renamings.intern(renaming);
+        self.bytes += if new { 48 + 8 * self.seating.names() } else { 0 };
+        RenamingId::new(id)
     }
 
     /// The renaming with a number.

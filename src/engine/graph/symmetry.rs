@@ -10,6 +10,7 @@ use std::collections::BTreeMap;
 
 use num_bigint::BigUint;
 
+use super::like_agents::AgentClasses;
 use crate::logic::{Comparison, Domain, Env, Kind, Program, Range, Set, System, Term, Type};
 
 /// A partition of the cards. Renaming cards within a class changes nothing that the classes were read from.
@@ -17,12 +18,14 @@ use crate::logic::{Comparison, Domain, Env, Kind, Program, Range, Set, System, T
 pub struct Classes {
     /// For each card, the first of its class.
     leader: Vec<usize>,
+    /// The agents who may be renamed as well. Only a state graph does that, once it has found them to be alike.
+    pub agents: AgentClasses,
 }
 
 impl Classes {
     /// Every card in a class of its own.
     pub fn none(system: &System) -> Classes {
-        Classes { leader: (0..system.categories.iter().map(|cards| cards.len()).sum()).collect() }
+        Classes { leader: (0..system.cards()).collect(), agents: AgentClasses::default() }
     }
 
     /// The classes that the deal, the variables, the actions and the protocol all respect.
@@ -176,7 +179,7 @@ impl Classes {
         (0..self.cards()).filter(|&card| self.leader[card] != card).map(exchange).collect()
     }
 
-    /// How many renamings there are.
+    /// How many renamings of cards there are.
     pub fn order(&self) -> BigUint {
         self.nontrivial().iter().flat_map(|class| 1..=class.len()).map(BigUint::from).product()
     }

@@ -65,6 +65,7 @@ pub fn compare_with_exact(case: &Case, census: &mut Census) {
                 Reduction::Depth(_) => "depth",
                 Reduction::WithoutAgents(_) => "agents",
                 Reduction::Symmetry(_) => "symmetry",
+                Reduction::LikeAgents(_) => "like agents",
             });
         }
     }
