@@ -17,6 +17,7 @@ mod peer;
 mod playing;
 mod proofs;
 mod random;
+mod search;
 #[path = "../../tests/it/support/server.rs"]
 mod server;
 mod table;
@@ -76,6 +77,8 @@ enum Group {
     Graph,
     /// Games of any length, and strategies
     Proofs,
+    /// Strategies, plans, views and like agents
+    Search,
     /// Claims about every reachable state, at full size
     EveryState,
     /// Trains and cryptographers, beside MCMAS
@@ -181,6 +184,7 @@ fn run(args: Args) -> io::Result<Vec<String>> {
             Group::Claims => proofs::claims(&mut bench)?,
             Group::Graph => proofs::graph(&mut bench)?,
             Group::Proofs => proofs::proofs(&mut bench)?,
+            Group::Search => search::run(&mut bench)?,
             Group::EveryState => every_state::run(&mut bench)?,
             Group::Mcmas => mcmas::run(&mut bench)?,
             Group::Peer => peer::run(&mut bench)?,

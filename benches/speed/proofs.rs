@@ -10,7 +10,7 @@ use crate::table::{self, Table};
 const EXACT_STATES: u64 = 12_728_448;
 
 /// The game without accusations, with some checks.
-fn game(categories: usize, open_swaps: bool, checks: &str) -> String {
+pub fn game(categories: usize, open_swaps: bool, checks: &str) -> String {
     let categories = &["suspect", "weapon", "room"][..categories];
     let cards = categories.iter().map(|name| format!("cards {name}: {0}1..{0}4\n", &name[..1]));
     format!(
@@ -47,9 +47,6 @@ pub fn proofs(bench: &mut Bench) -> io::Result<()> {
     for name in ["any_length", "open_swaps", "strategies", "winning"] {
         bench.spec_row(table, &format!("scaled_cluedo/{name}.del"), &[])?;
     }
-    let checks = "check P1 can force Kv1 case within 11 turns\nrefute P1 can force Kv1 case within 10 turns";
-    let file = bench.save("strategies-3.del", &game(3, false, checks))?;
-    bench.row(table, "`scaled_cluedo/strategies.del` with 3 categories", &file, &[])?;
     Ok(())
 }
 

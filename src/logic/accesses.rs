@@ -45,6 +45,12 @@ impl Accesses {
         self.listed.iter().map(|entry| &entry.1)
     }
 
+    /// The same, each with its agent unless it is shared.
+    pub fn by_agent(&self) -> impl Iterator<Item = (Option<Agent>, &Access)> {
+        let is_own = |at: usize| at != self.shared || self.listed.len() == self.agents;
+        self.listed.iter().enumerate().map(move |(at, (agent, access))| (is_own(at).then_some(*agent), access))
+    }
+
     /// For a change to what every agent gets. One that agents share comes only once.
     pub fn iter_mut(&mut self) -> impl Iterator<Item = &mut Access> {
         self.listed.iter_mut().map(|entry| &mut entry.1)

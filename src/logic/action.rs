@@ -15,8 +15,8 @@ use rustc_hash::FxHashMap;
 
 use super::wide::OpenStep;
 use super::{
-    Access, Accesses, Agent, Argument, Arrow, Call, Comparison, Domain, Drawn, Env, Event, EventId, EventModel, EventModelId,
-    Fault, Formula, Grounder, Instance, Label, Pattern, Rule, Signal, Step, Update, Value, Var,
+    Access, Accesses, Agent, Argument, Arrow, Call, Comparison, Domain, Drawn, Env, Event, EventId, EventModel,
+    EventModelId, Fault, Formula, Grounder, Instance, Label, Pattern, Rule, Signal, Step, Update, Value, Var,
 };
 use crate::base::{BadAssignment, Interner, Span, Stop, Work, deep};
 

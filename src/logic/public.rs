@@ -3,7 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::{
-    Array, ArrayId, Drawn, Env, Grounder, Instance, Kind, Permutation, Program, Public, Residual, Rule, System, Term, Value, Var,
+    Array, ArrayId, Drawn, Env, Grounder, Instance, Kind, Permutation, Program, Public, Residual, Rule, System, Term,
+    Value, Var,
 };
 use crate::base::{Interner, Stop, Work, deep};
 

@@ -132,7 +132,8 @@ fn kept(spec: &Spec, reduction: &Reduction) -> String {
         }
         Reduction::Symmetry(renamings) => format!("up to {} of cards", counted(renamings, "renaming")),
         Reduction::LikeAgents(classes) => {
-            let class = |class: &Vec<Agent>| listed(&Vec::from_iter(class.iter().map(|&it| spec.agent_name(it))), "and", 4);
+            let class =
+                |class: &Vec<Agent>| listed(&Vec::from_iter(class.iter().map(|&it| spec.agent_name(it))), "and", 4);
             format!("up to renamings of the agents {}", Vec::from_iter(classes.iter().map(class)).join(", and of "))
         }
     }

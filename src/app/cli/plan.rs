@@ -1,6 +1,7 @@
 //! `delcheck plan`: a shortest run to a goal.
 
 use std::path::PathBuf;
+use std::time::Instant;
 
 use num_bigint::BigUint;
 
@@ -11,8 +12,11 @@ use super::{Console, Exit, Failure, load};
 use crate::base::{Diagnostic, grouped};
 use crate::check::{self, Options, Outcome, Point, Reasons, Report, Verdict};
 use crate::language::Lowered;
-use crate::logic::{Kind, Notation, Term};
+use crate::logic::{Kind, Notation, Spec, Term};
 use crate::render::text::{self, View};
+
+/// See [`search`].
+const SPARE_SECONDS: u64 = 2;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -35,7 +39,9 @@ pub fn run(args: &Args, console: &mut Console) -> Result<Exit, Failure> {
     }
     let Goal { text: goal, bound, target, reachable: term } = Goal::read(console, &mut lowered, &args.goal)?;
     let point = args.at.resolve(console, &mut lowered)?;
-    let mut report = args.at.evaluate(&lowered.spec, &point, &term, &options)?;
+    let opposite = Term::new(Kind::Not(term.clone()), term.ty, term.span);
+    let (mut report, mut opposed) =
+        search(args, &lowered.spec, &point, [&term, &opposite], bound.is_empty(), &options)?;
 
     if let [Outcome { verdict: Verdict::Holds, trace: Some(trace), tally: Some((_, all)), .. }] =
         &mut report.outcomes[..]
@@ -57,8 +63,7 @@ pub fn run(args: &Args, console: &mut Console) -> Result<Exit, Failure> {
         && outcome.tally.as_ref().is_none_or(|(some, _)| *some != BigUint::ZERO)
     {
         // The evidence is about a world with no plan. A counterexample to the opposite claim is a plan for another.
-        let opposite = Term::new(Kind::Not(term.clone()), term.ty, term.span);
-        let mut opposed = args.at.evaluate(spec, &point, &opposite, &options)?;
+        let mut opposed = opposed.take().map_or_else(|| args.at.evaluate(spec, &point, &opposite, &options), Ok)?;
         match opposed.outcomes.pop() {
             Some(Outcome { verdict: Verdict::Holds, .. }) => {}
             Some(Outcome { verdict: Verdict::Fails, trace, reason, .. }) => {
@@ -69,6 +74,16 @@ pub fn run(args: &Args, console: &mut Console) -> Result<Exit, Failure> {
                 console.remark(&format!("note: only {some} actual worlds have a plan"));
             }
             undecided => report = Report { outcomes: undecided.into_iter().collect(), ..opposed },
+        }
+    }
+
+    if let [outcome @ Outcome { trace: None, .. }] = &mut report.outcomes[..]
+        && let Some(Outcome { trace: trace @ Some(_), reason, fallible, .. }) =
+            opposed.and_then(|mut it| it.outcomes.pop())
+    {
+        (outcome.trace, outcome.reason, outcome.fallible) = (trace, reason, fallible);
+        if matches!(outcome.verdict, Verdict::Undecided { .. }) {
+            console.remark("note: this plan is for one of the actual worlds; the others may have none");
         }
     }
 
@@ -99,6 +114,40 @@ pub fn run(args: &Args, console: &mut Console) -> Result<Exit, Failure> {
         _ => {}
     }
     Ok(exit)
+}
+
+/// The report on whether every actual world has a plan, and perhaps the one on the opposite claim, that none has.
+///
+/// With no bound, the search from a world that has no plan may never end. So among several worlds a plan for any is
+/// sought first, and once there is one the question about all gets little more time than that took.
+fn search(
+    args: &Args,
+    spec: &Spec,
+    point: &Point,
+    [term, opposite]: [&Term; 2],
+    is_endless: bool,
+    options: &Options,
+) -> Result<(Report, Option<Report>), Failure> {
+    let has_several = || {
+        let (truth, options) =
+            (Term::new(Kind::Const(1), term.ty, term.span), Options { reasons: Reasons::None, ..options.clone() });
+        let counted = check::evaluate(spec, point, &truth, &options).outcomes.pop().and_then(|it| it.tally);
+        counted.is_some_and(|(_, all)| all > 1u8.into())
+    };
+    if !is_endless || !has_several() {
+        return Ok((args.at.evaluate(spec, point, term, options)?, None));
+    }
+    let (begun, mut options) = (Instant::now(), options.clone());
+    let opposed = args.at.evaluate(spec, point, opposite, &options)?;
+    match &opposed.outcomes[..] {
+        [Outcome { verdict: Verdict::Undecided { .. }, .. }] => return Ok((opposed, None)),
+        // JSON has the verdict on all the worlds, which is worth waiting for.
+        [Outcome { trace: Some(_), .. }] if !args.common.json => {
+            options.limits.time = options.limits.time.min(begun.elapsed().as_secs() + SPARE_SECONDS);
+        }
+        _ => {}
+    }
+    Ok((args.at.evaluate(spec, point, term, &options)?, Some(opposed)))
 }
 
 /// The warnings for the goal where a plan ends. That some run reaches the goal soundly says nothing of this one.

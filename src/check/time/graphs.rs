@@ -266,6 +266,20 @@ fn split_by_agents(cx: &mut Context, formula: Formula) -> Work<Vec<Formula>> {
     Ok(ways.into_values().map(share).collect())
 }
 
+/// How the graph for a temporal operator is reduced, given the renamings that its term allows.
+pub(super) fn plan_for(
+    cx: &mut Context,
+    state: &StoryState,
+    formula: Formula,
+    classes: Option<Classes>,
+) -> Work<ReductionPlan> {
+    dependencies(cx)?;
+    let rules = cx.time.graphs.rules.as_mut().expect("just read");
+    let mut plan = rules.plan(&cx.grounder, formula, classes);
+    rules.settle_agents((&mut cx.grounder, &mut cx.protocol, &*cx.start), &mut plan, (formula, state.position))?;
+    Ok(plan)
+}
+
 fn graph_for(
     cx: &mut Context,
     state: &mut StoryState,
@@ -273,10 +287,7 @@ fn graph_for(
     classes: Option<Classes>,
     wanted: &Worlds,
 ) -> Work<Probe> {
-    dependencies(cx)?;
-    let rules = cx.time.graphs.rules.as_mut().expect("just read");
-    let mut plan: ReductionPlan = rules.plan(&cx.grounder, formula, classes);
-    rules.settle_agents((&mut cx.grounder, &mut cx.protocol, &*cx.start), &mut plan, (formula, state.position))?;
+    let plan = plan_for(cx, state, formula, classes)?;
     let model = state.engine.explicit(&mut cx.grounder)?;
     let key = (state.number, model.signature().groups.clone(), wanted.clone());
     // The initial model's worlds are numbered alike whatever relations it has.

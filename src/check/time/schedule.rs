@@ -73,7 +73,7 @@ impl Schedule {
         ];
         weights.rotate_right(usize::from(worlds <= SMALL_GAME || plays));
         // It goes last, unless it has just answered a question for the same check, and may know this answer too.
-        weights.insert(if cx.time.searches.is_some() { 0 } else { weights.len() }, (Method::Search, 64));
+        weights.insert(if cx.time.searches.is_some() { 0 } else { weights.len() }, (Method::Search, 128));
         let lists = options.no_reduce || options.engine == Some(EngineKind::Explicit);
         weights.retain(|entry| options.method.or(lists.then_some(Method::Graph)).is_none_or(|only| only == entry.0));
         Schedule {
@@ -99,15 +99,17 @@ impl Schedule {
         let Entrant { method, weight, .. } = self.entrants[at];
         let (share, states) = (self.round.saturating_mul(weight), cx.grounder.budget.limits.states);
         let graph_alone = self.has(Method::Graph) && (self.entrants.len() == 1 || self.spare.is_zero());
-        let (is_searching, has_made_room) = (self.has(Method::Search), self.has_made_room);
+        // The forward search needs none of the spare time, but leaves the graph the last half of all.
+        let is_early = cx.grounder.budget.time_left() > Duration::from_secs(cx.grounder.budget.limits.time) / 2;
+        let may_search = self.has(Method::Search) && (!self.has(Method::Graph) || is_early && !self.has_made_room);
         // What both graphs can find, the partial one finds sooner.
         let is_covered = !self.is_first_round && self.has(Method::PartialGraph);
         let prover = &mut self.entrants[at].prover;
         match (method, graph_alone) {
-            (Method::Search, _) if !has_made_room => prover.advance(cx, state, question, share),
-            (Method::Graph, true) if is_searching && !has_made_room => prover.advance(cx, state, question, share),
-            (Method::Graph, true) => prover.advance(cx, state, question, u64::MAX),
-            (Method::Graph, false) => prover.advance(cx, state, question, if is_covered { share / 4 } else { share }),
+            (Method::Search, _) if may_search => prover.advance(cx, state, question, share),
+            (Method::Search, _) => Ok(Progress::Paused),
+            (Method::Graph, true) if !may_search => prover.advance(cx, state, question, u64::MAX),
+            (Method::Graph, _) => prover.advance(cx, state, question, if is_covered { share / 4 } else { share }),
             (_, true) => {
                 self.has_waited = true;
                 Ok(Progress::Paused)

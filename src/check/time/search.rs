@@ -2,7 +2,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::graphs::{dependencies, include_relations, without_agents};
+use super::graphs::{classes_for, include_relations, plan_for, without_agents};
 use super::listing::pay_for_listing;
 use super::{Argued, Finding, Progress, Prover, Question, Undecided, rationed};
 use crate::base::{Work, counted};
@@ -11,13 +11,15 @@ use crate::engine::explicit::signature::Signature;
 use crate::engine::graph::planner::{Plan, Planner, Reachability, Tools};
 use crate::engine::graph::pointed::{PointedModels, PointedState};
 use crate::engine::graph::runs::Ending;
-use crate::engine::graph::symmetry::Classes;
+use crate::engine::graph::seating::Seating;
 use crate::engine::proof::{Example, Run};
 use crate::logic::{Formula, History, Node, Path, Store, Unit};
 
 /// Each actual world has models of its own here, so with more than these the state graph does better.
 const MOST_ACTUAL: usize = 64;
 const MOST_INITIAL: f64 = 40_000.0;
+/// Where the state graph is likely to do better, this method takes only one part in so many of its ration.
+const DEFERENCE: u64 = 32;
 
 /// What the searches for one check share.
 pub struct Searches {
@@ -32,6 +34,8 @@ struct Task {
     question: Reachability,
     /// Whether each actual world needs a run of its own.
     is_of_each: bool,
+    /// Whether the state graph has a reduction that this search lacks.
+    has_rival: bool,
     /// The different states at the actual worlds, each with a history.
     roots: Vec<(PointedState, History)>,
     /// How many of them are known to have a run, and the largest search for one.
@@ -64,16 +68,16 @@ impl Task {
             return Ok(None);
         }
         include_relations(cx, state, asked.formula)?;
-        dependencies(cx)?;
-        let classes = (!cx.options.no_reduce).then(|| Classes::none(&cx.spec.system));
-        let plan = cx.time.graphs.rules.as_ref().expect("just read").plan(&cx.grounder, asked.formula, classes);
+        let classes = classes_for(cx, asked.term, asked.env)?;
+        let plan = plan_for(cx, state, asked.formula, classes)?;
         let story = state.engine.explicit(&mut cx.grounder)?;
         if story.actual().count_ones(..) > MOST_ACTUAL {
             return Ok(None);
         }
         let kept = cx.time.searches.take().filter(|kept| kept.models.signature.groups == plan.groups);
         let mut shared = kept.unwrap_or_else(|| {
-            let signature = Signature::new(story.signature().layout.clone(), plan.groups.clone(), &cx.start, &cx.grounder.store);
+            let signature =
+                Signature::new(story.signature().layout.clone(), plan.groups.clone(), &cx.start, &cx.grounder.store);
             Searches { models: PointedModels::new(signature), answers: FxHashMap::default() }
         });
         let (model, mut roots) = (plan.cut(story.signature(), story.model()), Vec::<(PointedState, History)>::new());
@@ -83,7 +87,11 @@ impl Task {
                 roots.push((root, story.history_to(world)));
             }
         }
-        Ok(Some(Task { shared, question, is_of_each, roots, passed: 0, largest: None, planner: None }))
+        let seating = Seating::new(&cx.grounder, story.signature().layout.clone(), &plan);
+        let has_rival = plan.depth.is_some()
+            || !plan.classes.nontrivial().is_empty()
+            || !seating.is_trivial() && seating.has_many_twins(&cx.grounder, &model)?;
+        Ok(Some(Task { shared, question, is_of_each, has_rival, roots, passed: 0, largest: None, planner: None }))
     }
 
     /// A shortest run from any of some roots, with how much was searched for it.
@@ -92,7 +100,8 @@ impl Task {
         if let Some(known) = self.shared.answers.get(&key) {
             return Ok(known.clone());
         }
-        let tools = &mut Tools { grounder: &mut cx.grounder, protocol: &mut cx.protocol, models: &mut self.shared.models };
+        let tools =
+            &mut Tools { grounder: &mut cx.grounder, protocol: &mut cx.protocol, models: &mut self.shared.models };
         let planner = self.planner.get_or_insert_with(|| Planner::new(tools, key.0, &key.1));
         let plan = planner.search(tools)?;
         let coverage = match (&plan, self.question.bound) {
@@ -131,7 +140,8 @@ impl Task {
         if !self.is_of_each {
             let (plan, search) = self.answer(cx, self.roots.iter().map(|root| root.0).collect())?;
             let example = |plan: Plan| {
-                let history = self.roots.iter().find(|root| root.0 == plan.root).expect("it starts at a root").1.clone();
+                let history =
+                    self.roots.iter().find(|root| root.0 == plan.root).expect("it starts at a root").1.clone();
                 Example { history, run: Some(run_of(&plan)) }
             };
             return Ok((plan.map(example), vec![search]));
@@ -161,11 +171,15 @@ fn account(summary: String, turns: Option<u32>) -> Account {
 
 impl Prover for BySearch {
     fn advance(&mut self, cx: &mut Context, state: &mut StoryState, question: &Question, share: u64) -> Work<Progress> {
-        let progress = rationed(cx, share, |cx| {
-            if self.0.is_none() {
-                self.0 = Task::new(cx, state, question)?;
-            }
-            let Some(task) = &mut self.0 else { return Ok(Progress::Spent) };
+        if self.0.is_none() {
+            let Some(task) = rationed(cx, share / DEFERENCE + 1, |cx| Task::new(cx, state, question))? else {
+                return Ok(Progress::Paused);
+            };
+            self.0 = task;
+        }
+        let Some(Task { has_rival, .. }) = self.0 else { return Ok(Progress::Spent) };
+        let progress = rationed(cx, if has_rival { share / DEFERENCE + 1 } else { share }, |cx| {
+            let task = self.0.as_mut().expect("just made");
             let (example, searches) = task.example(cx)?;
             cx.time.searches = self.0.take().map(|task| task.shared);
             let account = account("by a forward search from the actual worlds".into(), None);

@@ -20,6 +20,7 @@
 use std::sync::Arc;
 
 use fixedbitset::FixedBitSet;
+use smallvec::{SmallVec, smallvec};
 
 use super::evaluate::Evaluator;
 use super::model::{KripkeModel, Lists, Relation, Worlds};
@@ -60,8 +61,8 @@ struct Pairs<'a> {
 /// Numbers for signals, and for lists of them.
 #[derive(Clone, Default)]
 pub struct Appearances {
-    single: Interner<(u32, Vec<i64>)>,
-    pub lists: Interner<Vec<u32>>,
+    single: Interner<(u32, SmallVec<[i64; 2]>)>,
+    pub lists: Interner<SmallVec<[u32; 4]>>,
 }
 
 /// How a pair of a world and an event looks to an agent, as numbers in [`Appearances`].
@@ -204,7 +205,7 @@ impl Evaluator {
                 let own = number(&own);
                 let active = seems.iter().zip(&whens).filter(|(_, when)| when[world]);
                 let taken_for =
-                    if arrows.is_some() { active.map(|(signal, _)| number(signal)).collect() } else { vec![own] };
+                    if arrows.is_some() { active.map(|(signal, _)| number(signal)).collect() } else { smallvec![own] };
                 Appearance { own, taken_for: numbers.lists.intern(taken_for).0 as u32 }
             };
             if arrows.is_none() && access.signals[event.index()].values == Tuple::EMPTY {

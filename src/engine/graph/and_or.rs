@@ -7,7 +7,8 @@
 //! Invariant: what is searched depends on the order of children alone, and not on the number of threads. The choice
 //! that is found is the first that wins, as it would be one child at a time.
 
-use super::choices::Round;
+use rustc_hash::FxHashSet;
+
 use super::countdown::Countdown;
 use super::ctl::Checker;
 use super::force::{AgentChoice, InfoSetId, InformationSet, Solver, Successor};
@@ -17,11 +18,19 @@ use crate::logic::Move;
 
 /// No more siblings are begun once this many updates are waited for.
 const BATCH: usize = 512;
+/// How many of the opposition's moves are tried before a set's choices are listed, and with how much of the bound left.
+/// With more left, or no bound, a loss for ever may be found, and that needs the choices.
+const FIRST_REPLIES: usize = 2;
+const NEAR_THE_END: u32 = 16;
+static EARLY: std::sync::LazyLock<u32> = std::sync::LazyLock::new(|| super::force::knob("EARLY", 4)); //TMP
+static LOW: std::sync::LazyLock<u32> = std::sync::LazyLock::new(|| super::force::knob("LOW", 2)); //TMP
 
 /// The state of the searches that go side by side.
 #[derive(Default)]
 pub(super) struct Speculation {
     wanted: Vec<UpdateKey>,
+    /// The sets that wait for those, each with its amount, so that one with many parents is searched once.
+    waiting: FxHashSet<(InfoSetId, u32)>,
     /// Whether one has met an error, which counts only if a search of one child at a time comes to it.
     has_failed: bool,
 }
@@ -63,7 +72,12 @@ impl Solver {
     }
 
     /// An outcome of a choice from which the agent does not win in time, or `None` if the choice wins.
-    pub fn losing_outcome(&mut self, checker: &mut Checker, choice: &AgentChoice, amount: u32) -> Work<Option<Successor>> {
+    pub fn losing_outcome(
+        &mut self,
+        checker: &mut Checker,
+        choice: &AgentChoice,
+        amount: u32,
+    ) -> Work<Option<Successor>> {
         Ok(self.first_loss(checker, &choice.outcomes, Terms { amount, may_wait: false })?.unwaited())
     }
 
@@ -74,11 +88,16 @@ impl Solver {
         } else if status.searching == Some(amount) {
             self.cycles += 1;
             return Ok(Poll::Ready(false));
+        } else if terms.may_wait && self.speculation.waiting.contains(&(info, amount)) {
+            return Ok(Poll::Waiting);
         }
         let (outer, cycles) = (status.searching.replace(amount), self.cycles);
         let best = deep(|| self.winning_choice(checker, info, terms));
         let status = &mut self.status[info.index()];
         status.searching = outer;
+        if matches!(best, Ok(Poll::Waiting)) {
+            self.speculation.waiting.insert((info, amount));
+        }
         Ok(best?.map(|best| {
             match best {
                 Some(best) if amount < status.won_with => (status.won_with, status.best) = (amount, best as u32),
@@ -101,37 +120,44 @@ impl Solver {
         }
         if self.status[id.index()].choices.is_none() {
             match self.is_lost_to_a_reply(checker, id, &moves, terms)? {
-                Poll::Ready(false) if !(terms.may_wait && self.waits_for(checker, info, &moves)) => {}
+                Poll::Ready(false) if !self.waits_for(checker, info, &moves) => {}
+                Poll::Ready(false) if !terms.may_wait => self.do_updates(checker)?,
                 Poll::Ready(true) => return Ok(Poll::Ready(None)),
                 _ => return Ok(Poll::Waiting),
             }
         }
         let choices = self.choices(checker, id)?;
-        self.first_that(checker, choices.len(), terms.may_wait, |solver, checker, at, may_wait| {
+        self.first_that(checker, (choices.len(), *LOW), terms.may_wait, |solver, checker, at, may_wait| {
             Ok(solver.first_loss(checker, &choices[at].outcomes, Terms { may_wait, ..terms })?.map(|it| it.is_none()))
         })
     }
 
-    /// In the last unit of the bound nearly any step of the opposition's wins for it. So those that it has whatever the
-    /// agent chooses are tried one at a time, before all the others are worked out.
-    fn is_lost_to_a_reply(&mut self, checker: &mut Checker, id: InfoSetId, moves: &[Move], terms: Terms) -> Work<Poll<bool>> {
+    /// Where the bound is too short, nearly any step of the opposition's wins for it. So a few that it has whatever the
+    /// agent chooses are tried one part at a time, before all the others are worked out.
+    fn is_lost_to_a_reply(
+        &mut self,
+        checker: &mut Checker,
+        id: InfoSetId,
+        moves: &[Move],
+        terms: Terms,
+    ) -> Work<Poll<bool>> {
         let info = self.information_sets[id.index()];
-        let (clock, mut live, mut parts) = (Countdown::of(self.unit, info.first), None, Vec::new());
-        for &step in self.ownership.replies(checker, self.agent, info.position, moves).iter() {
+        if !self.is_bounded || terms.amount > NEAR_THE_END {
+            return Ok(Poll::Ready(false));
+        }
+        let (mut is_paid, mut parts) = (false, Vec::new());
+        for &step in self.ownership.replies(checker, self.agent, info.position, moves).iter().take(FIRST_REPLIES) {
             let offer = &moves[step as usize];
-            if terms.amount != u32::from(clock.costs(offer)) {
-                continue;
-            } else if terms.may_wait && self.waits_for(checker, info, std::slice::from_ref(offer)) {
+            if terms.may_wait && self.waits_for(checker, info, std::slice::from_ref(offer)) {
                 return Ok(Poll::Waiting);
             }
-            let live = match &mut live {
-                Some(live) => live,
-                None => live.insert(self.visit(checker, id, 4)?.1),
-            };
+            if !std::mem::replace(&mut is_paid, true) {
+                self.visit(checker, id, 4)?;
+            }
             checker.graph.space.update(checker.grounder, (info.model, offer.model), &mut parts)?;
             parts.sort_by_key(|part| std::cmp::Reverse(checker.graph.shared().size(part.model)));
             for part in parts.drain(..) {
-                let outcomes = self.reply(checker, Round { info, moves, live }, step, part)?;
+                let outcomes = self.reply(checker, id, (moves, step), part)?;
                 match self.first_loss(checker, &outcomes, terms)? {
                     Poll::Ready(None) => {}
                     found => return Ok(found.map(|_| true)),
@@ -148,7 +174,12 @@ impl Solver {
         self.speculation.wanted.len() > before
     }
 
-    fn first_loss(&mut self, checker: &mut Checker, outcomes: &[Successor], terms: Terms) -> Work<Poll<Option<Successor>>> {
+    fn first_loss(
+        &mut self,
+        checker: &mut Checker,
+        outcomes: &[Successor],
+        terms: Terms,
+    ) -> Work<Poll<Option<Successor>>> {
         let is_lost = |outcome: &&Successor| match terms.amount.checked_sub(outcome.costs.into()) {
             Some(left) => outcome.next.is_some_and(|next| left < self.status[next.index()].lost_below),
             None => true,
@@ -156,11 +187,12 @@ impl Solver {
         if let Some(outcome) = outcomes.iter().find(is_lost) {
             return Ok(Poll::Ready(Some(*outcome)));
         }
-        let lost = self.first_that(checker, outcomes.len(), terms.may_wait, |solver, checker, at, may_wait| {
-            let Some(next) = outcomes[at].next else { return Ok(Poll::Ready(false)) };
-            let amount = terms.amount - u32::from(outcomes[at].costs);
-            Ok(solver.search(checker, next, Terms { amount, may_wait })?.map(|wins| !wins))
-        })?;
+        let lost =
+            self.first_that(checker, (outcomes.len(), *EARLY / 4), terms.may_wait, |solver, checker, at, may_wait| {
+                let Some(next) = outcomes[at].next else { return Ok(Poll::Ready(false)) };
+                let amount = terms.amount - u32::from(outcomes[at].costs);
+                Ok(solver.search(checker, next, Terms { amount, may_wait })?.map(|wins| !wins))
+            })?;
         Ok(lost.map(|at| at.map(|at| outcomes[at])))
     }
 
@@ -168,7 +200,7 @@ impl Solver {
     fn first_that(
         &mut self,
         checker: &mut Checker,
-        children: usize,
+        (children, caution): (usize, u32),
         may_wait: bool,
         mut test: impl FnMut(&mut Solver, &mut Checker, usize, bool) -> Work<Poll<bool>>,
     ) -> Work<Poll<Option<usize>>> {
@@ -177,7 +209,8 @@ impl Solver {
             let (mut failed, mut waiting) = (first_open, 0);
             for at in first_open..children {
                 // A loss that rests on a cycle is not recorded, and would be searched for again after each wait.
-                let is_early = failed > 0 && at + 1 < children && self.cycles == 0 && !self.speculation.has_failed;
+                let is_early =
+                    failed >> caution > 0 && at + 1 < children && self.cycles == 0 && !self.speculation.has_failed;
                 match test(self, checker, at, may_wait || is_early || waiting > 0) {
                     Ok(Poll::Ready(true)) if waiting == 0 => return Ok(Poll::Ready(Some(at))),
                     Ok(Poll::Ready(true)) => break,
@@ -187,8 +220,10 @@ impl Solver {
                     Err(stop) if waiting == 0 => return Err(stop),
                     Err(stop) => self.speculation.fail(stop)?,
                 }
-                let Speculation { wanted, has_failed } = &self.speculation;
-                if waiting > failed || waiting > 0 && (wanted.len() >= BATCH || *has_failed || self.cycles > 0) {
+                let Speculation { wanted, has_failed, .. } = &self.speculation;
+                if waiting > failed >> caution
+                    || waiting > 0 && (wanted.len() >= BATCH || *has_failed || self.cycles > 0)
+                {
                     break;
                 }
             }
@@ -197,9 +232,14 @@ impl Solver {
             } else if may_wait {
                 return Ok(Poll::Waiting);
             }
-            let wanted = std::mem::take(&mut self.speculation.wanted);
-            checker.graph.space.prepare(checker.grounder, &wanted).or_else(|stop| self.speculation.fail(stop))?;
+            self.do_updates(checker)?;
         }
+    }
+
+    fn do_updates(&mut self, checker: &mut Checker) -> Work<()> {
+        let wanted = std::mem::take(&mut self.speculation.wanted);
+        self.speculation.waiting.clear();
+        checker.graph.space.prepare(checker.grounder, &wanted).or_else(|stop| self.speculation.fail(stop))
     }
 }
 

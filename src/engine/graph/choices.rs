@@ -13,7 +13,7 @@ use smallvec::SmallVec;
 
 use super::countdown::Countdown;
 use super::ctl::Checker;
-use super::force::{AgentChoice, InformationSet, Solver, Successor};
+use super::force::{AgentChoice, InfoSetId, InformationSet, Solver, Successor};
 use super::ownership::choice_of;
 use super::space::{Component, WorldLink, WorldMap};
 use crate::base::{Interner, Work};
@@ -63,9 +63,31 @@ impl Solver {
     }
 
     /// What may follow one part of a move that is not the agent's own.
-    pub(super) fn reply(&mut self, checker: &mut Checker, round: Round, step: u32, part: Component) -> Work<Vec<Successor>> {
-        let (links, new_turn) = (self.links(checker, part, round.live), round.moves[step as usize].starts_turn);
-        self.outcomes(checker, round, &Transition { step, part, links, new_turn, choice: None }, round.live)
+    pub(super) fn reply(
+        &mut self,
+        checker: &mut Checker,
+        id: InfoSetId,
+        (moves, step): (&[Move], u32),
+        part: Component,
+    ) -> Work<SmallVec<[Successor; 2]>> {
+        let (info, offer) = (self.information_sets[id.index()], &moves[step as usize]);
+        let key = if let WorldMap::Listed(links) = part.map { Some((links, info.worlds, offer.target)) } else { None };
+        if let Some(known) = key.and_then(|key| self.arrivals.get(&key)) {
+            let costs = Countdown::of(self.unit, info.first).costs(offer);
+            return Ok(known.iter().map(|&outcome| Successor { step, costs, ..outcome }).collect());
+        }
+        let live = &self.live(checker, id);
+        let transition = Transition {
+            step,
+            part,
+            links: self.links(checker, part, live),
+            new_turn: offer.starts_turn,
+            choice: None,
+        };
+        let outcomes = self.outcomes(checker, Round { info, moves, live }, &transition, live)?;
+        self.bytes += key.map_or(0, |_| 64 + size_of_val(&outcomes[..]));
+        self.arrivals.extend(key.map(|key| (key, outcomes[..].into())));
+        Ok(outcomes)
     }
 
     /// Every link from the live worlds, and a step of each of the agent's own choices.
@@ -92,10 +114,19 @@ impl Solver {
                     let holds = |when| sees.get(&when).map_or(when == Formula::TRUE, |it| it[first + world as usize]);
                     let id = match &fixed {
                         Some(fixed) => fixed[event.index()]?,
-                        None => self.ownership.number(choice_of(checker.grounder, self.agent, event_model.event(event), holds)?),
+                        None => self.ownership.number(choice_of(
+                            checker.grounder,
+                            self.agent,
+                            event_model.event(event),
+                            holds,
+                        )?),
                     };
                     let (choice, new) = keys.intern((id, new_turn));
-                    own.extend(new.then(|| OwnStep { step, event, chosen: self.ownership.choices[id.index()].clone() }));
+                    own.extend(new.then(|| OwnStep {
+                        step,
+                        event,
+                        chosen: self.ownership.choices[id.index()].clone(),
+                    }));
                     Some(choice)
                 };
                 if let WorldMap::Same(event) = part.map {
@@ -106,8 +137,12 @@ impl Solver {
                 }
                 let mut owned = Vec::from_iter(links.into_iter().map(|it| (owner(it.0.event, it.0.from), it)));
                 owned.sort_by_key(|it| it.0);
-                transitions.extend(owned.chunk_by(|a, b| a.0 == b.0).map(|run| {
-                    Transition { step, part, links: run.iter().map(|it| it.1).collect(), new_turn, choice: run[0].0 }
+                transitions.extend(owned.chunk_by(|a, b| a.0 == b.0).map(|run| Transition {
+                    step,
+                    part,
+                    links: run.iter().map(|it| it.1).collect(),
+                    new_turn,
+                    choice: run[0].0,
                 }));
             }
         }
@@ -175,7 +210,7 @@ impl Solver {
         round: Round,
         transition: &Transition,
         from: &Worlds,
-    ) -> Work<Vec<Successor>> {
+    ) -> Work<SmallVec<[Successor; 2]>> {
         let Round { info, moves, .. } = round;
         let (offer, part) = (&moves[transition.step as usize], transition.part);
         let position = checker.graph.position_after(checker.protocol, offer.target, part.renaming);

@@ -18,8 +18,8 @@ use petgraph::graph::NodeIndex;
 use rustc_hash::FxHashMap;
 
 use super::and_or::Speculation;
-use super::choices::Round;
 pub use super::choices::OwnStep;
+use super::choices::Round;
 use super::ctl::Checker;
 use super::ownership::Ownership;
 pub use super::ownership::choice_of;
@@ -89,6 +89,9 @@ pub(super) struct SearchStatus {
     is_counted: bool,
 }
 
+pub fn knob(name: &str, d: u32) -> u32 {
+    std::env::var(name).map_or(d, |it| it.parse().unwrap())
+} //TMP
 const NEVER: u32 = u32::MAX;
 
 /// The search for one agent's strategy towards one goal, with all that it has found so far.
@@ -101,10 +104,14 @@ pub struct Solver {
     pub(super) status: Vec<SearchStatus>,
     /// How often the search came back to where it already was. A loss found meanwhile is not final.
     pub(super) cycles: u64,
+    /// Whether the latest question had a bound.
+    pub(super) is_bounded: bool,
     pub(super) ownership: Ownership,
     pub(super) speculation: Speculation,
+    /// By the links of a part, the live worlds and the next position. Moves that differ in little share their parts.
+    pub(super) arrivals: FxHashMap<(u32, u32, Position), Arc<[Successor]>>,
     states: u64,
-    bytes: usize,
+    pub(super) bytes: usize,
 }
 
 /// By agent, goal and unit of the bound.
@@ -115,8 +122,23 @@ impl Checker<'_, '_> {
     pub fn with_solver<T>(&mut self, of: Objective, work: impl FnOnce(&mut Self, &mut Solver) -> Work<T>) -> Work<T> {
         let (agent, goal, unit) = of.key();
         let mut solver = self.solvers.remove(&(agent, goal, unit)).unwrap_or_else(|| {
-            let (information_sets, world_sets, status, cycles, ownership, speculation, states, bytes) = Default::default();
-            Solver { agent, goal, unit, information_sets, world_sets, status, cycles, ownership, speculation, states, bytes }
+            let (information_sets, world_sets, status, cycles, ownership, speculation, arrivals, states, bytes) =
+                Default::default();
+            Solver {
+                agent,
+                goal,
+                unit,
+                information_sets,
+                world_sets,
+                status,
+                cycles,
+                is_bounded: false,
+                ownership,
+                speculation,
+                arrivals,
+                states,
+                bytes,
+            }
         });
         let result = work(self, &mut solver);
         self.solvers.insert((agent, goal, unit), solver);
@@ -216,8 +238,19 @@ impl Solver {
 
     /// Tries ever larger amounts, so that the strategy found is a quickest one.
     pub fn decide(&mut self, checker: &mut Checker, info: InfoSetId, bound: Bound) -> Work<bool> {
+        self.is_bounded = bound.is_some();
         for amount in 0..=bound.map_or(NEVER - 1, |bound| bound.0) {
             let before = self.bytes;
+            if knob("DBG", 0) > 0 {
+                eprintln!(
+                    "D {amount} sets={} listed={} models={} tables={} t={:?}",
+                    self.status.len(),
+                    self.status.iter().filter(|it| it.choices.is_some()).count(),
+                    checker.graph.shared().orbits.len(),
+                    checker.graph.shared().link_tables.len(),
+                    checker.grounder.budget.time_left()
+                );
+            } //TMP
             if self.wins(checker, info, amount)? {
                 return Ok(true);
             }
@@ -288,15 +321,16 @@ impl Solver {
         if let Some(choices) = &self.status[id.index()].choices {
             return Ok(choices.clone());
         }
-        let (info, live) = self.visit(checker, id, 20)?;
+        self.visit(checker, id, 20)?;
+        let (info, live) = (self.information_sets[id.index()], self.live(checker, id));
         let moves = checker.moves(info.position)?;
         let choices = self.arrange(checker, Round { info, moves: &moves, live: &live })?;
         self.bytes += 16 + choices.iter().map(|choice| 64 + size_of_val(&choice.outcomes[..])).sum::<usize>();
         Ok(self.status[id.index()].choices.insert(choices.into()).clone())
     }
 
-    /// Pays so many steps of work for each world of a set whose steps are to be followed, and gives those worlds.
-    pub(super) fn visit(&mut self, checker: &Checker, id: InfoSetId, work: u64) -> Work<(InformationSet, Worlds)> {
+    /// Pays so many steps of work for each world of a set whose steps are to be followed.
+    pub(super) fn visit(&mut self, checker: &Checker, id: InfoSetId, work: u64) -> Work<()> {
         let (info, budget) = (self.information_sets[id.index()], &checker.grounder.budget);
         let worlds = &self.world_sets[info.worlds as usize];
         budget.states(self.states)?;
@@ -307,11 +341,17 @@ impl Solver {
             budget.report(Progress { turn: 0, states: self.states });
         }
         self.relation(checker, info.model)?;
-        let mut live = Worlds::with_capacity(checker.graph.shared().size(info.model));
-        live.extend(worlds.iter().map(|&world| world as usize));
         if !std::mem::replace(&mut self.status[id.index()].is_counted, true) {
             self.states += worlds.len() as u64;
         }
-        Ok((info, live))
+        Ok(())
+    }
+
+    /// The worlds of an information set, among those of its model.
+    pub(super) fn live(&self, checker: &Checker, id: InfoSetId) -> Worlds {
+        let info = self.information_sets[id.index()];
+        let mut live = Worlds::with_capacity(checker.graph.shared().size(info.model));
+        live.extend(self.world_sets[info.worlds as usize].iter().map(|&world| world as usize));
+        live
     }
 }

@@ -31,7 +31,9 @@ fn rotation(system: &System, agents: &[Agent]) -> Vec<i64> {
 
 /// The largest parts of a class within which every renaming passes a test.
 fn parts(system: &System, class: &[Agent], test: &mut dyn FnMut(&[i64]) -> Work<bool>) -> Work<Vec<Vec<Agent>>> {
-    if class.len() == 1 || test(&rotation(system, &class[..2]))? && (class.len() == 2 || test(&rotation(system, class))?) {
+    if class.len() == 1
+        || test(&rotation(system, &class[..2]))? && (class.len() == 2 || test(&rotation(system, class))?)
+    {
         return Ok(vec![class.to_vec()]);
     }
     let (first, second) = class.split_at(class.len() / 2);
@@ -83,7 +85,8 @@ impl AgentClasses {
     /// The same for the renamings under which something has the shape that it has under none.
     pub fn keeping<T: Eq>(self, grounder: &Grounder, shape: impl Fn(&mut Shaper) -> Option<T>) -> Work<AgentClasses> {
         let (mut shapes, cards) = (Shapes::default(), grounder.system.cards());
-        let mut under = |renaming: &[i64]| shape(&mut Shaper::new(grounder, Permutation::new(renaming, cards), &mut shapes));
+        let mut under =
+            |renaming: &[i64]| shape(&mut Shaper::new(grounder, Permutation::new(renaming, cards), &mut shapes));
         match if self.0.is_empty() { None } else { under(&identity(cards)) } {
             None => Ok(AgentClasses::default()),
             own => self.passing(grounder, |renaming| Ok(under(renaming) == own)),
@@ -113,7 +116,9 @@ impl AgentClasses {
         }
         let classes = classes.passing(grounder, |renaming| Ok(protocol.is_fixed_by(protocol.start, renaming)))?;
         let classes = classes.keeping(grounder, |shaper| {
-            let seen = |(agent, values): (usize, &Vec<_>)| Some((shaper.group(Group::of(Agent::new(agent))), shaper.observed(values)?));
+            let seen = |(agent, values): (usize, &Vec<_>)| {
+                Some((shaper.group(Group::of(Agent::new(agent))), shaper.observed(values)?))
+            };
             start.observations.iter().enumerate().map(seen).collect::<Option<FxHashSet<_>>>()
         })?;
         if classes.0.is_empty() {
@@ -167,7 +172,8 @@ pub fn image_of_step(
     let wanted = Shaper::new(grounder, Permutation::new(renaming, cards), &mut shapes).event_model(step.model);
     let (Some(wanted), Some(target)) = (wanted, protocol.image(step.target, renaming)) else { return Ok(None) };
     let mut shaper = Shaper::new(grounder, Permutation::new(&renaming[..cards], cards), &mut shapes);
-    let alike = |other: &&Move| (other.target, other.starts_turn, other.in_turn) == (target, step.starts_turn, step.in_turn);
+    let alike =
+        |other: &&Move| (other.target, other.starts_turn, other.in_turn) == (target, step.starts_turn, step.in_turn);
     Ok(moves.iter().filter(alike).find_map(|other| {
         let found = shaper.event_model(other.model).filter(|it| it.shape == wanted.shape)?;
         let event = found.ranks.iter().position(|&rank| rank == wanted.ranks[event.index()])?;

@@ -6,7 +6,7 @@
 //! | Files | Job |
 //! | --- | --- |
 //! | `explore`, `space`, `models` | Building the graph, a turn at a time |
-//! | `reduce`, `views`, `view_sets` | Making it smaller without changing a verdict |
+//! | `reduce`, `privy`, `views`, `view_sets` | Making it smaller without changing a verdict |
 //! | `symmetry`, `renaming`, `canonical` | The same by renaming cards |
 //! | `like_agents`, `shapes`, `seating` | The same by renaming agents |
 //! | `ctl`, `bounds`, `countdown`, `runs` | Temporal operators, and the runs that show their values |
@@ -27,10 +27,11 @@ mod ownership;
 mod packed;
 pub mod planner;
 pub mod pointed;
+mod privy;
 pub mod reduce;
 pub mod renaming;
 pub mod runs;
-mod seating;
+pub mod seating;
 mod shapes;
 pub mod space;
 pub mod symmetry;

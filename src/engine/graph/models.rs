@@ -169,7 +169,9 @@ impl Models {
     fn canonical(&self, model: KripkeModel, mut image: Vec<u32>, budget: &Budget) -> Work<Canonical> {
         let (seating, model) = (&self.shared.seating, Arc::new(model));
         let order = (!seating.is_trivial() && !self.is_stored(&model)).then(|| seating.order(&model, false));
-        let Some(order) = order.filter(|order| !is_identity(order)) else { return self.with_least_cards(model, image, budget) };
+        let Some(order) = order.filter(|order| !is_identity(order)) else {
+            return self.with_least_cards(model, image, budget);
+        };
         let (seated, moved) = contract(&seating.rename(&model, &order), budget)?;
         image.iter_mut().for_each(|world| *world = moved[*world as usize]);
         let (model, image, cards, _) = self.with_least_cards(Arc::new(seated), image, budget)?;
@@ -269,7 +271,8 @@ impl Space for Models {
         };
         let load: usize = wanted.iter().map(|update| self.shared.size(update.0) + 8).sum();
         let is_light = load < WORTH_SHARING;
-        let results: Vec<_> = if is_light { runs.iter().map(work).collect() } else { runs.par_iter().map(work).collect() };
+        let results: Vec<_> =
+            if is_light { runs.iter().map(work).collect() } else { runs.par_iter().map(work).collect() };
         for (run, results) in runs.into_iter().zip(results) {
             run.iter().zip(results?).for_each(|(&update, pieces)| _ = self.record(update, pieces));
         }

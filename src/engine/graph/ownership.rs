@@ -46,7 +46,9 @@ impl Ownership {
         if let Some(known) = self.replies.get(&position) {
             return known.clone();
         }
-        let is_foreign = |offer: &Move| self.fixed(checker.grounder, agent, offer.model).is_some_and(|it| it.iter().all(Option::is_none));
+        let is_foreign = |offer: &Move| {
+            self.fixed(checker.grounder, agent, offer.model).is_some_and(|it| it.iter().all(Option::is_none))
+        };
         let foreign: Vec<bool> = moves.iter().map(is_foreign).collect();
         // The agent's own step in the turn under way comes before any new turn.
         let may_go_on = moves.iter().zip(&foreign).any(|(offer, foreign)| !foreign && !offer.starts_turn);

@@ -73,7 +73,8 @@ impl Planner {
     pub fn new(tools: &Tools, question: Reachability, roots: &[PointedState]) -> Planner {
         let context = EvalContext::new(tools.grounder, &tools.models.signature);
         let reads = [question.hold, question.goal].map(|formula| bits_read(context, formula));
-        let (mut states, holds, failed, closed, tested, expanded, layer, cost): (Interner<_>, _, _, _, _, _, _, _) = Default::default();
+        let (mut states, holds, failed, closed, tested, expanded, layer, cost): (Interner<_>, _, _, _, _, _, _, _) =
+            Default::default();
         roots.iter().for_each(|&root| _ = states.intern((root, true)));
         let parents = vec![None; states.len()];
         Planner { question, reads, states, parents, holds, failed, closed, tested, expanded, layer, cost }
@@ -195,7 +196,8 @@ impl Planner {
 
     /// Stores the successors of some states, and returns the end of those.
     fn expand(&mut self, tools: &mut Tools, states: Range<usize>, dear: bool) -> Work<usize> {
-        let (offers, mut begun, mut jobs) = (self.offers(tools, states.clone(), dear)?, FxHashSet::default(), Vec::new());
+        let (offers, mut begun, mut jobs) =
+            (self.offers(tools, states.clone(), dear)?, FxHashSet::default(), Vec::new());
         for &(at, offer) in &offers {
             if let (state, Effect::Task(task)) = (self.states[at].0, offer.effect)
                 && !tools.models.is_done(state, task)
@@ -238,5 +240,5 @@ impl Planner {
 fn charge(tools: &Tools, moves: usize, states: impl Iterator<Item = PointedState>) -> Work<()> {
     let passes = 1 + tools.models.signature.groups.len();
     let worlds: usize = states.map(|state| tools.models.size(state) + 8).sum();
-    tools.grounder.budget.work((1 + moves + worlds * passes) as u64)
+    tools.grounder.budget.work((1 + (moves + worlds * passes) / 8) as u64)
 }

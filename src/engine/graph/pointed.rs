@@ -110,11 +110,30 @@ pub struct PointedModels {
 impl PointedModels {
     pub fn new(signature: Signature) -> PointedModels {
         let (words, situations, offers, cores, sizes, readings, tasks, kept, done, outcomes) = Default::default();
-        PointedModels { signature, words, situations, offers, cores, sizes, readings, tasks, kept, done, outcomes, bytes: 0 }
+        PointedModels {
+            signature,
+            words,
+            situations,
+            offers,
+            cores,
+            sizes,
+            readings,
+            tasks,
+            kept,
+            done,
+            outcomes,
+            bytes: 0,
+        }
     }
 
     /// The state at a world of a model over the signature.
-    pub fn enter(&mut self, grounder: &Grounder, model: &KripkeModel, world: usize, position: Position) -> Work<PointedState> {
+    pub fn enter(
+        &mut self,
+        grounder: &Grounder,
+        model: &KripkeModel,
+        world: usize,
+        position: Position,
+    ) -> Work<PointedState> {
         let Halves { core, uniform, facts } = halves(EvalContext::new(grounder, &self.signature), model, world)?;
         let uniform = self.number(uniform);
         Ok(PointedState { situation: self.situation(Situation { position, uniform, facts }), core: self.core(core) })
@@ -164,7 +183,7 @@ impl PointedModels {
         let (situation, mut offers) = (self.situations[id.index()].clone(), Vec::new());
         let moves = protocol.moves(grounder, situation.position)?;
         grounder.budget.clock()?;
-        grounder.budget.work(4 * moves.len() as u64)?;
+        grounder.budget.work(moves.len() as u64)?;
         for (step, offer) in (0..).zip(moves.iter()) {
             let Move { starts_turn, in_turn, target, .. } = *offer;
             let effect = self.effect(grounder, &situation, offer);
@@ -184,7 +203,8 @@ impl PointedModels {
             return None;
         }
         let read = || Arc::new(Reading::new(EvalContext::new(grounder, &self.signature), model, &bits));
-        let (reading, event) = (self.readings.entry((offer.model, *uniform)).or_insert_with(read).clone(), &model.events[0]);
+        let (reading, event) =
+            (self.readings.entry((offer.model, *uniform)).or_insert_with(read).clone(), &model.events[0]);
         if reading.is_uniform
             && value(event.precondition) == Some(1)
             && event.faults.iter().all(|fault| value(fault.when) == Some(0))
@@ -192,7 +212,11 @@ impl PointedModels {
         {
             let mut facts = facts.clone();
             event.assignments.iter().zip(values).for_each(|(it, value)| layout.field(it.0).set(&mut facts, value));
-            return Some(Effect::Situation(self.situation(Situation { position: offer.target, uniform: *uniform, facts })));
+            return Some(Effect::Situation(self.situation(Situation {
+                position: offer.target,
+                uniform: *uniform,
+                facts,
+            })));
         }
         let values: Box<[_]> = reading.parts.iter().map(|&part| value(part)).collect();
         // A number beyond 64 bits has no value here, so then every variable counts.
@@ -230,12 +254,19 @@ impl PointedModels {
         }
         let product = evaluator.product_update(context, model)?;
         let origins = product.origins.iter().enumerate();
-        let points = origins.filter(|(_, it)| it.world == point && it.event.index() < model.real).map(|it| it.0).collect();
+        let points =
+            origins.filter(|(_, it)| it.world == point && it.event.index() < model.real).map(|it| it.0).collect();
         Ok(Some((product, points)))
     }
 
     /// The first event of a task after which a formula holds. Nothing is contracted or stored.
-    pub fn leads_to(&self, grounder: &Grounder, state: PointedState, task: TaskId, goal: Formula) -> Work<Option<EventId>> {
+    pub fn leads_to(
+        &self,
+        grounder: &Grounder,
+        state: PointedState,
+        task: TaskId,
+        goal: Formula,
+    ) -> Work<Option<EventId>> {
         let context = EvalContext::new(grounder, &self.signature);
         let Some((Product { model, origins }, points)) = self.product(context, state, task)? else { return Ok(None) };
         let truth = Evaluator::new(Arc::new(model)).truth(context, goal)?;
@@ -259,9 +290,11 @@ impl PointedModels {
             let first = self.outcomes.len() as u32;
             self.bytes += 32 + 24 * results.len();
             for (event, Halves { core, uniform, facts }) in results {
-                let facts = facts.iter().zip(&self.words[self.kept[task.index()].index()]).map(|(all, kept)| all & !kept);
+                let facts =
+                    facts.iter().zip(&self.words[self.kept[task.index()].index()]).map(|(all, kept)| all & !kept);
                 let facts = facts.collect();
-                let outcome = Outcome { event, core: self.core(core), uniform: self.number(uniform), facts: self.number(facts) };
+                let outcome =
+                    Outcome { event, core: self.core(core), uniform: self.number(uniform), facts: self.number(facts) };
                 self.outcomes.push(outcome);
             }
             self.done.insert((state.core, task), (first, self.outcomes.len() as u32));
@@ -278,15 +311,23 @@ impl PointedModels {
         let (first, end) = self.done[&(state.core, task)];
         for at in first..end {
             let Outcome { event, core, uniform, facts: set } = self.outcomes[at as usize];
-            let mut facts = masked(&self.situations[state.situation.index()].facts, &self.words[self.kept[task.index()].index()]);
+            let mut facts =
+                masked(&self.situations[state.situation.index()].facts, &self.words[self.kept[task.index()].index()]);
             facts.iter_mut().zip(&self.words[set.index()]).for_each(|(word, set)| *word |= set);
-            visit(event, PointedState { situation: self.situation(Situation { position: offer.target, uniform, facts }), core });
+            visit(
+                event,
+                PointedState { situation: self.situation(Situation { position: offer.target, uniform, facts }), core },
+            );
         }
     }
 }
 
 /// The results of some jobs, in order, or the first error among them.
-pub fn in_parallel<J: Sync, T: Send>(grounder: &Grounder, jobs: &[J], work: impl Fn(&J) -> Work<T> + Sync) -> Work<Vec<T>> {
+pub fn in_parallel<J: Sync, T: Send>(
+    grounder: &Grounder,
+    jobs: &[J],
+    work: impl Fn(&J) -> Work<T> + Sync,
+) -> Work<Vec<T>> {
     let work = |job| grounder.budget.clock().and_then(|()| work(job));
     if jobs.len() < WORTH_SHARING {
         return jobs.iter().map(work).collect();

@@ -13,13 +13,14 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::like_agents::AgentClasses;
+use super::privy::Readers;
 use super::symmetry::Classes;
 use crate::base::{Work, deep};
 use crate::engine::explicit::model::KripkeModel;
 use crate::engine::explicit::signature::Signature;
 use crate::logic::{
-    Agent, Array, Drawn, EventId, Formula, Grounder, Group, InitialConditions, Move, Node, Path, Permutation, Position, Protocol, Store, System,
-    Type, Unit, Var,
+    Agent, Array, Drawn, EventId, Formula, Grounder, Group, InitialConditions, Move, Node, Path, Permutation, Position,
+    Protocol, Store, System, Type, Unit, Var,
 };
 
 /// What the steps that a protocol can offer depend on. A step behind a false constant does not count.
@@ -34,6 +35,7 @@ pub struct Dependencies {
     /// For each agent who may miss or mistake a step, the first such step.
     pub misleading: FxHashMap<Agent, (Move, EventId)>,
     variables: Vec<Var>,
+    readers: Readers,
     pub classes: Classes,
     /// All that the protocol can reach.
     positions: FxHashSet<Position>,
@@ -49,7 +51,7 @@ pub struct ReductionPlan {
     /// The depth of the views, or `None` for whole models.
     pub depth: Option<usize>,
     pub classes: Classes,
-    /// Initial values that nothing reads. Sorted.
+    /// Initial values that nothing reads, and variables that only dropped agents see. Sorted.
     pub forgotten: Vec<Var>,
     /// The agents who seek strategies.
     pub players: Vec<Agent>,
@@ -82,7 +84,7 @@ impl Dependencies {
         let (mut pending, mut seen) = (vec![protocol.start], FxHashSet::from_iter([protocol.start]));
         let (mut models, mut formulas, mut epistemic) = (FxHashSet::default(), Vec::from_iter(start.lasting()), None);
         let mut s5 = grounder.system.drawn.iter().flat_map(|drawn| &drawn.1).all(|it| matches!(it, Drawn::Classes(_)));
-        let (mut misleading, mut set_aside) = (FxHashMap::default(), Vec::new());
+        let (mut misleading, mut set_aside, mut readers) = (FxHashMap::default(), Vec::new(), Readers::new(start));
         while let Some(position) = pending.pop() {
             grounder.budget.clock()?;
             grounder.budget.instances(seen.len() as u64, "positions in the protocol")?;
@@ -91,6 +93,7 @@ impl Dependencies {
                 pending.extend(seen.insert(step.target).then_some(step.target));
                 if models.insert(step.model) {
                     let model = grounder.store.event_model(step.model);
+                    readers.add(&grounder.store, model);
                     if !model.is_factual(&grounder.store) {
                         epistemic.get_or_insert_with(|| step.clone());
                         if is_partial {
@@ -118,6 +121,7 @@ impl Dependencies {
             s5,
             misleading,
             variables,
+            readers,
             classes,
             positions: seen,
             like_agents: None,
@@ -133,7 +137,8 @@ impl Dependencies {
     ) -> Work<()> {
         let (system, is_forgotten) = (grounder.system, |var: &Var| plan.forgotten.binary_search(var).is_ok());
         let has_agents = |array: &Array| array.ty.is_holder() || array.indices.iter().any(|index| index.0.is_holder());
-        let in_facts = system.arrays.iter().any(|array| has_agents(array) && !array.vars().all(|var| is_forgotten(&var)));
+        let in_facts =
+            system.arrays.iter().any(|array| has_agents(array) && !array.vars().all(|var| is_forgotten(&var)));
         let kept = FxHashSet::from_iter(plan.groups.iter().flat_map(|&group| grounder.store.members(group)).copied());
         // Renaming agents who have no part in a model would change none.
         let has_part = |agent: Agent| self.positions.contains(&position) && (in_facts || kept.contains(&agent));
@@ -145,9 +150,11 @@ impl Dependencies {
             let alike = AgentClasses::of_rules((grounder, protocol, start), &self.positions)?;
             agents = agents.within(self.like_agents.insert(alike));
         }
-        agents = agents.keeping(grounder, |shaper| Some(FxHashSet::from_iter(plan.groups.iter().map(|&it| shaper.group(it)))))?;
+        agents = agents
+            .keeping(grounder, |shaper| Some(FxHashSet::from_iter(plan.groups.iter().map(|&it| shaper.group(it)))))?;
         plan.classes.agents = agents.passing(grounder, |renaming| {
-            let image = |var| Permutation::new(renaming, system.cards()).element(system.array(system.array_of(var)), var);
+            let image =
+                |var| Permutation::new(renaming, system.cards()).element(system.array(system.array_of(var)), var);
             Ok(plan.forgotten.iter().all(|&var| image(var).as_ref().is_some_and(is_forgotten)))
         })?;
         Ok(())
@@ -195,9 +202,11 @@ impl Dependencies {
         let depth = knowledge_depth(store, formula, &mut FxHashMap::default()).filter(|depth| sound && pays(depth));
         let reduced = depth.is_some() || groups.len() < system.agents || !classes.nontrivial().is_empty();
         let read = [store.variables([formula]), self.variables.clone()].concat();
+        let kept = FxHashSet::from_iter(groups.iter().flat_map(|&group| store.members(group)).copied());
+        let privy = self.readers.privy(store, formula, |agent| kept.contains(&agent));
         let skips_idle = reduced && is_plain_reachability(store, formula);
         ReductionPlan {
-            forgotten: forgotten(system, &read, &classes),
+            forgotten: forgotten(system, &read, &privy, &classes),
             groups,
             depth,
             classes,
@@ -214,17 +223,22 @@ fn is_plain_reachability(store: &Store, formula: Formula) -> bool {
         if !store.traits(goal).temporal && !matches!(bound, Some((_, Unit::Steps))))
 }
 
-/// The initial values that are not read, not even under another name.
-fn forgotten(system: &System, read: &[Var], classes: &Classes) -> Vec<Var> {
+/// The initial values that are not read and the privy variables, where the same goes for them under any other name.
+fn forgotten(system: &System, read: &[Var], privy: &[Var], classes: &Classes) -> Vec<Var> {
     let mut forgotten = Vec::new();
-    for array in system.arrays.iter().filter(|array| array.remembers.is_some()) {
+    for array in &system.arrays {
+        let is_needed =
+            |var: &Var| privy.binary_search(var).is_err() && (array.remembers.is_none() || read.contains(var));
+        if array.vars().all(|var| is_needed(&var)) {
+            continue;
+        }
         let orbit = |var: Var| {
             let leader = |(index, (ty, _)): (i64, &(Type, _))| {
                 if ty.is_card() && index >= 0 { classes.leader(index as usize) as i64 } else { index }
             };
             array.indices_of(var).into_iter().zip(&array.indices).map(leader).collect::<Vec<_>>()
         };
-        let kept: FxHashSet<_> = array.vars().filter(|var| read.contains(var)).map(orbit).collect();
+        let kept: FxHashSet<_> = array.vars().filter(is_needed).map(orbit).collect();
         forgotten.extend(array.vars().filter(|&var| !kept.contains(&orbit(var))));
     }
     forgotten

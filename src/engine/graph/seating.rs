@@ -11,6 +11,8 @@ use std::sync::Arc;
 use super::like_agents::AgentClasses;
 use super::reduce::ReductionPlan;
 use super::renaming::{Renaming, identity, mix};
+use crate::base::Work;
+use crate::engine::explicit::contract::contract;
 use crate::engine::explicit::model::{KripkeModel, Relation};
 use crate::engine::explicit::signature::Layout;
 use crate::logic::{Agent, Domain, Grounder, Permutation, Type, Var};
@@ -119,12 +121,22 @@ impl Seating {
         KripkeModel { width: model.width, words, relations }
     }
 
+    /// Whether the renamings of at least four of the agents leave a model as it is.
+    pub fn has_many_twins(&self, grounder: &Grounder, model: &KripkeModel) -> Work<bool> {
+        let own = contract(model, &grounder.budget)?.0;
+        let is_fixed = |renaming: &[i64]| Ok(contract(&self.rename(model, renaming), &grounder.budget)?.0 == own);
+        Ok(self.classes.clone().passing(grounder, is_fixed)?.0.iter().any(|class| class.len() >= 4))
+    }
+
     /// The renaming that puts the agents of a model in order. With `is_pointed`, its first world stands out.
     pub fn order(&self, model: &KripkeModel, is_pointed: bool) -> Renaming {
         let mut colours = Vec::from_iter(self.agent_leaders.iter().map(|&leader| mix(leader, 1)));
         let mut varying = vec![0; model.width];
         for world in model.worlds() {
-            varying.iter_mut().zip(world.iter().zip(model.world(0))).for_each(|(bits, (own, first))| *bits |= own ^ first);
+            varying
+                .iter_mut()
+                .zip(world.iter().zip(model.world(0)))
+                .for_each(|(bits, (own, first))| *bits |= own ^ first);
         }
         let refine = |colours: &mut Vec<u64>| {
             let mut count = distinct(colours);
@@ -164,7 +176,13 @@ impl Seating {
     fn refined(&self, model: &KripkeModel, is_pointed: bool, varying: &[u64], before: &[u64]) -> Vec<u64> {
         let value = |it: &SeatedVar, world: &[u64]| {
             let code = self.layout.field(it.var).get(world) as usize;
-            let names = if it.ty.is_holder() { before } else if it.ty.is_card() { &self.card_leaders[..] } else { &[] };
+            let names = if it.ty.is_holder() {
+                before
+            } else if it.ty.is_card() {
+                &self.card_leaders[..]
+            } else {
+                &[]
+            };
             names.get(code).map_or(code as u64, |&colour| colour)
         };
         let varies = |it: &SeatedVar| self.layout.field(it.var).place(varying) != 0;
@@ -177,12 +195,18 @@ impl Seating {
         let mut worlds = facts.clone();
         for ((relation, considered), members) in model.relations.iter().zip(&considered).zip(&self.groups) {
             let group = members.iter().fold(0u64, |sum, agent| sum.wrapping_add(before[agent.index()]));
-            worlds.iter_mut().zip(&relation.class).for_each(|(hash, &class)| add(hash, mix(group, considered[class as usize])));
+            worlds
+                .iter_mut()
+                .zip(&relation.class)
+                .for_each(|(hash, &class)| add(hash, mix(group, considered[class as usize])));
         }
         let mut after = Vec::from_iter(before.iter().map(|&colour| mix(colour, 2)));
         for (relation, members) in model.relations.iter().zip(&self.groups) {
             let (considered, mut total) = (successors(relation, &worlds), 0);
-            worlds.iter().zip(&relation.class).for_each(|(&hash, &class)| add(&mut total, mix(hash, considered[class as usize])));
+            worlds
+                .iter()
+                .zip(&relation.class)
+                .for_each(|(&hash, &class)| add(&mut total, mix(hash, considered[class as usize])));
             members.iter().for_each(|agent| add(&mut after[agent.index()], total));
         }
         for it in self.vars.iter().filter(|it| !it.agents.is_empty() || it.ty.is_holder()) {
@@ -190,7 +214,9 @@ impl Seating {
             for (&hash, world) in worlds.iter().zip(model.worlds()).take(if varies(it) { usize::MAX } else { 1 }) {
                 let said = mix(mix(tag, value(it, world)), if varies(it) { hash } else { 0 });
                 add(&mut total, said);
-                if let Some(colour) = after.get_mut(self.layout.field(it.var).get(world) as usize).filter(|_| it.ty.is_holder()) {
+                if let Some(colour) =
+                    after.get_mut(self.layout.field(it.var).get(world) as usize).filter(|_| it.ty.is_holder())
+                {
                     add(colour, said);
                 }
             }
@@ -209,7 +235,11 @@ fn add(sum: &mut u64, term: u64) {
 fn successors(relation: &Relation, of_worlds: &[u64]) -> Vec<u64> {
     let mut sums = vec![0; relation.classes];
     match &relation.successors {
-        None => relation.class.iter().zip(of_worlds).for_each(|(&class, &hash)| add(&mut sums[class as usize], mix(hash, 3))),
+        None => relation
+            .class
+            .iter()
+            .zip(of_worlds)
+            .for_each(|(&class, &hash)| add(&mut sums[class as usize], mix(hash, 3))),
         Some(lists) => {
             for (sum, list) in sums.iter_mut().zip(lists.iter()) {
                 list.iter().for_each(|&world| add(sum, mix(of_worlds[world as usize], 3)));

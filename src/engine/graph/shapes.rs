@@ -13,8 +13,8 @@ use rustc_hash::FxHashMap;
 
 use crate::base::{Interner, deep};
 use crate::logic::{
-    Access, Agent, Arithmetic, Event, EventModel, EventModelId, Formula, Grounder, Group, Instance, Label, Node, Parameter, Path,
-    Permutation, Tuple, Unit, Value, Var,
+    Access, Agent, Arithmetic, Event, EventModel, EventModelId, Formula, Grounder, Group, Instance, Label, Node,
+    Parameter, Path, Permutation, Tuple, Unit, Value, Var,
 };
 
 index!(Shape);
@@ -197,15 +197,21 @@ impl<'a> Shaper<'a> {
             Node::If(a, b, c) => (Tag::If, vec![self.formula(a)?, self.formula(b)?, self.formula(c)?]),
             Node::Knows(group, inner) => (Tag::Knows, vec![self.group(group), self.formula(inner)?]),
             Node::Common(group, inner) => (Tag::Common, vec![self.group(group), self.formula(inner)?]),
-            Node::KnowsValue(agent, values) => (Tag::KnowsValue, vec![self.group(Group::of(agent)), self.observed(store.items(values))?]),
-            Node::Options(agent, values) => (Tag::Options, vec![self.group(Group::of(agent)), self.observed(store.items(values))?]),
+            Node::KnowsValue(agent, values) => {
+                (Tag::KnowsValue, vec![self.group(Group::of(agent)), self.observed(store.items(values))?])
+            }
+            Node::Options(agent, values) => {
+                (Tag::Options, vec![self.group(Group::of(agent)), self.observed(store.items(values))?])
+            }
             Node::After(model, ref events, inner) => {
                 let ModelShape { shape, ranks } = self.event_model(model)?;
                 let events = events.iter().map(|event| self.number(ranks[event.index()])).collect();
                 (Tag::After, vec![shape, self.set(events), self.formula(inner)?])
             }
             Node::Next(path, goal) => (Tag::Next(path), vec![self.formula(goal)?]),
-            Node::Until { path, hold, goal, bound } => (Tag::Until(path, bound), vec![self.formula(hold)?, self.formula(goal)?]),
+            Node::Until { path, hold, goal, bound } => {
+                (Tag::Until(path, bound), vec![self.formula(hold)?, self.formula(goal)?])
+            }
             // The first two read the headings of steps, which shapes leave out.
             Node::Legal(_) | Node::Force { .. } | Node::ForAll(..) | Node::AfterTests(_) => return None,
         };
@@ -226,7 +232,8 @@ impl<'a> Shaper<'a> {
         let is_alone = model.events.iter().filter(|event| event.label != Label::Nothing).count() == 1;
         let mut events = Vec::new();
         for (at, event) in model.events.iter().enumerate() {
-            let label = if is_alone && event.label != Label::Nothing { Label::Told(None) } else { self.label(&event.label) };
+            let label =
+                if is_alone && event.label != Label::Nothing { Label::Told(None) } else { self.label(&event.label) };
             let parts = vec![self.number(usize::from(at < model.real)), self.event(event)?];
             events.push((self.make(Tag::Label(label), parts), at));
         }

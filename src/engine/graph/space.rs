@@ -77,7 +77,16 @@ impl SpaceData {
     pub fn new(signature: Signature, renamer: Renamer, seating: Seating) -> SpaceData {
         let (mut renamings, renamer) = (Interner::default(), Arc::new(renamer));
         renamings.intern(identity(seating.names()));
-        SpaceData { signature, renamer, seating, renamings, link_tables: vec![], offsets: vec![0], orbits: vec![], bytes: 0 }
+        SpaceData {
+            signature,
+            renamer,
+            seating,
+            renamings,
+            link_tables: vec![],
+            offsets: vec![0],
+            orbits: vec![],
+            bytes: 0,
+        }
     }
 
     /// What is needed to evaluate formulas on the models of the space.

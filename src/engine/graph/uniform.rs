@@ -47,7 +47,11 @@ fn has_box(context: EvalContext, formulas: impl IntoIterator<Item = Formula>) ->
 /// The bits that a formula's value can depend on.
 pub fn bits_read(context: EvalContext, formula: Formula) -> Words {
     let layout = &context.signature.layout;
-    if has_box(context, [formula]) { smallvec![u64::MAX; layout.width] } else { bits_of(layout, context.store.variables([formula])) }
+    if has_box(context, [formula]) {
+        smallvec![u64::MAX; layout.width]
+    } else {
+        bits_of(layout, context.store.variables([formula]))
+    }
 }
 
 /// All that an update depends on among some uniform variables.

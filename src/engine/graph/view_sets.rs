@@ -11,7 +11,7 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
-use smallvec::{SmallVec, smallvec};
+use smallvec::SmallVec;
 
 use super::space::{IDENTITY, RenamingId, SpaceData};
 use crate::base::{Interner, Work, deep};
@@ -247,10 +247,12 @@ impl ViewSets {
         match *derivation {
             Derivation::Renamed(set, renaming) => views(set).for_each(|view| add(self.rename(view, renaming, needs))),
             Derivation::After([set, event_model, agent, expected, sight]) => {
-                let (id, agent, expected) = (EventModelId(event_model), agent as usize, &self.looks.lists[expected as usize]);
+                let (id, agent, expected) =
+                    (EventModelId(event_model), agent as usize, &self.looks.lists[expected as usize]);
                 for view in views(set) {
                     for &effect in self.effects(id, view[0], needs) {
-                        let looks_right = expected.contains(&self.tables[id.index()].looks[effect.looks as usize + agent].own);
+                        let looks_right =
+                            expected.contains(&self.tables[id.index()].looks[effect.looks as usize + agent].own);
                         if looks_right && self.sights[effect.valuation as usize * self.agents() + agent] == sight {
                             add(self.after(view, id, effect, needs));
                         }
@@ -277,12 +279,14 @@ impl ViewSets {
         (event_model, real): (EventModelId, usize),
         needs: &mut Vec<Need>,
     ) -> impl Iterator<Item = (EventId, DepthView)> {
-        let effects = self.effects(event_model, view[0], needs).iter().filter(move |effect| effect.event.index() < real);
+        let effects =
+            self.effects(event_model, view[0], needs).iter().filter(move |effect| effect.event.index() < real);
         effects.map(move |&effect| (effect.event, self.after(view, event_model, effect, needs)))
     }
 
     fn after(&self, view: &[u32], event_model: EventModelId, effect: Effect, needs: &mut Vec<Need>) -> DepthView {
-        let mut next: DepthView = smallvec![effect.valuation];
+        let mut next = DepthView::new();
+        next.push(effect.valuation);
         for (agent, &set) in view[1..].iter().enumerate() {
             let expected = self.tables[event_model.index()].looks[effect.looks as usize + agent].taken_for;
             let sight = self.sights[effect.valuation as usize * self.agents() + agent];
@@ -303,7 +307,8 @@ impl ViewSets {
 
     /// The same where the image of its valuation is known.
     pub fn rename_sets(&self, valuation: u32, view: &[u32], renaming: RenamingId, needs: &mut Vec<Need>) -> DepthView {
-        let mut renamed: DepthView = smallvec![valuation];
+        let mut renamed = DepthView::new();
+        renamed.push(valuation);
         for &set in &view[1..] {
             let known = if renaming == IDENTITY { Some(set) } else { self.renamed.get(&(set, renaming)).copied() };
             renamed.push(or_need(known, needs, || Need::Set(Derivation::Renamed(set, renaming))));

@@ -81,11 +81,13 @@ impl Views {
         let number = |order: Work<Option<_>>| Ok(order?.map_or(IDENTITY, |order| self.sets.shared.number(order)));
         let orders = orders.into_iter().map(number).collect::<Work<Vec<_>>>()?;
         let jobs = Vec::from_iter(views.into_iter().zip(orders));
-        let seated = self.sets.attempt(grounder, (&jobs, SHARE), |sets, job, needs| sets.rename(&job.0, job.1, needs))?;
+        let seated =
+            self.sets.attempt(grounder, (&jobs, SHARE), |sets, job, needs| sets.rename(&job.0, job.1, needs))?;
         let (mut found, shared) = (self.with_least_cards(grounder, &seated)?, &mut self.sets.shared);
         for ((_, renaming), &(_, order)) in found.iter_mut().zip(&jobs) {
             let is_all = *renaming == IDENTITY;
-            *renaming = if is_all { order } else { shared.number(compose(shared.renaming(order), shared.renaming(*renaming))) };
+            *renaming =
+                if is_all { order } else { shared.number(compose(shared.renaming(order), shared.renaming(*renaming))) };
         }
         Ok(found)
     }
@@ -94,8 +96,10 @@ impl Views {
         let Views { sets, states, rigid, forms, .. } = self;
         let lookups = sets.attempt(grounder, (views, SHARE), |sets, view, needs| {
             let (canonical, renaming, orbit) = match rigid.get(&view[0]) {
-                _ if sets.shared.renamer.is_trivial() => (view.clone(), IDENTITY, Some(1)),
-                Some(&(renaming, valuation, orbit)) => (sets.rename_sets(valuation, view, renaming, needs), renaming, orbit),
+                _ if sets.shared.renamer.is_trivial() => (DepthView::from_slice(view), IDENTITY, Some(1)),
+                Some(&(renaming, valuation, orbit)) => {
+                    (sets.rename_sets(valuation, view, renaming, needs), renaming, orbit)
+                }
                 None => return forms.get(view).map_or(Lookup::Unsettled, |it| Lookup::Stored(it.0, it.1)),
             };
             let stored = find(states, &canonical).map(|state| Lookup::Stored(ModelId(state), renaming));
@@ -145,11 +149,13 @@ impl Space for Views {
     }
 
     fn enter(&mut self, grounder: &Grounder, model: &KripkeModel, wanted: &Worlds) -> Work<Vec<Component>> {
-        let mut views: Vec<DepthView> = model.worlds().map(|world| smallvec![self.sets.valuation(grounder, world)]).collect();
+        let mut views: Vec<DepthView> =
+            model.worlds().map(|world| smallvec![self.sets.valuation(grounder, world)]).collect();
         for _ in 0..self.depth {
             let mut deeper: Vec<DepthView> = views.iter().map(|view| smallvec![view[0]]).collect();
             for relation in &model.relations {
-                let set = |list: &[u32]| self.sets.set(Vec::new(), list.iter().map(|&world| views[world as usize].clone()));
+                let set =
+                    |list: &[u32]| self.sets.set(Vec::new(), list.iter().map(|&world| views[world as usize].clone()));
                 let sets: Vec<u32> = relation.targets().iter().map(set).collect();
                 deeper.iter_mut().zip(&relation.class).for_each(|(view, &class)| view.push(sets[class as usize]));
             }
@@ -173,10 +179,14 @@ impl Space for Views {
         // Each event that can happen, with the view after it unless that is the same.
         let results = self.sets.attempt(grounder, (updates, SHARE), |sets, &(state, event_model), needs| {
             let (view, real) = (&self.states[state.index()], grounder.store.event_model(event_model).real);
-            let steps = sets.updates(view, (event_model, real), needs);
-            SmallVec::<[_; 1]>::from_iter(steps.map(|(event, next)| (event, Some(next).filter(|next| next != view))))
+            let mut steps = SmallVec::<[_; 1]>::new();
+            for (event, next) in sets.updates(view, (event_model, real), needs) {
+                steps.push((event, Some(next).filter(|next| next != view)));
+            }
+            steps
         })?;
-        let changed = results.iter().flatten().filter_map(|step| step.1.clone()).collect();
+        let changed =
+            results.iter().flatten().filter_map(|step| step.1.as_deref().map(DepthView::from_slice)).collect();
         let mut changed = self.admit(grounder, changed)?.into_iter();
         self.prepared.clear();
         self.parts.clear();

@@ -55,6 +55,73 @@ fn open_swaps_close_after_nine_turns() {
     assert_eq!(reduced.stands_for, Some(25_176u32.into()));
 }
 
+/// The siblings that are searched side by side are the same however many threads there are.
+#[test]
+fn strategies_views_and_plans_do_not_depend_on_the_number_of_threads() {
+    let game = scaled_cluedo(2, "accusations = off");
+    let cases = [
+        (
+            format!("{game}check P1 can force Kv1 case within 7 turns\nrefute P1 can force Kv1 case within 6 turns"),
+            Method::Graph,
+        ),
+        (format!("{game}check always K1 s1 & K2 s1 -> s1 within 4 turns"), Method::Graph),
+        (
+            format!(
+                "{ROOMS}story {{ given alarm; check reachable C_agents alarm; refute reachable C_agents alarm within 5 steps }}"
+            ),
+            Method::Search,
+        ),
+    ];
+    let pools = [1, 3].map(|threads| rayon::ThreadPoolBuilder::new().num_threads(threads).build().expect("threads"));
+    for (text, method) in cases {
+        let (spec, options) =
+            (lowered(&text).spec, Options { method: Some(method), reasons: Reasons::All, ..Options::default() });
+        let [one, many] = pools.each_ref().map(|pool| pool.install(|| outcomes(&spec, &options)));
+        assert!(one.iter().all(|outcome| outcome.as_expected() == Some(true)), "{text}");
+        assert!(format!("{one:?}") == format!("{many:?}"), "{text}");
+    }
+}
+
+/// All must gather in one room, where one of them looks and then speaks. That takes four moves and two more steps.
+const ROOMS: &str = "agents A, B, C, D
+var alarm: bool
+var room[a: agent]: 1..4 = seat(a)
+action <a: agent> goes to <r: 1..4> { pre abs(room[a] - r) == 1; room[a] := r }
+action <a: agent> looks { a learns alarm; for b in others(a) where room[b] != room[a] { missed by b } }
+action <a: agent> speaks {
+  pre B_a alarm & (forall b in agents: B_b Kw_a alarm)
+  for b in others(a) where room[b] != room[a] { missed by b }
+}
+";
+
+#[test]
+fn a_forward_search_finds_a_shortest_plan() {
+    let spec = lowered(&format!("{ROOMS}story {{ given alarm; check reachable C_agents alarm }}")).spec;
+    for method in [Method::Search, Method::Graph] {
+        let outcome = outcomes(&spec, &Options { method: Some(method), ..Options::default() }).remove(0);
+        assert_eq!(outcome.trace.map(|trace| trace.steps.len()), Some(6), "{method:?}");
+    }
+}
+
+#[test]
+fn agents_whom_a_step_does_not_concern_all_see_it_happen() {
+    let text = "agents a1..a60\nvar p: bool\naction <a: agent> tells <b: agent> { pre a != b; b learns p }\n\
+                check [a1 tells a60] (Kw_a60 p & ~Kw_a1 p & ~Kw_a59 p & K_a30 Kw_a60 p)\n\
+                refute reachable Kw_a2 p & Kw_a3 p within 1 step";
+    let outcomes = outcomes(&lowered(text).spec, &Options::default());
+    assert!(outcomes.iter().all(|outcome| outcome.as_expected() == Some(true)));
+}
+
+#[test]
+fn what_only_dropped_agents_see_is_dropped_too() {
+    let system = "agents A, B\nvar x, y, z: bool\nvar done: bool = false\nA sees x\n\
+                  action B looks { B learns y, z; done := z }\n";
+    let states = |formula| search(system, formula, false).states;
+    assert_eq!(states("always done -> z"), 3);
+    assert_eq!(states("always done -> z & (x | y | ~x)"), 12);
+    as_claimed(system, "check always Kw_A x\nrefute always ~Kw_B y\nrefute reachable done\ncheck always done -> K_B z");
+}
+
 #[test]
 fn hidden_swaps_keep_growing() {
     let system = scaled_cluedo(1, "accusations = off");

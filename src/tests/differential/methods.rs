@@ -6,7 +6,8 @@ use super::grammar::Author;
 use super::harness::{Case, each_case, each_seed, options};
 use crate::check::{Method, Options, Reasons};
 
-const METHODS: [Method; 4] = [Method::PartialGraph, Method::Induction, Method::Unrolling, Method::Diagrams];
+const METHODS: [Method; 5] =
+    [Method::PartialGraph, Method::Induction, Method::Unrolling, Method::Diagrams, Method::Search];
 
 fn by(method: Method, reasons: Reasons) -> Options {
     let mut options = Options { method: Some(method), ..options(reasons) };
@@ -68,7 +69,7 @@ fn claims_that_fail_late_fail_in_the_fewest_turns() {
         compare(&Case::ending(writer, plot, checks), &variants, census);
     });
     census.expect(&[("shortest trace of 2 turns", 20), ("Induction with a run", 20), ("Unrolling with a run", 40)]);
-    census.expect(&[("Diagrams with a run", 10)]);
+    census.expect(&[("Diagrams with a run", 10), ("Search with a run", 40)]);
 }
 
 #[test]
@@ -83,6 +84,23 @@ fn rules_about_knowledge_are_weakened_and_set_aside_soundly() {
         }
     });
     census.expect(&[("PartialGraph with a run", 10), ("PartialGraph with no run", 10), ("Induction with no run", 20)]);
+}
+
+#[test]
+fn forward_searches_agree_with_the_tree_of_runs() {
+    let census = each_case(160, &FLAVOURS, |writer, census| {
+        let plot = writer.plot(3, true);
+        let goals = writer.unmet_goals(&plot, 4, |writer| writer.goal("Ann", Allowed::DYNAMIC));
+        let check = |goal: &String| {
+            let claim = writer.pick(&["check", "possible"]);
+            let operator =
+                if writer.chance(25) { format!("{} possibly until", writer.fact()) } else { "reachable".into() };
+            format!("{claim} {operator} {goal}{}", writer.bound(Allowed { endless: true, ..Allowed::STATIC }))
+        };
+        let checks = goals.iter().map(check).collect();
+        compare(&Case::ending(writer, plot, checks), &[by(Method::Search, Reasons::All)], census);
+    });
+    census.expect(&[("Search with a run", 40), ("Search with no run", 100), ("shortest trace of 2 turns", 5)]);
 }
 
 #[test]

@@ -13,6 +13,7 @@ mod grammar;
 mod harness;
 mod interruptions;
 mod lengths;
+mod like_agents;
 mod methods;
 mod reductions;
 mod rewritings;
