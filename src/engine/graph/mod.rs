@@ -35,7 +35,7 @@ pub mod seating;
 mod shapes;
 pub mod space;
 pub mod symmetry;
-mod until;
 mod uniform;
+mod until;
 mod view_sets;
 mod views;
