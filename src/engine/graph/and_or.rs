@@ -1,8 +1,9 @@
 //! The and-or search behind `can force`: depth first, with the product updates done in batches on all cores.
 //!
-//! The eldest child of a node is searched alone. If it does not settle the node, its siblings probably will not either,
-//! so several are searched side by side: as many as have failed, and one more. Each goes on until it needs an update that
-//! has not been done, and then *waits*. The updates that all wait for are done at once, and the search is taken up again.
+//! The first children of a node are searched one at a time. If they do not settle it, their siblings probably will not
+//! either, so several are searched side by side, in proportion to those that have failed. Each goes on until it needs
+//! an update that has not been done, and then *waits*. The updates that all wait for are done at once, and the search
+//! is taken up again.
 //!
 //! Invariant: what is searched depends on the order of children alone, and not on the number of threads. The choice
 //! that is found is the first that wins, as it would be one child at a time.
@@ -22,8 +23,10 @@ const BATCH: usize = 512;
 /// With more left, or no bound, a loss for ever may be found, and that needs the choices.
 const FIRST_REPLIES: usize = 2;
 const NEAR_THE_END: u32 = 16;
-static EARLY: std::sync::LazyLock<u32> = std::sync::LazyLock::new(|| super::force::knob("EARLY", 4)); //TMP
-static LOW: std::sync::LazyLock<u32> = std::sync::LazyLock::new(|| super::force::knob("LOW", 2)); //TMP
+/// How many outcomes must have been won, and how many choices lost, for one more to be searched side by side. A choice
+/// that wins makes all after it needless, and most sets have one.
+const OUTCOMES_FOR_ONE_MORE: usize = 2;
+const CHOICES_FOR_ONE_MORE: usize = 8;
 
 /// The state of the searches that go side by side.
 #[derive(Default)]
@@ -127,9 +130,16 @@ impl Solver {
             }
         }
         let choices = self.choices(checker, id)?;
-        self.first_that(checker, (choices.len(), *LOW), terms.may_wait, |solver, checker, at, may_wait| {
-            Ok(solver.first_loss(checker, &choices[at].outcomes, Terms { may_wait, ..terms })?.map(|it| it.is_none()))
-        })
+        self.first_that(
+            checker,
+            (choices.len(), CHOICES_FOR_ONE_MORE),
+            terms.may_wait,
+            |solver, checker, at, may_wait| {
+                Ok(solver
+                    .first_loss(checker, &choices[at].outcomes, Terms { may_wait, ..terms })?
+                    .map(|it| it.is_none()))
+            },
+        )
     }
 
     /// Where the bound is too short, nearly any step of the opposition's wins for it. So a few that it has whatever the
@@ -187,12 +197,16 @@ impl Solver {
         if let Some(outcome) = outcomes.iter().find(is_lost) {
             return Ok(Poll::Ready(Some(*outcome)));
         }
-        let lost =
-            self.first_that(checker, (outcomes.len(), *EARLY / 4), terms.may_wait, |solver, checker, at, may_wait| {
+        let lost = self.first_that(
+            checker,
+            (outcomes.len(), OUTCOMES_FOR_ONE_MORE),
+            terms.may_wait,
+            |solver, checker, at, may_wait| {
                 let Some(next) = outcomes[at].next else { return Ok(Poll::Ready(false)) };
                 let amount = terms.amount - u32::from(outcomes[at].costs);
                 Ok(solver.search(checker, next, Terms { amount, may_wait })?.map(|wins| !wins))
-            })?;
+            },
+        )?;
         Ok(lost.map(|at| at.map(|at| outcomes[at])))
     }
 
@@ -200,7 +214,7 @@ impl Solver {
     fn first_that(
         &mut self,
         checker: &mut Checker,
-        (children, caution): (usize, u32),
+        (children, for_one_more): (usize, usize),
         may_wait: bool,
         mut test: impl FnMut(&mut Solver, &mut Checker, usize, bool) -> Work<Poll<bool>>,
     ) -> Work<Poll<Option<usize>>> {
@@ -210,7 +224,7 @@ impl Solver {
             for at in first_open..children {
                 // A loss that rests on a cycle is not recorded, and would be searched for again after each wait.
                 let is_early =
-                    failed >> caution > 0 && at + 1 < children && self.cycles == 0 && !self.speculation.has_failed;
+                    failed >= for_one_more && at + 1 < children && self.cycles == 0 && !self.speculation.has_failed;
                 match test(self, checker, at, may_wait || is_early || waiting > 0) {
                     Ok(Poll::Ready(true)) if waiting == 0 => return Ok(Poll::Ready(Some(at))),
                     Ok(Poll::Ready(true)) => break,
@@ -221,7 +235,7 @@ impl Solver {
                     Err(stop) => self.speculation.fail(stop)?,
                 }
                 let Speculation { wanted, has_failed, .. } = &self.speculation;
-                if waiting > failed >> caution
+                if waiting > failed / for_one_more
                     || waiting > 0 && (wanted.len() >= BATCH || *has_failed || self.cycles > 0)
                 {
                     break;

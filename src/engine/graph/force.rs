@@ -89,9 +89,6 @@ pub(super) struct SearchStatus {
     is_counted: bool,
 }
 
-pub fn knob(name: &str, d: u32) -> u32 {
-    std::env::var(name).map_or(d, |it| it.parse().unwrap())
-} //TMP
 const NEVER: u32 = u32::MAX;
 
 /// The search for one agent's strategy towards one goal, with all that it has found so far.
@@ -241,16 +238,6 @@ impl Solver {
         self.is_bounded = bound.is_some();
         for amount in 0..=bound.map_or(NEVER - 1, |bound| bound.0) {
             let before = self.bytes;
-            if knob("DBG", 0) > 0 {
-                eprintln!(
-                    "D {amount} sets={} listed={} models={} tables={} t={:?}",
-                    self.status.len(),
-                    self.status.iter().filter(|it| it.choices.is_some()).count(),
-                    checker.graph.shared().orbits.len(),
-                    checker.graph.shared().link_tables.len(),
-                    checker.grounder.budget.time_left()
-                );
-            } //TMP
             if self.wins(checker, info, amount)? {
                 return Ok(true);
             }

@@ -1,8 +1,9 @@
 //! Finds the agents that the rules and a formula treat alike.
 //!
-//! No construct of the language is judged by its text. A renaming is tried on the ground rules: it must keep every sort,
-//! the start of the protocol and what each agent sees, and take the moves of each position to those of its image, as
-//! [shapes](super::shapes) tell. The renamings that pass are a group, so an exchange and a rotation vouch for a whole class.
+//! No construct of the language is judged by its text. A renaming is tried on the ground rules: it must keep every
+//! sort, the start of the protocol and what each agent sees, and take the moves of each position to those of its image,
+//! as [shapes](super::shapes) tell. The renamings that pass are a group, so an exchange and a rotation vouch for a
+//! whole class.
 //!
 //! Invariant: each renaming within the classes is an automorphism of the state graph. The initial model need not be
 //! fixed by it, since a state's future does not depend on how it came about.

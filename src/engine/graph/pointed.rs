@@ -1,9 +1,10 @@
 //! States as pointed models, for a search that follows only the actual world.
 //!
-//! A state keeps the worlds that its point leads to, contracted. It is stored in two halves: a *situation*, which is the
-//! position and the values of the [uniform](super::uniform) variables, and a *core*, which is the model without those.
-//! A step that concerns only uniform variables changes only the situation. Any other is a *task*: the step, with the
-//! little that it reads of the situation. Each task is done once for each core, in whichever situations it comes up.
+//! A state keeps the worlds that its point leads to, contracted. It is stored in two halves: a *situation*, which is
+//! the position and the values of the [uniform](super::uniform) variables, and a *core*, which is the model without
+//! those. A step that concerns only uniform variables changes only the situation. Any other is a *task*: the step, with
+//! the little that it reads of the situation. Each task is done once for each core, in whichever situations it comes
+//! up.
 //!
 //! Invariant: both halves are canonical, so bisimilar states are equal.
 

@@ -4,8 +4,8 @@
 //! turns. A counterexample to `φ until ψ` avoids ψ: it leaves φ, ends, uses up the bound, or is a *lasso*, a path that
 //! comes back to one of its own states.
 //!
-//! Under symmetry reduction each edge renames cards and agents. A run records those renamings, and undoing their composition
-//! gives a run of the real system.
+//! Under symmetry reduction each edge renames cards and agents. A run records those renamings, and undoing their
+//! composition gives a run of the real system.
 
 use petgraph::graph::{EdgeIndex, NodeIndex};
 use petgraph::visit::EdgeRef;

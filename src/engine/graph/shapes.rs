@@ -228,7 +228,7 @@ impl<'a> Shaper<'a> {
     }
 
     fn whole_model(&mut self, model: &EventModel) -> Option<ModelShape> {
-        // Headings only say which event is which. So `Ann calls Bob` may be the image of `Bob calls Ann`, if they do the same.
+        // Headings only say which event is which. So `Ann calls Bob` may be its own image when the two change places.
         let is_alone = model.events.iter().filter(|event| event.label != Label::Nothing).count() == 1;
         let mut events = Vec::new();
         for (at, event) in model.events.iter().enumerate() {

@@ -1,7 +1,7 @@
 //! The sets that [views](super::views) are made of, and what updates and renamings make of them.
 //!
-//! Work is done in *attempts*. An attempt only reads what is stored, so many run at once. One that lacks something notes
-//! that as a *need*. All the needs are then supplied, by attempts of their own, and it is tried again.
+//! Work is done in *attempts*. An attempt only reads what is stored, so many run at once. One that lacks something
+//! notes that as a *need*. All the needs are then supplied, by attempts of their own, and it is tried again.
 //!
 //! Invariant: only one thread stores anything, in the order of the jobs. So no number depends on the thread count.
 

@@ -67,7 +67,8 @@ fn strategies_views_and_plans_do_not_depend_on_the_number_of_threads() {
         (format!("{game}check always K1 s1 & K2 s1 -> s1 within 4 turns"), Method::Graph),
         (
             format!(
-                "{ROOMS}story {{ given alarm; check reachable C_agents alarm; refute reachable C_agents alarm within 5 steps }}"
+                "{ROOMS}story {{ given alarm; check reachable C_agents alarm\n\
+                 refute reachable C_agents alarm within 5 steps }}"
             ),
             Method::Search,
         ),
