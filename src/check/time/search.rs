@@ -1,6 +1,6 @@
 //! The forward search of [`crate::engine::graph::planner`] as a method: `reachable` and `always` from a few worlds.
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 use super::graphs::{classes_for, include_relations, plan_for, without_agents};
 use super::listing::pay_for_listing;
@@ -110,13 +110,15 @@ impl Task {
             (None, None) => Coverage::Closed { turns: planner.cost.saturating_sub(1) },
         };
         let planner = self.planner.take().expect("just made");
-        let (mut boundary_states, mut cores) = (0, FxHashSet::default());
-        for state in planner.states().filter(|&state| cx.protocol.is_boundary(self.shared.models.position(state))) {
-            boundary_states += 1;
-            cores.insert(state.core);
+        let (models, mut states, mut boundary_states, mut boundary_models) = (&self.shared.models, 0, 0, 0);
+        for state in planner.states() {
+            let (size, is_boundary) =
+                (models.size(state) as u64, u64::from(cx.protocol.is_boundary(models.position(state))));
+            states += size;
+            boundary_states += is_boundary * size;
+            boundary_models += is_boundary;
         }
         let reductions = Vec::from_iter(without_agents(cx, &self.shared.models.signature.groups));
-        let (states, boundary_models) = (planner.states().len() as u64, cores.len() as u64);
         let search = Search { coverage, states, boundary_states, boundary_models, reductions, stands_for: None };
         Ok(self.shared.answers.entry(key).or_insert((plan, search)).clone())
     }

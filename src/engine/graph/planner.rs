@@ -57,6 +57,8 @@ pub struct Planner {
     /// Each with whether it is a root, where the turn under way has yet to be counted.
     states: Interner<(PointedState, bool)>,
     parents: Vec<Option<Parent>>,
+    /// How many worlds their models have together, which is what the limit on states counts.
+    worlds: u64,
     holds: FxHashMap<(CoreId, WordsId), bool>,
     failed: FxHashSet<GoalTest>,
     /// How many states have had their free steps followed, their other steps tested, and those followed.
@@ -77,11 +79,12 @@ impl Planner {
             Default::default();
         roots.iter().for_each(|&root| _ = states.intern((root, true)));
         let parents = vec![None; states.len()];
-        Planner { question, reads, states, parents, holds, failed, closed, tested, expanded, layer, cost }
+        let worlds = states.iter().map(|it| tools.models.size(it.0) as u64).sum();
+        Planner { question, reads, states, parents, worlds, holds, failed, closed, tested, expanded, layer, cost }
     }
 
     /// The states that are stored.
-    pub fn states(&self) -> impl ExactSizeIterator<Item = PointedState> {
+    pub fn states(&self) -> impl Iterator<Item = PointedState> {
         self.states.iter().map(|it| it.0)
     }
 
@@ -130,9 +133,9 @@ impl Planner {
     fn batch(&self, tools: &Tools, states: Range<usize>) -> Work<Range<usize>> {
         let (budget, stored) = (&tools.grounder.budget, self.states.len());
         budget.clock()?;
-        budget.states(stored as u64)?;
+        budget.states(self.worlds)?;
         budget.bytes(tools.models.bytes + 56 * stored + 32 * (self.failed.len() + self.holds.len()))?;
-        budget.report(Progress { turn: self.cost + 1, states: stored as u64 });
+        budget.report(Progress { turn: self.cost + 1, states: self.worlds });
         let (mut end, mut load) = (states.start, 0);
         while end < states.end && load < BATCH {
             (load, end) = (load + tools.models.size(self.states[end].0) + 8, end + 1);
@@ -208,6 +211,7 @@ impl Planner {
         }
         charge(tools, offers.len(), jobs.iter().map(|job| job.0))?;
         tools.models.prepare(tools.grounder, &jobs)?;
+        let before = self.states.len();
         for (at, offer) in offers {
             tools.models.successors(self.states[at].0, offer, |event, next| {
                 if self.states.intern((next, false)).1 {
@@ -215,6 +219,7 @@ impl Planner {
                 }
             });
         }
+        self.worlds += self.states[before..].iter().map(|it| tools.models.size(it.0) as u64).sum::<u64>();
         Ok(states.end)
     }
 

@@ -149,6 +149,8 @@ impl Seating {
             count
         };
         let (mut count, mut renaming) = (refine(&mut colours), identity(self.names()).to_vec());
+        // Twins keep the order of their names, so that a trace takes the first of them.
+        let mut as_twin = vec![None; colours.len()];
         for _ in 0..colours.len() {
             let mut sorted = Vec::from_iter(colours.iter().copied().zip(0usize..));
             sorted.sort_unstable();
@@ -157,14 +159,14 @@ impl Seating {
             // If singling out one agent splits nothing else, the rest of them are taken to be interchangeable.
             let after = refine(&mut colours);
             let are_twins = after == count + 1;
-            for (rank, &(_, agent)) in (0..).zip(tied).filter(|_| are_twins) {
-                colours[agent] = mix(colours[agent], rank);
+            for (rank, &(colour, agent)) in (0..).zip(tied).filter(|_| are_twins) {
+                (colours[agent], as_twin[agent]) = (mix(colours[agent], rank), Some(colour));
             }
             count = distinct(&colours);
         }
         for class in &self.classes.0 {
             let mut sorted = class.clone();
-            sorted.sort_by_key(|agent| colours[agent.index()]);
+            sorted.sort_by_key(|agent| as_twin[agent.index()].unwrap_or(colours[agent.index()]));
             for (agent, name) in sorted.iter().zip(class) {
                 renaming[self.cards + agent.index()] = (self.cards + name.index()) as i64;
             }

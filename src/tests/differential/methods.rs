@@ -95,7 +95,7 @@ fn forward_searches_agree_with_the_tree_of_runs() {
             let claim = writer.pick(&["check", "possible"]);
             let operator =
                 if writer.chance(25) { format!("{} possibly until", writer.fact()) } else { "reachable".into() };
-            format!("{claim} {operator} {goal}{}", writer.bound(Allowed { endless: true, ..Allowed::STATIC }))
+            format!("{claim} {operator} {goal}{}", writer.bound(Allowed { endless: writer.finite, ..Allowed::STATIC }))
         };
         let checks = goals.iter().map(check).collect();
         compare(&Case::ending(writer, plot, checks), &[by(Method::Search, Reasons::All)], census);
