@@ -136,3 +136,13 @@ fn a_proof_is_outlined_on_request() {
     assert!(!files.run(&plain).exits(0).out.contains("An exception would need"));
     files.run(&[&plain[..], &args].concat()).prints("An exception would need").prints("agree on `x`");
 }
+
+#[test]
+fn a_plan_for_one_world_does_not_wait_for_the_endless_search_from_another() {
+    let rooms = "agents A, B, C\nvar lit: bool\nvar room[a: agent]: 1..3 = seat(a)\n\
+        action <a: agent> goes to <r: 1..3> { pre abs(room[a] - r) == 1; room[a] := r }\n\
+        action <a: agent> looks { a learns lit; for b in others(a) where room[b] != room[a] { missed by b } }\n\
+        action <a: agent> speaks { pre B_a lit & (forall b in agents: B_b Kw_a lit) }\n";
+    let run = spec(rooms, "").run(&["plan", "a.del", "C_agents lit", "--max-states", "20000"]);
+    run.exits(0).prints("# 4 steps\ngiven lit\n").complains("the others may have none");
+}
