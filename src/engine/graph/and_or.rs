@@ -220,8 +220,8 @@ impl Solver {
     ) -> Work<Poll<Option<usize>>> {
         let mut first_open = 0;
         loop {
-            let (mut failed, mut waiting) = (first_open, 0);
-            for at in first_open..children {
+            let (open, mut failed, mut waiting) = (first_open..children, first_open, 0);
+            for at in open {
                 // A loss that rests on a cycle is not recorded, and would be searched for again after each wait.
                 let is_early =
                     failed >= for_one_more && at + 1 < children && self.cycles == 0 && !self.speculation.has_failed;
