@@ -12,7 +12,7 @@ fn bad_input_beats_a_failure_which_beats_undecided() {
     ]);
     let names = ["pass.del", "open.del", "fail.del", "bad.del"];
     for (count, code) in [(1, 0), (2, 3), (3, 1), (4, 2)] {
-        let flags = ["check", "--set", "top=4000", "--max-states", "100"];
+        let flags = ["check", "--set", "top=4000", "--method", "graph", "--max-states", "100"];
         let flags = if count == 1 { &flags[..1] } else { &flags };
         files.run(&[flags, &names[..count]].concat()).exits(code).prints("1 passed");
     }
@@ -21,7 +21,7 @@ fn bad_input_beats_a_failure_which_beats_undecided() {
 #[test]
 fn an_undecided_check_names_its_limit() {
     let files = spec(COUNTER, "check always x < 5000");
-    let args = ["check", "a.del", "--set", "top=4000", "--max-states", "1,000"];
+    let args = ["check", "a.del", "--set", "top=4000", "--method", "graph", "--max-states", "1,000"];
     files.run(&args).exits(3).prints("? 5  always").prints("the limit of 1,000 states; --max-states raises it");
     let check = &files.run(&[&args[..], &["--json"]].concat()).exits(3).json()["checks"][0];
     assert_eq!((&check["verdict"], &check["limit"]), (&Value::Null, &json!({"flag": "--max-states", "value": 1000})));
