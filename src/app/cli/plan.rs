@@ -119,7 +119,7 @@ pub fn run(args: &Args, console: &mut Console) -> Result<Exit, Failure> {
 /// The report on whether every actual world has a plan, and perhaps the one on the opposite claim, that none has.
 ///
 /// With no bound, the search from a world that has no plan may never end. So among several worlds a plan for any is
-/// sought first, and once there is one the question about all gets little more time than that took.
+/// sought first, and once there is one the question about all gets only a little time.
 fn search(
     args: &Args,
     spec: &Spec,
@@ -143,7 +143,7 @@ fn search(
         [Outcome { verdict: Verdict::Undecided { .. }, .. }] => return Ok((opposed, None)),
         // JSON has the verdict on all the worlds, which is worth waiting for.
         [Outcome { trace: Some(_), .. }] if !args.common.json => {
-            options.limits.time = options.limits.time.min(begun.elapsed().as_secs() + SPARE_SECONDS);
+            options.limits.time = options.limits.time.min(begun.elapsed().as_secs() / 4 + SPARE_SECONDS);
         }
         _ => {}
     }
