@@ -377,6 +377,20 @@ impl Store {
         groups
     }
 
+    /// Whether a formula keeps a truth value through every step that leaves its variables alone. Such a step can only
+    /// take alternatives away, so that is so if it says of them only what they all satisfy.
+    pub fn is_lasting(&self, formula: Formula, holds: bool) -> bool {
+        let all = |items| self.items(items).iter().all(|&item| deep(|| self.is_lasting(item, holds)));
+        match *self.node(formula) {
+            _ if self.traits(formula).factual => true,
+            Node::Not(inner) => deep(|| self.is_lasting(inner, !holds)),
+            Node::And(items) | Node::Or(items) => all(items),
+            Node::Knows(_, inner) | Node::Common(_, inner) => holds && deep(|| self.is_lasting(inner, true)),
+            Node::KnowsValue(_, values) => holds && self.items(values).iter().all(|&it| self.traits(it).factual),
+            _ => false,
+        }
+    }
+
     /// The formula as a conjunction of parts that are not conjunctions.
     pub fn conjuncts(&self, formula: Formula) -> Vec<Formula> {
         let (mut parts, mut pending, mut seen) = (Vec::new(), vec![formula], FxHashSet::default());

@@ -116,10 +116,15 @@ pub fn wrap(text: &str, room: usize) -> Vec<String> {
     });
     let words = phrases.flat_map(|phrase| phrase.splitn(if phrase.width() > room { usize::MAX } else { 1 }, ' '));
     let mut lines: Vec<String> = Vec::new();
+    let mut width = 0;
     for word in words {
+        width += 1 + word.width();
         match lines.last_mut() {
-            Some(line) if line.width() + 1 + word.width() <= room => *line += &format!(" {word}"),
-            _ => lines.push(word.into()),
+            Some(line) if width <= room => line.extend([" ", word]),
+            _ => {
+                width = word.width();
+                lines.push(word.into());
+            }
         }
     }
     lines

@@ -6,6 +6,7 @@
 use super::{Assertion, Explainer, Pointed};
 use crate::base::{Stop, Work};
 use crate::check::judge::values::describe;
+use crate::check::story::TakenStep;
 use crate::check::{Because, Certainty, EngineKind, Link};
 use crate::language::del::words::{Wording, as_operand};
 use crate::logic::{Agent, Engine, Formula, Group, Modality, Observable, Set, Term};
@@ -131,9 +132,9 @@ impl Explainer<'_, '_> {
     /// How many steps of the history had happened when a formula last came to have the value that it has, and
     /// whether the search gave up there.
     fn since(&mut self, point: &mut Pointed, formula: Formula, holds: bool) -> Work<(usize, bool)> {
-        let (grounder, engine, mut earlier) = (&mut self.cx.grounder, &mut point.state.engine, point.history.clone());
+        let (grounder, engine) = (&mut self.cx.grounder, &mut point.state.engine);
         if grounder.store.traits(formula).temporal {
-            return Ok((earlier.events.len(), false));
+            return Ok((point.history.events.len(), false));
         } else if engine.kind() == EngineKind::Explicit {
             // It goes along the history once, and not once for each step. After a limit, another engine may do.
             match engine.explicit(grounder).and_then(|model| model.since(grounder, point.history, formula, holds)) {
@@ -141,10 +142,25 @@ impl Explainer<'_, '_> {
                 found => return Ok((found?, false)),
             }
         }
-        let (ration, mut since, mut value) = (grounder.budget.ration(LOOKING_BACK), earlier.events.len(), Ok(true));
-        while matches!(value, Ok(true)) && earlier.events.pop().is_some() {
-            value = engine.value(grounder, &earlier, formula).map(|value| value == u8::from(holds).into());
-            since -= usize::from(matches!(value, Ok(true)));
+        let vars = grounder.store.variables([formula]);
+        let assigns = |taken: &TakenStep| vars.iter().any(|&var| grounder.store.event_model(taken.model).assigns(var));
+        let is_lasting = grounder.store.is_lasting(formula, holds) && !point.state.taken.iter().any(assigns);
+        // It has had its value since `since`, and came to have it no sooner than `soonest`. A value that lasts is
+        // looked for at the start, and then by halving.
+        let (ration, mut since, mut soonest) = (grounder.budget.ration(LOOKING_BACK), point.history.events.len(), 0);
+        let mut value = Ok(true);
+        while value.is_ok() && soonest < since {
+            let steps = match (is_lasting, soonest) {
+                (false, _) => since - 1,
+                (true, 0) => 0,
+                (true, _) => soonest.midpoint(since),
+            };
+            value =
+                engine.value(grounder, &point.history.prefix(steps), formula).map(|it| it == u8::from(holds).into());
+            match value {
+                Ok(true) => since = steps,
+                _ => soonest = steps + 1,
+            }
         }
         let ran_out = grounder.budget.end(ration);
         match value {

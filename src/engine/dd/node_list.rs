@@ -9,6 +9,9 @@ use rustc_hash::FxHashSet;
 use super::{BOTTOM, Bdd, Dd, Edge, Level};
 use crate::base::deep;
 
+/// The length from which a list is given all the room that it could need.
+const LONG: usize = 1 << 18;
+
 /// A node: the level that it tests, and the entries that it leads to.
 #[derive(Clone, Copy)]
 pub struct Fork {
@@ -45,6 +48,8 @@ impl Dd {
             } else if to[1] == 0 && high != Edge::FALSE {
                 pending.push(high);
             } else {
+                // Spare room that is never touched takes no memory, as the copies left by doubling would.
+                forks.reserve(if forks.len() == LONG { 2 * nodes.used() } else { 1 });
                 places[edge.key()] = forks.len() as u32;
                 forks.push(Fork { level, to });
                 edges.extend(pending.pop());
@@ -133,7 +138,8 @@ impl NodeList {
     }
 
     fn count_in<T: Clone + Zero + One + Shl<usize, Output = T>>(&self, levels: &[Level]) -> T {
-        let (ranks, mut counts) = (self.ranks(levels), vec![T::zero(), T::one()]);
+        let (ranks, mut counts) = (self.ranks(levels), Vec::with_capacity(self.forks.len()));
+        counts.extend([T::zero(), T::one()]);
         for (at, fork) in self.forks.iter().enumerate().skip(2) {
             let [low, high] = fork.to().map(|to| counts[to].clone() << (ranks[to] - ranks[at] - 1));
             counts.push(low + high);

@@ -223,6 +223,9 @@ impl Nodes {
             self.free = std::mem::replace(&mut self.nodes[at as usize], node).next;
         } else if self.nodes.len() < self.most {
             at = self.nodes.len() as u32;
+            if self.nodes.len() == self.nodes.capacity() {
+                self.nodes.reserve_exact((3 * self.nodes.len()).max(SMALLEST).min(self.most - self.nodes.len()));
+            }
             self.nodes.push(node);
         } else {
             return Err(Halt::Room);

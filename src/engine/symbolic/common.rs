@@ -29,8 +29,9 @@ impl Diagrams {
     pub fn common(&mut self, scope: Scope, group: Group, inner: Formula) -> Work<Bdd> {
         let Scope { grounder, id, care } = scope;
         let members: Vec<Group> = grounder.store.members(group).iter().map(|&agent| Group::of(agent)).collect();
-        let mut nearby = Vec::new();
-        for &member in &members {
+        // A member's own view is cheap beside its share of the doubt. The first is looked at now, and the rest if there is any.
+        let (mut nearby, mut unvisited) = (Vec::new(), members.iter());
+        for &member in unvisited.by_ref() {
             let Some(view) = self.one_class(scope, member)? else { continue };
             let truth = self.truth(Scope { care: &view.care, ..scope }, inner)?;
             if self.within(&view, &self.dd.not(&truth))? != self.dd.no {
@@ -45,7 +46,8 @@ impl Diagrams {
         let mut shared = self.settled(id, &observations[0], care)?;
         shared.bits.retain(|&bit, _| observations.iter().all(|observation| observation.sees(bit)));
         shared.signals.retain(|signal, _| observations.iter().all(|observation| observation.signals.contains(signal)));
-        let (mut views, mut doubts) = (Vec::new(), Vec::new());
+        let (mut views, mut doubts, has_private_events) =
+            (Vec::new(), Vec::new(), !self.structure(id).factors.is_empty());
         for (&member, observation) in members.iter().zip(&observations) {
             let view = match shared.bits.is_empty() && shared.signals.is_empty() {
                 true => self.view(Scope { care: &self.dd.yes.clone(), ..scope }, member)?,
@@ -59,10 +61,17 @@ impl Diagrams {
             } else if !self.dd.meet(care, &self.dd.not(&doubt))? || self.reaches(&nearby, &doubt)? {
                 return Ok(self.dd.no.clone());
             }
+            for &other in unvisited.by_ref().filter(|_| has_private_events) {
+                let Some(view) = self.one_class(scope, other)? else { continue };
+                if self.reaches(std::slice::from_ref(&view), &doubt)? {
+                    return Ok(self.dd.no.clone());
+                }
+                nearby.insert(0, view);
+            }
             doubts.push(doubt);
             views.push(view);
         }
-        if self.structure(id).factors.is_empty() {
+        if !has_private_events {
             return self.beyond_doubt(grounder, &views, self.dd.any(doubts)?);
         }
         let mut nodes = 0;

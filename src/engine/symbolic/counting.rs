@@ -80,6 +80,7 @@ impl CountDiagram {
         let (mut tallies, ranks) = (CountDiagram::default(), list.ranks(counted));
         let mut of_entries: Vec<usize> =
             [0u8, 1].map(|count| tallies.nodes.intern(CountNode::Leaf(count.into())).0).into();
+        of_entries.reserve(list.forks.len());
         for (at, fork) in list.forks.iter().enumerate().skip(2) {
             budget.bytes(64 * (tallies.nodes.len() + tallies.sums.len()))?;
             let is_counted = counted.get(ranks[at]) == Some(&fork.level);
