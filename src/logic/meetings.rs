@@ -2,12 +2,19 @@
 //! variables is chosen from this, and no verdict depends on it.
 
 use petgraph::unionfind::UnionFind;
+use rustc_hash::FxHashSet;
 
+use super::Arithmetic::{Divide, Multiply, Remainder};
 use super::{Array, ArrayId, Kind, Quantifier, Rule, Spec, System, Term, Type};
 use crate::base::deep;
 
 /// Up to this many bits, it makes little difference where a variable's bits stand.
 const NARROW: u32 = 5;
+/// Up to this many bits, a sum of numbers that stand one after another is still small enough.
+const MODEST: u32 = 10;
+/// So few numbers of more bits than `HUGE` are taken to meet, for the sake of questions that are asked later.
+const FEW: usize = 4;
+const HUGE: u32 = 12;
 
 impl Array {
     /// Whether its elements are numbers of many bits.
@@ -23,7 +30,15 @@ impl Spec {
         if !system.arrays.iter().any(Array::is_wide) {
             return meetings;
         }
-        let mut look = |term: &Term| meetings.push(numbers_in(system, term, Vec::new()));
+        // A set of multiples or of primes has no short diagram, and interleaving multiplies the sizes of such sets.
+        let mut irregular = FxHashSet::default();
+        let mut look = |term: &Term| {
+            let numbers = numbers_in(system, term, Vec::new());
+            if matches!(*term.kind, Kind::Arithmetic(Multiply | Divide | Remainder, ..)) {
+                irregular.extend(numbers.iter().copied());
+            }
+            meetings.push(numbers);
+        };
         let mut visit = |term: &Term| term.walk(&mut look);
         system.terms(&mut visit);
         self.stories.iter().flat_map(|story| &story.lines).for_each(|line| line.terms(&mut visit));
@@ -40,13 +55,26 @@ impl Spec {
         for (at, array) in system.arrays.iter().enumerate() {
             array.initial.iter().for_each(|value| assign(ArrayId::new(at), value));
         }
+        let bits = |array: &ArrayId| system.array(*array).domain.bits();
+        let elements = |&array: &ArrayId| system.array(array).vars().map(move |_| array);
+        let is_huge = |array: &ArrayId| {
+            let Array { ty, remembers, .. } = system.array(*array);
+            *ty == Type::Int && remembers.is_none() && bits(array) > HUGE && !irregular.contains(array)
+        };
+        let huge = (0..system.arrays.len()).map(ArrayId::new).filter(is_huge).flat_map(|array| elements(&array));
+        meetings.extend(Some(Vec::from_iter(huge.take(FEW + 1))).filter(|huge| huge.len() <= FEW));
         meetings.retain(|meeting| meeting.len() > 1);
         let mut links = UnionFind::new(system.arrays.len());
         meetings.iter().flat_map(|it| it.windows(2)).for_each(|pair| _ = links.union(pair[0].0, pair[1].0));
         let mut arrays = Vec::from_iter(meetings.concat().into_iter().map(|array| (links.find(array.0), array)));
         arrays.sort_unstable();
         arrays.dedup();
-        arrays.chunk_by(|a, b| a.0 == b.0).map(|set| set.iter().map(|entry| entry.1).collect()).collect()
+        let is_better_apart = |set: &Vec<ArrayId>| {
+            set.iter().flat_map(elements).nth(2).is_some()
+                && set.iter().all(|array| irregular.contains(array) && bits(array) <= MODEST)
+        };
+        let sets = arrays.chunk_by(|a, b| a.0 == b.0).map(|set| Vec::from_iter(set.iter().map(|entry| entry.1)));
+        sets.filter(|set| !is_better_apart(set)).collect()
     }
 }
 

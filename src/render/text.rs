@@ -209,8 +209,12 @@ fn values(page: &mut Page, values: &[(Shown, BigUint)], more: bool) {
     let texts: Vec<String> = values.iter().take(MOST).map(|(value, _)| clause::plain(value)).collect();
     let width = texts.iter().map(|text| unicode_width::UnicodeWidthStr::width(&**text)).max().unwrap_or(0);
     for (text, (_, worlds)) in texts.iter().zip(values) {
-        let worlds = page.style.paint(Ink::Faint, &format!("in {}", counted(worlds, "actual world")));
-        page.line(&format!("{text}{}   {worlds}", padding(text, width)));
+        if *worlds == BigUint::ZERO {
+            page.line(text);
+        } else {
+            let worlds = page.style.paint(Ink::Faint, &format!("in {}", counted(worlds, "actual world")));
+            page.line(&format!("{text}{}   {worlds}", padding(text, width)));
+        }
     }
     if values.len() > MOST {
         page.note(&format!("… and {}, which --json lists", counted(values.len() - MOST, "more value")));

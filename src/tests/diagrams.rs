@@ -83,3 +83,15 @@ fn arithmetic_on_words_is_that_on_numbers() {
         }
     }
 }
+
+#[test]
+fn a_lookup_gives_each_value_at_its_number() {
+    let dd = Dd::new(&Budget::new(Limits::default(), None), 1);
+    let values = [7, i64::MIN, 0, -1, i64::MAX, 7];
+    for count in 1..=values.len() {
+        let word = dd.lookup(&[0, 1, 2], &values[..count]).unwrap();
+        for (number, &value) in values[..count].iter().enumerate() {
+            assert_eq!(dd.value_at(&word, |level| number >> level & 1 == 1), value.into());
+        }
+    }
+}

@@ -289,8 +289,9 @@ impl AutoEngine {
         Err(stops.max_by_key(|stop| matches!(stop, Stop::Error(_))).expect("both engines have failed"))
     }
 
-    /// Between checks: lets go of diagrams that are kept only in case they are needed again, if memory is short.
-    pub fn tidy(&self, budget: &Budget) {
+    /// Between checks: lets go of what is kept only in case it is needed again, if memory is short.
+    pub fn tidy(&mut self, budget: &Budget) {
+        self.explicit.iter_mut().for_each(|known| known.0.tidy(budget));
         self.initials().tidy(budget);
     }
 }

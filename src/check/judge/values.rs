@@ -25,7 +25,7 @@ impl Judge<'_, '_> {
             let error = Diagnostic::error(term.span, "a number that depends on the protocol's future cannot be listed");
             return Err(error.hint("compare it with a value, as in `(…) == 2`").into());
         }
-        let (mut found, mut others) = (Vec::<(Vec<BigInt>, Shown, BigUint)>::new(), Formula::TRUE);
+        let (mut found, mut others) = (Vec::<(Vec<BigInt>, Shown, Option<BigUint>)>::new(), Formula::TRUE);
         while let Some(history) = state.engine.find(&mut cx.grounder, others)? {
             if found.len() == cx.options.most_values.unwrap_or(MOST_VALUES) {
                 outcome.more_values = true;
@@ -40,7 +40,7 @@ impl Judge<'_, '_> {
                 key.push(if items.is_some() && grounder.store.traits(formula).boolean { -value } else { value });
             }
             let same = grounder.store.and(same);
-            let (worlds, differs) = (state.engine.weigh(grounder, same)?.unwrap_or_default(), grounder.store.not(same));
+            let (worlds, differs) = (state.engine.weigh(grounder, same)?, grounder.store.not(same));
             others = grounder.store.and([others, differs]);
             let shown = match items {
                 Some(items) => Shown::Words(describe(cx, state, &history, items, env)?.1),
@@ -49,9 +49,11 @@ impl Judge<'_, '_> {
             found.push((key, shown, worlds));
         }
         found.sort_by(|a, b| a.0.cmp(&b.0));
-        let listed = found.iter().map(|value| &value.2).sum();
-        outcome.tally = state.engine.weigh(&mut cx.grounder, Formula::TRUE)?.map(|all| (listed, all));
-        outcome.verdict = Verdict::Values(found.into_iter().map(|(_, shown, worlds)| (shown, worlds)).collect());
+        let listed: Option<BigUint> = found.iter().map(|value| value.2.as_ref()).sum();
+        outcome.tally = listed.zip(state.engine.weigh(&mut cx.grounder, Formula::TRUE)?);
+        let counted = |worlds: Option<BigUint>| worlds.filter(|_| outcome.tally.is_some()).unwrap_or_default();
+        outcome.verdict =
+            Verdict::Values(found.into_iter().map(|(_, shown, worlds)| (shown, counted(worlds))).collect());
         outcome.engine = state.engine.kind();
         Ok(())
     }

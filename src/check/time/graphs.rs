@@ -188,7 +188,12 @@ fn deepen(cx: &mut Context, probes: &[Probe], turns: u32) -> Work<()> {
         _ => None,
     };
     let (before, deepest) = (size(cx), turns + turns.saturating_sub(SHALLOW) / 4);
-    let deepest = probes.iter().filter_map(bound).fold(deepest, u32::min);
+    // Labelling could meet an error in a box at a state past the answer.
+    let (store, formulas) = (&cx.grounder.store, probes.iter().map(|probe| probe.formula));
+    let has_faults = |model| store.event_model(model).events.iter().any(|event| !event.faults.is_empty());
+    let may_fail =
+        deepest > turns && store.has(formulas, |node| matches!(*node, Node::After(model, ..) if has_faults(model)));
+    let deepest = probes.iter().filter_map(bound).fold(if may_fail { turns } else { deepest }, u32::min);
     deepen_once(cx, probes)?;
     while size(cx) < before + before / 4 && depth(cx, probes).is_some_and(|depth| depth < Some(deepest)) {
         match deepen_once(cx, probes) {

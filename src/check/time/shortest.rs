@@ -6,6 +6,7 @@ use crate::check::{Context, StoryState};
 use crate::engine::explicit::model::{Worlds, complement};
 use crate::engine::graph::bounds::TruthBounds;
 use crate::engine::graph::ctl::{Checker, Until};
+use crate::engine::graph::reduce::ReductionPlan;
 use crate::engine::graph::renaming::{Renamer, Renaming, compose, inverse};
 use crate::engine::graph::runs::GraphRun;
 use crate::engine::graph::symmetry::Classes;
@@ -169,12 +170,14 @@ pub fn shortest_in_orbit(
     let Some((mut run, probe, Some(end))) = shortest_run(cx, &answer.operators[0], &from)? else {
         return Ok(None);
     };
-    // This graph may lack agents that other parts of the formula mention, so only its own share is looked at.
-    let groups = graph_of(cx, probe).plan.groups.clone();
+    // This graph may lack agents and variables that other parts of the formula mention, so only its share is looked at.
+    let ReductionPlan { groups, forgotten, .. } = graph_of(cx, probe).plan.clone();
     for (renaming, breach) in &orbit.breaches {
-        let ways = disjuncts(cx, *breach).into_iter();
-        let ways: Vec<_> =
-            ways.filter(|&way| cx.grounder.store.groups([way]).iter().all(|group| groups.contains(group))).collect();
+        let (mut ways, store) = (disjuncts(cx, *breach), &cx.grounder.store);
+        ways.retain(|&way| {
+            store.groups([way]).iter().all(|group| groups.contains(group))
+                && store.variables([way]).iter().all(|var| forgotten.binary_search(var).is_err())
+        });
         let share = cx.grounder.store.or(ways);
         if !checker(cx, probe).operand(share)?.must[end] {
             continue;

@@ -227,4 +227,15 @@ impl Nodes {
         let (high, low) = (self.table(levels, set, column + 1)?, self.table(levels, clear, column + 1)?);
         self.make(levels[column], high, low)
     }
+
+    /// One digit of whichever value the levels number, among those that are `stride` apart.
+    pub fn lookup(&mut self, levels: &[Level], values: &[i64], place: u32, stride: usize) -> Made {
+        if values.len() <= stride {
+            return Ok(Edge::TRUE.negated_if(values[0] >> place & 1 == 0));
+        }
+        self.step()?;
+        let high = self.lookup(&levels[1..], &values[stride..], place, 2 * stride)?;
+        let low = self.lookup(&levels[1..], values, place, 2 * stride)?;
+        self.make(levels[0], high, low)
+    }
 }

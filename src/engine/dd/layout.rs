@@ -8,8 +8,6 @@ use rustc_hash::FxHashMap;
 
 use crate::logic::{ArrayId, System, Type, Var};
 
-/// So few wide numbers share a block whether or not they meet, for the sake of questions that are asked later.
-const FEW: usize = 4;
 /// Up to this many that meet always share a block. Each may double the width of a diagram.
 const SEVERAL: usize = 6;
 
@@ -58,7 +56,7 @@ fn leaders(system: &System, vars: &[Var]) -> FxHashMap<Var, Var> {
     wide.sort_unstable();
     wide.dedup();
     let mut blocks = Vec::new();
-    for arrays in system.meetings.iter().filter(|_| wide.len() > FEW) {
+    for arrays in &system.meetings {
         let mut members = Vec::from_iter(wide.iter().copied().filter(|&var| arrays.contains(&system.array_of(var))));
         let sort = |&array: &ArrayId| system.array(array).indices.first().map(|index| index.0);
         let parallel = arrays.len() > 1 && arrays.iter().all(|it| sort(it).is_some() && sort(it) == sort(&arrays[0]));
@@ -70,7 +68,6 @@ fn leaders(system: &System, vars: &[Var]) -> FxHashMap<Var, Var> {
             blocks.push(members);
         }
     }
-    blocks.extend((wide.len() <= FEW).then_some(wide));
     // One after another, the numbers cost a factor of two for each digit instead of for each number.
     blocks.retain(|block| block.iter().any(|&var| block.len() <= array_of(var).domain.bits() as usize));
     blocks.iter().flat_map(|block| block.iter().map(|&var| (var, block[0]))).collect()

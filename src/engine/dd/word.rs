@@ -52,6 +52,11 @@ impl Word {
     }
 }
 
+/// How many digits a number has besides its sign.
+fn width(value: i64) -> usize {
+    (i64::BITS - (value ^ value >> 63).leading_zeros()) as usize
+}
+
 impl Dd {
     /// The number with one value everywhere.
     pub fn just(&self, value: &BigInt) -> Word {
@@ -66,6 +71,17 @@ impl Dd {
     /// The number that some levels spell, least significant first.
     pub fn spelt(&self, levels: impl Iterator<Item = Level>) -> Work<Word> {
         Ok(self.unsigned(levels.map(|level| self.literal(level, true)).collect::<Work<Vec<_>>>()?))
+    }
+
+    /// The value whose number some sorted levels spell, least significant first. Past the last value it is arbitrary.
+    pub fn lookup(&self, levels: &[Level], values: &[i64]) -> Work<Word> {
+        let varying = values.iter().fold(0, |bits, value| bits | value ^ values[0]);
+        let digit = |place: u32| match varying >> place & 1 {
+            0 => Ok(self.constant(values[0] >> place & 1 == 1)),
+            _ => self.run(|nodes| nodes.lookup(levels, values, place, 1)),
+        };
+        let widest = values.iter().copied().map(width).max().unwrap_or(0) as u32;
+        Ok(Word::new((0..=widest).map(digit).collect::<Work<_>>()?))
     }
 
     /// That a number is one of a domain's places, given that it is not negative.
@@ -87,7 +103,6 @@ impl Dd {
     /// The same number wherever it lies in a domain, with no more digits than that needs.
     pub fn confined(&self, word: &Word, domain: &Domain) -> Word {
         let (low, high) = (domain.value(0), domain.value(domain.size() - 1));
-        let width = |end: i64| (i64::BITS - (end ^ end >> 63).leading_zeros()) as usize;
         let digits = (0..width(low).max(width(high))).map(|place| word.digit(place));
         Word::new(digits.chain([if low < 0 { word.sign() } else { &self.no }]).cloned().collect())
     }

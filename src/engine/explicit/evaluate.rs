@@ -58,11 +58,21 @@ impl Evaluator {
         self.assumed = truths.into_iter().map(|(formula, set)| (formula, Arc::new(set))).collect();
     }
 
+    /// Whether what it has worked out may take enough memory to matter.
+    pub fn is_large(&self) -> bool {
+        self.bytes + self.updates.len() * self.model.bytes() > 1 << 16
+    }
+
+    /// Lets go of all that can be worked out again.
+    pub fn forget(&mut self) {
+        (self.truths, self.values, self.updates, self.bytes) = Default::default();
+    }
+
     fn make_room(&mut self, context: EvalContext, bytes: usize) -> Work<()> {
         context.budget.pass(self.model.size())?;
         self.bytes += bytes;
         if self.bytes > CACHE_BYTES {
-            (self.truths, self.values, self.updates, self.bytes) = Default::default();
+            self.forget();
         }
         if bytes > 1 << 10 { context.budget.clock() } else { Ok(()) }
     }

@@ -23,7 +23,7 @@ use super::product::{Origin, Product, event_set};
 use super::retellings::Retellings;
 use super::signature::{EvalContext, Layout, Signature};
 use super::weights::Weights;
-use crate::base::{Work, deep};
+use crate::base::{Budget, Work, deep};
 use crate::logic::{Change, Engine, Formula, Grounder, Group, History, InitialConditions, Node, Update};
 
 /// The model after some steps. The first snapshot's product is the initial model, and has no origins.
@@ -131,6 +131,13 @@ impl ExplicitModel {
     /// What evaluates formulas in the present model, with the context that it needs.
     pub fn evaluator<'a>(&'a mut self, grounder: &'a Grounder) -> (&'a mut Evaluator, EvalContext<'a>) {
         (&mut self.evaluator, EvalContext::new(grounder, &self.signature))
+    }
+
+    /// Gives back the memory of earlier questions, if memory is short.
+    pub fn tidy(&mut self, budget: &Budget) {
+        if self.evaluator.is_large() && budget.is_crowded() {
+            self.evaluator.forget();
+        }
     }
 
     /// Makes sure that the model has these groups' relations. If it lacked one, its worlds are numbered afresh.

@@ -122,7 +122,8 @@ impl Solver {
             return Ok(Poll::Ready(None));
         }
         if self.status[id.index()].choices.is_none() {
-            match self.is_lost_to_a_reply(checker, id, &moves, terms)? {
+            let is_lost = self.is_lost_to_a_reply(checker, id, &moves, terms);
+            match is_lost.or_else(|stop| self.speculation.fail(stop).map(|()| Poll::Ready(false)))? {
                 Poll::Ready(false) if !self.waits_for(checker, info, &moves) => {}
                 Poll::Ready(false) if !terms.may_wait => self.do_updates(checker)?,
                 Poll::Ready(true) => return Ok(Poll::Ready(None)),
@@ -152,21 +153,33 @@ impl Solver {
         terms: Terms,
     ) -> Work<Poll<bool>> {
         let info = self.information_sets[id.index()];
-        if !self.is_bounded || terms.amount > NEAR_THE_END {
+        let is_near_the_end = self.is_bounded && terms.amount <= NEAR_THE_END;
+        if !is_near_the_end || self.speculation.has_failed || checker.protocol.may_stop(info.position) {
             return Ok(Poll::Ready(false));
         }
-        let (mut is_paid, mut parts) = (false, Vec::new());
-        for &step in self.ownership.replies(checker, self.agent, info.position, moves).iter().take(FIRST_REPLIES) {
+        // A set with a world that has no step is lost at once, and nothing that follows it may be looked at.
+        let (mut stuck, mut tried, mut parts) = (self.live(checker, id), Vec::new(), Vec::new());
+        let replies = self.ownership.replies(checker, self.agent, info.position, moves);
+        for &step in replies.iter().take(FIRST_REPLIES) {
             let offer = &moves[step as usize];
             if terms.may_wait && self.waits_for(checker, info, std::slice::from_ref(offer)) {
                 return Ok(Poll::Waiting);
             }
-            if !std::mem::replace(&mut is_paid, true) {
+            if step == replies[0] {
                 self.visit(checker, id, 4)?;
             }
             checker.graph.space.update(checker.grounder, (info.model, offer.model), &mut parts)?;
             parts.sort_by_key(|part| std::cmp::Reverse(checker.graph.shared().size(part.model)));
             for part in parts.drain(..) {
+                if !stuck.is_clear() {
+                    checker.graph.shared().for_links(part, |link| stuck.remove(link.from as usize));
+                }
+                tried.push((step, part));
+            }
+            if !stuck.is_clear() {
+                continue;
+            }
+            for (step, part) in tried.drain(..) {
                 let outcomes = self.reply(checker, id, (moves, step), part)?;
                 match self.first_loss(checker, &outcomes, terms)? {
                     Poll::Ready(None) => {}

@@ -2,13 +2,14 @@
 //!
 //! A hidden move makes the present facts functions of one more event, so every later diagram is as long as the story.
 //! But the histories often fall into few situations. So after some such moves, if the histories are few enough to list,
-//! the model is cut down to its generated submodel and [contracted](crate::engine::explicit::contract). The story goes on
-//! from a new initial structure, whose bits are the present facts and the number of each agent's class. The steps from
-//! one initial structure to the next are an *epoch*.
+//! the model is cut down to its generated submodel and [contracted](crate::engine::explicit::contract). If that makes
+//! it much smaller, the story goes on from a new initial structure, whose bits number the present situation and each
+//! agent's class. The steps from one initial structure to the next are an *epoch*.
 //!
 //! Invariant: each history of an epoch that an actual one leads to is bisimilar to the world of the next at which it
 //! ends. So a history of the whole story can be followed forwards, and one that an agent cannot rule out backwards.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use num_bigint::{BigInt, BigUint};
@@ -89,7 +90,7 @@ impl ContractedModel {
         ContractedModel { present: initial.clone(), initial, past, focus, log, groups, due: FIRST_MOVES }
     }
 
-    /// Ends the present epoch, unless that would cost too much.
+    /// Ends the present epoch, unless that would cost too much or gain too little.
     fn contract(&mut self, grounder: &mut Grounder) -> Work<()> {
         let moves = self.present.hidden_moves();
         let ration = grounder.budget.ration(EFFORT.saturating_mul(moves as u64));
@@ -118,10 +119,14 @@ impl ContractedModel {
         kept.iter().enumerate().for_each(|(new, &old)| numbers[old as usize] = new as u32);
         let generated = whole.on(&kept, &numbers);
         let (model, targets) = contract(&generated, &grounder.budget)?;
-        let (mut starts, mut ends) = (Interner::default(), Interner::default());
+        if 4 * model.size() > 3 * count {
+            return Ok(None);
+        }
+        let (mut starts, mut ends, mut situations) = (Interner::default(), Interner::default(), Interner::default());
         for (at, world) in model.worlds().enumerate() {
             let classes = model.relations.iter().map(|relation| relation.class[at].into());
-            ends.intern(layout.unpack(world).into_iter().chain(classes).collect());
+            let situation = situations.intern(layout.unpack(world)).0;
+            ends.intern(situations[situation].iter().copied().chain(classes).chain([situation as i64]).collect());
         }
         let (steps, mut sources, mut events) = (listed.events.len() / count.max(1), Vec::new(), Vec::new());
         let (mut samples, mut weights) = (vec![GONE; model.size()], vec![BigUint::zero(); model.size()]);
@@ -138,7 +143,8 @@ impl ContractedModel {
         }
         let classes = Vec::from_iter(self.groups.iter().zip(&model.relations).map(|(&group, it)| (group, it.classes)));
         let actual = Vec::from_iter(weights.iter().map(|weight| !weight.is_zero()));
-        let next = self.present.restarted(grounder, Worlds { classes, rows: &ends }, &actual)?;
+        let next =
+            self.present.restarted(grounder, Worlds { classes, situations: &situations, rows: &ends }, &actual)?;
         let (model, relations) = (self.present.clone(), generated.relations);
         Ok(Some((Epoch { model, steps, starts, ends, sources, targets, events, relations, samples, weights }, next)))
     }
@@ -253,11 +259,12 @@ impl Engine for ContractedModel {
 
     fn weigh(&mut self, grounder: &mut Grounder, formula: Formula) -> Work<Option<BigUint>> {
         self.include(grounder, &[formula], None)?;
-        if self.past.is_empty() {
-            return self.present.weigh(grounder, formula);
+        let Some(epoch) = self.past[self.focus.len()..].last() else { return self.present.weigh(grounder, formula) };
+        let mut starts = BTreeMap::<_, Vec<_>>::new();
+        for (weight, start) in epoch.weights.iter().zip(epoch.ends.iter()).filter(|it| !it.0.is_zero()) {
+            starts.entry(weight).or_default().push(start);
         }
-        let starts = self.present.starts_where(grounder, formula)?;
-        Ok(starts.map(|starts| starts.iter().map(|start| self.weight(start)).sum()))
+        self.present.weigh_by_start(grounder, formula, &starts)
     }
 
     fn list(&mut self, grounder: &mut Grounder, formula: Formula) -> Work<Vec<Vec<i64>>> {

@@ -24,24 +24,20 @@ const FEW_PARTS: usize = 100;
 pub struct Worlds<'a> {
     /// The groups that have a relation, each with its number of classes.
     pub classes: Vec<(Group, usize)>,
-    /// For each world, the value of each variable and then its class for each group.
+    /// The different values that the variables take together.
+    pub situations: &'a [Vec<i64>],
+    /// For each world: the value of each variable, its class for each group, and the number of its situation.
     pub rows: &'a [Vec<i64>],
 }
 
 impl Diagrams {
-    fn empty(
-        grounder: &Grounder,
-        start: Arc<InitialConditions>,
-        dd: Dd,
-        free: Vec<Var>,
-        classes: &[(Group, usize)],
-    ) -> Self {
-        let classes = Vec::from_iter(classes.iter().map(|&(group, count)| (group, Domain::Range(0, count as i64 - 1))));
-        let widths = Vec::from_iter(classes.iter().map(|it| it.1.bits()));
+    fn empty(grounder: &Grounder, start: Arc<InitialConditions>, dd: Dd, free: Vec<Var>, labels: Vec<Domain>) -> Self {
+        let widths = Vec::from_iter(labels.iter().map(Domain::bits));
         Diagrams {
             order: Order::new(grounder.system, free, &widths, grounder.budget.limits.out_of_memory()),
             start,
-            classes,
+            groups: Vec::new(),
+            labels,
             rules: dd.yes.clone(),
             dealt: None,
             places: Default::default(),
@@ -53,10 +49,19 @@ impl Diagrams {
         }
     }
 
-    /// A store whose initial structure has just these worlds.
+    /// A store whose initial structure has just these worlds. Each variable is a function of the situation's number, so
+    /// no diagram spends nodes on values that do not occur.
     pub fn of(grounder: &Grounder, start: Arc<InitialConditions>, worlds: &Worlds) -> Work<Diagrams> {
-        let free = (0..grounder.system.variables()).map(Var::new).collect();
-        let mut diagrams = Diagrams::empty(grounder, start, Dd::new(&grounder.budget, 1), free, &worlds.classes);
+        let counts = worlds.classes.iter().map(|it| it.1).chain([worlds.situations.len()]);
+        let labels = counts.map(|count| Domain::Range(0, count as i64 - 1)).collect();
+        let mut diagrams = Diagrams::empty(grounder, start, Dd::new(&grounder.budget, 1), Vec::new(), labels);
+        diagrams.groups = worlds.classes.iter().map(|it| it.0).collect();
+        let situation = Var::new(grounder.system.variables() + worlds.classes.len());
+        let levels = Vec::from_iter(diagrams.order.bits(situation).into_iter().flatten());
+        for var in 0..grounder.system.variables() {
+            let values = Vec::from_iter(worlds.situations.iter().map(|facts| facts[var]));
+            diagrams.facts[0].computed.insert(Var::new(var), diagrams.dd.lookup(&levels, &values)?);
+        }
         let law = diagrams.set_of(grounder, worlds.rows.iter())?;
         diagrams.structures[0].laws.insert(diagrams.dd.yes.clone(), law);
         Ok(diagrams)
@@ -78,10 +83,10 @@ impl Diagrams {
         self.dd.table(&self.order.initial, &rows)
     }
 
-    /// The values of a variable, or of a group's class.
+    /// The values of a variable, or of a label.
     pub fn domain<'a>(&'a self, grounder: &'a Grounder, var: Var) -> &'a Domain {
         match var.index().checked_sub(grounder.system.variables()) {
-            Some(group) => &self.classes[group].1,
+            Some(label) => &self.labels[label],
             None => grounder.system.domain(var),
         }
     }
@@ -89,7 +94,7 @@ impl Diagrams {
     pub fn new(grounder: &Grounder, start: Arc<InitialConditions>, sharers: u64) -> Work<Diagrams> {
         let (system, dd) = (grounder.system, Dd::new(&grounder.budget, sharers));
         let free = (0..system.variables()).filter(|&var| start.definitions[var].is_none()).map(Var::new).collect();
-        let mut diagrams = Diagrams::empty(grounder, start.clone(), dd, free, &[]);
+        let mut diagrams = Diagrams::empty(grounder, start.clone(), dd, free, Vec::new());
         let all = diagrams.dd.yes.clone();
         let scope = Scope { grounder, id: INITIAL, care: &all };
         for (&var, definition) in start.defined.iter().filter_map(|var| Some((var, start.definitions[var.index()]?))) {

@@ -84,7 +84,7 @@ impl Listing<'_> {
 
     /// How each history starts, as [`History::initial`](crate::logic::History) has it.
     pub fn starts(&self) -> Work<Vec<Vec<i64>>> {
-        self.rows(INITIAL, self.grounder.system.variables() + self.diagrams.classes.len())
+        self.rows(INITIAL, self.grounder.system.variables() + self.diagrams.labels.len())
     }
 
     /// For each history in turn, the event of each step.

@@ -81,8 +81,8 @@ impl Diagrams {
 
     fn initial_observation(&mut self, grounder: &Grounder, group: Group) -> Work<Observation> {
         let (mut observation, all) = (Observation::default(), self.dd.yes.clone());
-        if !self.classes.is_empty() {
-            let at = self.classes.iter().position(|it| it.0 == group).expect("contraction has kept this group");
+        if !self.labels.is_empty() {
+            let at = self.groups.iter().position(|&it| it == group).expect("contraction has kept this group");
             let bits = self.order.bits(Var::new(grounder.system.variables() + at)).into_iter().flatten();
             observation.add(&self.dd, (bits.collect(), Vec::new()));
             return Ok(observation);

@@ -1,5 +1,6 @@
 //! A story's symbolic model: a knowledge structure, and the diagram of its actual worlds.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use num_bigint::{BigInt, BigUint};
@@ -200,12 +201,24 @@ impl SymbolicModel {
         })
     }
 
-    /// The start of each actual history where a formula holds, unless they are too many.
-    pub(super) fn starts_where(&mut self, grounder: &Grounder, formula: Formula) -> Work<Option<Vec<Vec<i64>>>> {
+    /// The actual histories where a formula holds, each counted as often as the weight under which its start is listed.
+    pub(super) fn weigh_by_start(
+        &mut self,
+        grounder: &Grounder,
+        formula: Formula,
+        starts: &BTreeMap<&BigUint, Vec<&Vec<i64>>>,
+    ) -> Work<Option<BigUint>> {
         self.catch_up(grounder)?;
         self.with(grounder, |diagrams, scope| {
-            let set = self.actual_where(diagrams, scope, formula)?;
-            diagrams.listing(grounder, scope.id, &set)?.map(|listing| listing.starts()).transpose()
+            let (set, mut total) = (self.actual_where(diagrams, scope, formula)?, BigUint::ZERO);
+            for (&weight, starts) in starts {
+                let part = diagrams.dd.and(&set, &diagrams.set_of(grounder, starts.iter().copied())?)?;
+                let Some((list, levels)) = diagrams.histories(scope.id, &part, MOST_NODES_TO_WEIGH)? else {
+                    return Ok(None);
+                };
+                total += list.count(&levels) * weight;
+            }
+            Ok(Some(total))
         })
     }
 
@@ -219,7 +232,7 @@ impl SymbolicModel {
     /// Lets go of all that can be worked out again, unless other stories share it.
     pub(super) fn release(&self) {
         let diagrams = &mut *self.lock();
-        if !diagrams.classes.is_empty() {
+        if !diagrams.labels.is_empty() {
             diagrams.release();
         }
     }
@@ -314,7 +327,7 @@ impl Engine for SymbolicModel {
             let count = usize::try_from(list.count(&levels)).unwrap_or(usize::MAX);
             grounder.budget.worlds(count)?;
             grounder.budget.bytes(count * (64 + 8 * grounder.system.variables()))?;
-            let (facts, mut found) = (diagrams.structure(self.structure).facts, std::collections::BTreeSet::new());
+            let (facts, mut found) = (diagrams.structure(self.structure).facts, BTreeSet::new());
             list.each(&levels, &mut |set| {
                 _ = found.insert(diagrams.facts_at(grounder, facts, &set.iter().copied().collect()))
             });

@@ -40,9 +40,11 @@ pub struct Diagrams {
     pub dd: Dd,
     pub order: Order,
     pub start: Arc<InitialConditions>,
-    /// If the story goes on from a contracted model: the groups that have a relation, each with the numbers of its classes.
-    /// Such a number is one more variable, which is all that the group observes at first.
-    pub classes: Vec<(Group, Domain)>,
+    /// If the story goes on from a contracted model: the groups that have a relation.
+    pub groups: Vec<Group>,
+    /// In that case, the values of its only free variables, which come after the system's. They are the number of each
+    /// group's class, which is all that the group observes at first, and then the number of the situation.
+    pub labels: Vec<Domain>,
     /// What the initial law says besides the deal.
     pub rules: Bdd,
     /// The latest part of the initial law that was worked out.

@@ -108,8 +108,8 @@ impl Diagrams {
             }
             events.push(chosen);
         }
-        let class = |at| self.place_at(Var::new(grounder.system.variables() + at), &start) as i64;
-        let initial = self.facts_at(grounder, 0, &start).into_iter().chain((0..self.classes.len()).map(class));
+        let label = |at| self.place_at(Var::new(grounder.system.variables() + at), &start) as i64;
+        let initial = self.facts_at(grounder, 0, &start).into_iter().chain((0..self.labels.len()).map(label));
         Ok(Some(History { initial: initial.collect(), events }))
     }
 

@@ -90,6 +90,13 @@ fn a_search_that_meets_the_memory_limit_leaves_room_for_the_next_check() {
 }
 
 #[test]
+fn the_updated_models_of_earlier_checks_give_way_to_later_ones() {
+    let rules = "agents S, P\nvar x, y: 2..400\ninit x <= y\nS sees x + y\nP sees x * y\n";
+    let checks = "for i in 1..12 { possible [! x + y <= 60 * i + 50] <! K_S ~Kv_P (x, y)> <! Kv_P (x, y)> x == 4 }";
+    spec(rules, checks).check(&["--engine", "explicit", "--max-memory", "40"]).exits(0).prints("12 passed");
+}
+
+#[test]
 fn a_long_operation_on_diagrams_stops_at_the_time_limit_and_the_work_goes_on() {
     let files = spec(HUGE_DIAGRAM, "check x[1] | ~x[1]\ncheck x[1]");
     let run = files.check(&["--max-time", "1"]).exits(1);
@@ -137,8 +144,8 @@ fn work_that_cannot_be_stopped_is_ended_with_what_was_established() {
 #[test]
 fn a_failed_allocation_ends_with_a_report() {
     let files = spec("agents A\nvar x[1..1000, 1..999]: bool\n", "check x[1, 1]");
-    let document = within(300, &files, &["check", "a.del", "--json"]).exits(3).json();
-    assert_eq!(document["checks"][0]["limit"], json!({"flag": "--max-memory", "value": 150}));
+    let document = within(220, &files, &["check", "a.del", "--json"]).exits(3).json();
+    assert_eq!(document["checks"][0]["limit"], json!({"flag": "--max-memory", "value": 110}));
 }
 
 #[test]

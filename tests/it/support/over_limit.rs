@@ -85,7 +85,7 @@ pub fn runaways() -> Vec<OverLimit> {
         plain("A product of two 30-bit numbers", "var x, y: 1..999999999\ncheck x * y != 9999999967", time, late),
         instances(
             "An action with 10^12 instances",
-            "action A says <a: 1..9999> <b: 1..9999> <c: 1..9999>\ncheck [A says ? ? ?] p",
+            "action A says <a: 1..9999> <b: 1..9999> <c: 1..9999>\nstory { A says ? ? ?\ncheck p }",
             "1,000,000 events of one action; --max-instances",
         ),
         instances("`repeat 1000000000 {}`", "story { repeat 1000000000 {}\ncheck p }", "; --max-instances"),
