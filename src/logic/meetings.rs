@@ -56,12 +56,12 @@ impl Spec {
             array.initial.iter().for_each(|value| assign(ArrayId::new(at), value));
         }
         let bits = |array: &ArrayId| system.array(*array).domain.bits();
-        let elements = |&array: &ArrayId| system.array(array).vars().map(move |_| array);
         let is_huge = |array: &ArrayId| {
             let Array { ty, remembers, .. } = system.array(*array);
             *ty == Type::Int && remembers.is_none() && bits(array) > HUGE && !irregular.contains(array)
         };
-        let huge = (0..system.arrays.len()).map(ArrayId::new).filter(is_huge).flat_map(|array| elements(&array));
+        let huge = (0..system.arrays.len()).map(ArrayId::new).filter(is_huge);
+        let huge = huge.flat_map(|array| system.array(array).vars().map(move |_| array));
         meetings.extend(Some(Vec::from_iter(huge.take(FEW + 1))).filter(|huge| huge.len() <= FEW));
         meetings.retain(|meeting| meeting.len() > 1);
         let mut links = UnionFind::new(system.arrays.len());
@@ -69,10 +69,8 @@ impl Spec {
         let mut arrays = Vec::from_iter(meetings.concat().into_iter().map(|array| (links.find(array.0), array)));
         arrays.sort_unstable();
         arrays.dedup();
-        let is_better_apart = |set: &Vec<ArrayId>| {
-            set.iter().flat_map(elements).nth(2).is_some()
-                && set.iter().all(|array| irregular.contains(array) && bits(array) <= MODEST)
-        };
+        let is_better_apart =
+            |set: &Vec<ArrayId>| set.iter().all(|array| irregular.contains(array) && bits(array) <= MODEST);
         let sets = arrays.chunk_by(|a, b| a.0 == b.0).map(|set| Vec::from_iter(set.iter().map(|entry| entry.1)));
         sets.filter(|set| !is_better_apart(set)).collect()
     }

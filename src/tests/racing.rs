@@ -62,7 +62,7 @@ fn a_contracted_model_spends_no_nodes_on_values_that_do_not_occur() {
 
 #[test]
 fn histories_too_many_to_list_are_counted_after_a_contraction() {
-    let spec = "agents Ann, Bob\nvar lit: bool = false\naction flick <b: bool> { lit := b }\n\
+    let spec = "agents Ann, Bob\nvar lit: bool = false\naction flick <b: bool> { b seen by Ann; lit := b }\n\
                 action whisper <v: 0..99> { v seen by Ann }\n\
                 story {\nrepeat 5 { flick ? }\nrepeat 3 { whisper ? }\ncheck lit\n}";
     let options = Options { engine: Some(EngineKind::Symbolic), ..Options::default() };

@@ -62,7 +62,8 @@ impl InitialModels {
             let count = diagram.initial_size(grounder)?.0.try_into().unwrap_or(usize::MAX);
             grounder.budget.worlds(count)?;
             grounder.budget.bytes(count * 8 * grounder.system.variables())?;
-            grounder.budget.pass(count * grounder.system.variables())?;
+            // Reading a world off a diagram takes some eight steps, and more if it has many variables.
+            grounder.budget.pass(count * 8 * (48 + grounder.system.variables()))?;
             diagram.initial_worlds(grounder, |facts| worlds.get_or_insert_with(Vec::new).push(facts))?;
         }
         let initial = ExplicitModel::new(grounder, self.start.clone(), worlds);

@@ -9,6 +9,7 @@
 //! that is found is the first that wins, as it would be one child at a time.
 
 use rustc_hash::FxHashSet;
+use smallvec::SmallVec;
 
 use super::countdown::Countdown;
 use super::ctl::Checker;
@@ -23,6 +24,8 @@ const BATCH: usize = 512;
 /// With more left, or no bound, a loss for ever may be found, and that needs the choices.
 const FIRST_REPLIES: usize = 2;
 const NEAR_THE_END: u32 = 16;
+/// With no more than this left, such a search costs less than finding out first whether some world has no step.
+const AT_THE_END: u32 = 2;
 /// How many outcomes must have been won, and how many choices lost, for one more to be searched side by side. A choice
 /// that wins makes all after it needless, and most sets have one.
 const OUTCOMES_FOR_ONE_MORE: usize = 2;
@@ -157,8 +160,10 @@ impl Solver {
         if !is_near_the_end || self.speculation.has_failed || checker.protocol.may_stop(info.position) {
             return Ok(Poll::Ready(false));
         }
-        // A set with a world that has no step is lost at once, and nothing that follows it may be looked at.
-        let (mut stuck, mut tried, mut parts) = (self.live(checker, id), Vec::new(), Vec::new());
+        // A set with a world that has no step is lost at once, however long the search from its other worlds would be.
+        let may_be_stuck = terms.amount > AT_THE_END && !self.status[id.index()].goes_on;
+        let (mut stuck, mut parts) = (may_be_stuck.then(|| self.live(checker, id)), Vec::new());
+        let mut tried = SmallVec::<[_; 8]>::new();
         let replies = self.ownership.replies(checker, self.agent, info.position, moves);
         for &step in replies.iter().take(FIRST_REPLIES) {
             let offer = &moves[step as usize];
@@ -170,13 +175,14 @@ impl Solver {
             }
             checker.graph.space.update(checker.grounder, (info.model, offer.model), &mut parts)?;
             parts.sort_by_key(|part| std::cmp::Reverse(checker.graph.shared().size(part.model)));
+            tried.extend(parts.iter().map(|&part| (step, part)));
             for part in parts.drain(..) {
-                if !stuck.is_clear() {
+                if let Some(stuck) = &mut stuck {
                     checker.graph.shared().for_links(part, |link| stuck.remove(link.from as usize));
                 }
-                tried.push((step, part));
             }
-            if !stuck.is_clear() {
+            self.status[id.index()].goes_on |= stuck.take_if(|stuck| stuck.is_clear()).is_some();
+            if stuck.is_some() {
                 continue;
             }
             for (step, part) in tried.drain(..) {

@@ -85,6 +85,8 @@ pub(super) struct SearchStatus {
     pub choices: Option<Arc<[AgentChoice]>>,
     /// The amount with which it is being searched now.
     pub searching: Option<u32>,
+    /// Whether each of its worlds is known to have a step.
+    pub goes_on: bool,
     /// Whether its worlds are among those that the solver has counted.
     is_counted: bool,
 }
@@ -226,8 +228,16 @@ impl Solver {
     pub(super) fn info(&mut self, info: InformationSet) -> InfoSetId {
         let (id, new) = self.information_sets.intern(info);
         if new {
-            let (lost_below, best, choices, searching, is_counted) = Default::default();
-            self.status.push(SearchStatus { won_with: NEVER, lost_below, best, choices, searching, is_counted });
+            let (lost_below, best, choices, searching, goes_on, is_counted) = Default::default();
+            self.status.push(SearchStatus {
+                won_with: NEVER,
+                lost_below,
+                best,
+                choices,
+                searching,
+                goes_on,
+                is_counted,
+            });
             self.bytes += 100;
         }
         InfoSetId::new(id)
