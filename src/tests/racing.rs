@@ -85,3 +85,9 @@ fn a_search_meets_no_error_past_its_answer() {
                            protocol { loop { turn { B bumps } } }\nrefute A can force ~p & k == 1 within 3 turns\n";
     assert_eq!([past_the_witness, past_a_dead_end].map(|spec| engines(spec).len()), [1, 1]);
 }
+
+#[test]
+fn a_forward_search_through_steps_of_many_outcomes_leaves_time_for_a_proof() {
+    let spec = include_str!("../../specs/protocols/trains.del").replace("const n = 40", "const n = 70");
+    assert_eq!(engines(&spec).len(), 3);
+}

@@ -183,6 +183,7 @@ impl Planner {
             }
         }
         charge(tools, offers.len(), jobs.iter().map(|job| job.0))?;
+        charge_branching(tools, jobs.iter().filter_map(|job| Some((job.0, job.1?))), 1)?;
         let (grounder, models, goal) = (&*tools.grounder, &*tools.models, self.question.goal);
         let events = in_parallel(grounder, &jobs, |&(state, task, ..)| match task {
             Some(task) => models.leads_to(grounder, state, task, goal),
@@ -210,6 +211,7 @@ impl Planner {
             }
         }
         charge(tools, offers.len(), jobs.iter().map(|job| job.0))?;
+        charge_branching(tools, jobs.iter().copied(), 2)?;
         tools.models.prepare(tools.grounder, &jobs)?;
         let before = self.states.len();
         for (at, offer) in offers {
@@ -246,4 +248,16 @@ fn charge(tools: &Tools, moves: usize, states: impl Iterator<Item = PointedState
     let passes = 1 + tools.models.signature.groups.len();
     let worlds: usize = states.map(|state| tools.models.size(state) + 8).sum();
     tools.grounder.budget.work((1 + (moves + worlds * passes) / 8) as u64)
+}
+
+/// A step with many outcomes multiplies the worlds by their number, and contracting for each outcome does so again. The
+/// state graph contracts once for them all, so the price is set to let it go first.
+fn charge_branching(tools: &Tools, jobs: impl Iterator<Item = (PointedState, TaskId)>, power: u32) -> Work<()> {
+    const FEW_OUTCOMES: usize = 4;
+    const FOR_A_WORLD: u64 = 16;
+    let worlds = |(state, task)| {
+        let outcomes = tools.models.branching(task).saturating_sub(FEW_OUTCOMES) as u64;
+        outcomes.saturating_pow(power).saturating_mul(FOR_A_WORLD * tools.models.size(state) as u64)
+    };
+    tools.grounder.budget.work(jobs.map(worlds).fold(0, u64::saturating_add))
 }

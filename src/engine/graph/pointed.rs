@@ -104,6 +104,8 @@ pub struct PointedModels {
     /// A range of `outcomes`.
     done: FxHashMap<(CoreId, TaskId), (u32, u32)>,
     outcomes: Vec<Outcome>,
+    /// The most events of each model that have been seen to happen at one state.
+    branching: FxHashMap<EventModelId, usize>,
     /// An estimate of the memory that it holds.
     pub bytes: usize,
 }
@@ -123,6 +125,7 @@ impl PointedModels {
             kept,
             done,
             outcomes,
+            branching: FxHashMap::default(),
             bytes: 0,
         }
     }
@@ -274,6 +277,11 @@ impl PointedModels {
         Ok(points.into_iter().find(|&world| truth[world]).map(|world| origins[world].event))
     }
 
+    /// How many of a task's events are likely to happen at a state.
+    pub fn branching(&self, task: TaskId) -> usize {
+        self.branching.get(&self.tasks[task.index()].model).copied().unwrap_or(1)
+    }
+
     /// Whether a task has been done for a state's core.
     pub fn is_done(&self, state: PointedState, task: TaskId) -> bool {
         self.done.contains_key(&(state.core, task))
@@ -290,6 +298,8 @@ impl PointedModels {
         for (&(state, task), results) in jobs.iter().zip(results) {
             let first = self.outcomes.len() as u32;
             self.bytes += 32 + 24 * results.len();
+            let branching = self.branching.entry(self.tasks[task.index()].model).or_default();
+            *branching = results.len().max(*branching);
             for (event, Halves { core, uniform, facts }) in results {
                 let facts =
                     facts.iter().zip(&self.words[self.kept[task.index()].index()]).map(|(all, kept)| all & !kept);
