@@ -17,7 +17,7 @@ use num_traits::Signed;
 use rustc_hash::FxHashMap;
 
 use super::contract::contract;
-use super::model::{GONE, KripkeModel, Lists, Relation, Worlds, complement, everything, select, tabulate};
+use super::model::{KripkeModel, Lists, Relation, Worlds, complement, everything, renumbering, select, tabulate};
 use super::product::{Origin, event_set};
 use super::signature::EvalContext;
 use crate::base::{Interner, Limit, Work, deep};
@@ -186,8 +186,7 @@ impl Evaluator {
             let Some((gate, left)) = visits.get(next).cloned() else { break };
             context.budget.clock()?;
             context.budget.bytes(visits.len() * size * 4)?;
-            let mut numbers = vec![GONE; size];
-            left.iter().enumerate().for_each(|(new, &old)| numbers[old as usize] = new as u32);
+            let numbers = renumbering(size, &left);
             let mut part = Evaluator::new(Arc::new(self.model.on(&left, &numbers)));
             result.extend(part.truth(context, gates[gate].goal)?.ones().map(|world| left[world] as usize));
             for &(test, to) in &gates[gate].tests {

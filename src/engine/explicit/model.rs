@@ -286,6 +286,13 @@ pub fn tabulate(size: usize, test: impl Fn(usize) -> bool) -> Worlds {
     Worlds::with_capacity_and_blocks(size, (0..size).step_by(step).map(block))
 }
 
+/// For each of so many worlds, its place among those that are kept, or [`GONE`].
+pub fn renumbering(size: usize, kept: &[u32]) -> Vec<u32> {
+    let mut numbers = vec![GONE; size];
+    kept.iter().enumerate().for_each(|(new, &old)| numbers[old as usize] = new as u32);
+    numbers
+}
+
 /// The worlds of the same model that are not in a set.
 pub fn complement(set: &Worlds) -> Worlds {
     let mut rest = set.clone();

@@ -18,7 +18,7 @@ use rustc_hash::FxHashSet;
 use super::contract::contract;
 use super::evaluate::Evaluator;
 use super::initial;
-use super::model::{GONE, KripkeModel, Relation, Worlds, everything, tabulate};
+use super::model::{GONE, KripkeModel, Relation, Worlds, everything, renumbering, tabulate};
 use super::product::{Origin, Product, event_set};
 use super::retellings::Retellings;
 use super::signature::{EvalContext, Layout, Signature};
@@ -204,8 +204,7 @@ impl ExplicitModel {
         let is_actual = |origin: Origin| self.actual[origin.world as usize] && happens[origin.event.index()];
         let actual = tabulate(product.origins.len(), |at| is_actual(product.origins[at]));
         let kept: Vec<u32> = product.model.generated(&actual).ones().map(|world| world as u32).collect();
-        let mut image = vec![GONE; product.origins.len()];
-        kept.iter().enumerate().for_each(|(new, &old)| image[old as usize] = new as u32);
+        let mut image = renumbering(product.origins.len(), &kept);
         let (model, merged) = contract(&product.model.on(&kept, &image), &grounder.budget)?;
         kept.iter().zip(merged).for_each(|(&old, new)| image[old as usize] = new);
         let bytes = self.bytes + 3 * product.model.bytes();

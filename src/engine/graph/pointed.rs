@@ -18,7 +18,7 @@ use super::uniform::{Reading, Words, covers, masked, uniform_bits};
 use crate::base::{Interner, Work};
 use crate::engine::explicit::contract::contract;
 use crate::engine::explicit::evaluate::Evaluator;
-use crate::engine::explicit::model::{GONE, KripkeModel, tabulate};
+use crate::engine::explicit::model::{KripkeModel, renumbering, tabulate};
 use crate::engine::explicit::product::Product;
 use crate::engine::explicit::signature::{EvalContext, Signature};
 use crate::logic::{EventId, EventModelId, Formula, Grounder, Move, Position, Protocol, Var};
@@ -349,8 +349,8 @@ pub fn in_parallel<J: Sync, T: Send>(
 /// The contraction of the submodel that a world generates.
 fn halves(context: EvalContext, model: &KripkeModel, world: usize) -> Work<Halves> {
     let reached = model.generated(&tabulate(model.size(), |other| other == world));
-    let (kept, mut numbers) = (Vec::from_iter(reached.ones().map(|world| world as u32)), vec![GONE; model.size()]);
-    kept.iter().enumerate().for_each(|(new, &old)| numbers[old as usize] = new as u32);
+    let kept = Vec::from_iter(reached.ones().map(|world| world as u32));
+    let numbers = renumbering(model.size(), &kept);
     let (model, image) = match reached.is_full() {
         true => contract(model, context.budget)?,
         false => contract(&model.on(&kept, &numbers), context.budget)?,

@@ -19,7 +19,7 @@ use super::SymbolicModel;
 use super::initial::Worlds;
 use crate::base::{Interner, Limit, Stop, Work};
 use crate::engine::explicit::contract::contract;
-use crate::engine::explicit::model::{GONE, KripkeModel, Relation, tabulate};
+use crate::engine::explicit::model::{GONE, KripkeModel, Relation, renumbering, tabulate};
 use crate::engine::explicit::signature::Layout;
 use crate::logic::{Agent, Change, Engine, EventId, Formula, Grounder, Group, History};
 
@@ -115,9 +115,7 @@ impl ContractedModel {
         let words = listed.facts.iter().flat_map(|facts| layout.pack(facts)).collect();
         let whole = KripkeModel { width: layout.width, words, relations: listed.relations };
         let kept = Vec::from_iter(whole.generated(&tabulate(count, |at| listed.actual[at])).ones().map(|at| at as u32));
-        let mut numbers = vec![GONE; count];
-        kept.iter().enumerate().for_each(|(new, &old)| numbers[old as usize] = new as u32);
-        let generated = whole.on(&kept, &numbers);
+        let generated = whole.on(&kept, &renumbering(count, &kept));
         let (model, targets) = contract(&generated, &grounder.budget)?;
         if 4 * model.size() > 3 * count {
             return Ok(None);
